@@ -1,0 +1,42 @@
+#pragma once
+
+#include <remit/core/error.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <stop_token>
+
+namespace remit {
+
+/// When to give up: on request, or at a deadline. Everything in remit that waits takes one.
+struct cancellation {
+  using clock = std::chrono::steady_clock;
+
+  std::stop_token token{};
+  clock::time_point deadline = clock::time_point::max();
+
+  /// Throws `stopped_error` if the time has come.
+  void check() const {
+    if (token.stop_requested()) throw stopped_error(stop_cause::cancelled, "the run was cancelled");
+    if (clock::now() >= deadline) throw stopped_error(stop_cause::timeout, "the run reached its time limit");
+  }
+
+  /// Waits until `ready()`, or throws `stopped_error`.
+  template <class Predicate>
+  void wait(std::condition_variable_any& changed, std::unique_lock<std::mutex>& lock, Predicate ready) const {
+    while (!changed.wait_until(lock, token, deadline, ready)) check();
+  }
+
+  /// Sleeps, or throws `stopped_error`.
+  void sleep_for(clock::duration pause) const {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_until(lock, token, std::min(deadline, clock::now() + pause),
+                                             [] { return false; });
+    check();
+  }
+};
+
+} // namespace remit

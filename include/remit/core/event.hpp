@@ -1,0 +1,66 @@
+#pragma once
+
+#include <remit/core/config.hpp>
+#include <remit/core/identity.hpp>
+#include <remit/core/json.hpp>
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace remit {
+
+/// The version of the events' layout, which `run_started` carries.
+inline constexpr int event_format = 1;
+
+/// Something that happened in a run. docs/events.md lists the types and their data.
+struct event {
+  std::uint64_t seq = 0;
+  std::chrono::system_clock::time_point time{};
+  std::string type{};
+  agent_identity agent{};
+  json data{};
+};
+
+/// The event as one line of `events.jsonl`, without the newline.
+REMIT_DECL std::string to_json_line(event const& happened);
+
+/// Called for one event at a time, in order, from any of the run's threads. If it throws, the run fails.
+using event_listener = std::function<void(event const&)>;
+
+namespace detail {
+
+/// Numbers a run's events and hands them to its listeners.
+class event_stream {
+public:
+  /// `stop` is requested when a listener throws, so that a run never goes on unrecorded.
+  event_stream(std::vector<event_listener> listeners, std::stop_source stop)
+      : listeners_(std::move(listeners)), stop_(std::move(stop)) {}
+
+  REMIT_DECL void emit(agent_identity const& agent, std::string type, json data);
+
+  /// What the first listener to throw said.
+  [[nodiscard]] REMIT_DECL std::optional<std::string> failure() const;
+
+private:
+  std::vector<event_listener> listeners_;
+  std::stop_source stop_;
+  mutable std::mutex mutex_;
+  std::uint64_t next_ = 0;
+  std::optional<std::string> failure_;
+};
+
+/// UTC time in a `strftime` format.
+REMIT_DECL std::string format_time(std::chrono::system_clock::time_point time, char const* format);
+
+} // namespace detail
+} // namespace remit
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/core/impl/event.ipp>
+#endif

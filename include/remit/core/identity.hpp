@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+namespace remit {
+
+/// Which agent is acting.
+struct agent_identity {
+  std::string id{};            ///< `root`, a child's id, or `parent/child` for deeper ones.
+  std::string role{};          ///< The role's name.
+  std::string run_id{};        ///< Unique to this agent, even where its id is used again.
+  std::string parent_run_id{}; ///< Empty for the root.
+};
+
+} // namespace remit

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <remit/core/error.hpp>
+#include <remit/core/event.hpp>
+#include <remit/core/strings.hpp>
+
+#include <array>
+#include <ctime>
+
+namespace remit {
+
+REMIT_DECL std::string to_json_line(event const& happened) {
+  using namespace std::chrono;
+  auto const fraction = duration_cast<microseconds>(happened.time.time_since_epoch() % seconds(1)).count();
+  auto const& agent = happened.agent;
+  auto line = detail::cat(R"({"seq":)", happened.seq);
+  auto const add = [&](std::string_view name, json const& value) {
+    line += detail::cat(",\"", name, "\":", dump_json(value));
+  };
+  add("time",
+      detail::format_time(happened.time, "%FT%T.") + std::to_string(1'000'000 + fraction).substr(1) + 'Z');
+  add("type", happened.type);
+  add("run_id", agent.run_id);
+  add("parent_run_id", agent.parent_run_id.empty() ? json() : json(agent.parent_run_id));
+  add("agent", agent.id);
+  add("data", happened.data);
+  return line + '}';
+}
+
+namespace detail {
+
+REMIT_DECL void event_stream::emit(agent_identity const& agent, std::string type, json data) {
+  if (listeners_.empty()) return;
+  std::unique_lock lock(mutex_);
+  event const happened{next_++, std::chrono::system_clock::now(), std::move(type), agent, std::move(data)};
+  for (auto const& listener : listeners_) {
+    try {
+      listener(happened);
+    } catch (...) {
+      if (!failure_) failure_ = "an event could not be recorded: " + current_message();
+    }
+  }
+  if (!failure_) return;
+  lock.unlock();
+  stop_.request_stop();
+}
+
+REMIT_DECL std::optional<std::string> event_stream::failure() const {
+  std::scoped_lock const lock(mutex_);
+  return failure_;
+}
+
+REMIT_DECL std::string format_time(std::chrono::system_clock::time_point time, char const* format) {
+  auto const seconds = std::chrono::system_clock::to_time_t(time);
+  std::tm parts{};
+  ::gmtime_r(&seconds, &parts);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
+}
+
+} // namespace detail
+} // namespace remit

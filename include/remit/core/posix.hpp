@@ -1,0 +1,78 @@
+#pragma once
+
+#include <remit/core/error.hpp>
+#include <remit/core/strings.hpp>
+
+#include <cerrno>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include <unistd.h>
+
+namespace remit::detail {
+
+/// Throws `error` with the text of `errno`.
+template <class... Parts>
+[[noreturn]] void throw_errno(Parts const&... what) {
+  auto const reason = std::generic_category().message(errno);
+  throw error(cat(what..., ": ", reason));
+}
+
+template <auto Free>
+struct free_with {
+  void operator()(auto* handle) const { Free(handle); }
+};
+
+/// Owns a C library's handle.
+template <class Handle, auto Free>
+using c_handle = std::unique_ptr<Handle, free_with<Free>>;
+
+/// Owns a file descriptor.
+class descriptor {
+public:
+  descriptor() = default;
+  explicit descriptor(int number) : number_(number) {}
+  descriptor(descriptor&& other) noexcept : number_(other.release()) {}
+  descriptor& operator=(descriptor&& other) noexcept {
+    descriptor const old(std::exchange(number_, other.release()));
+    return *this;
+  }
+  ~descriptor() {
+    if (number_ >= 0) ::close(number_);
+  }
+
+  explicit operator bool() const { return number_ >= 0; }
+  [[nodiscard]] int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
+
+private:
+  int number_ = -1;
+};
+
+/// `name` is for the error message.
+inline void write_all(int file, std::string_view bytes, std::string_view name) {
+  while (!bytes.empty()) {
+    auto const written = ::write(file, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) throw_errno("cannot write ", name);
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+/// Reads `size` bytes, or as many as there are.
+inline std::string read_up_to(int file, std::size_t size, std::string_view name) {
+  std::string bytes(size, '\0');
+  std::size_t filled = 0;
+  while (filled < size) {
+    auto const count = ::read(file, &bytes[filled], size - filled);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) throw_errno("cannot read ", name);
+    if (count > 0) filled += static_cast<std::size_t>(count);
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+} // namespace remit::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <remit/core/config.hpp>
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace remit {
+
+/// Valid UTF-8: each byte that is not part of a character becomes one U+FFFD.
+REMIT_DECL std::string to_utf8(std::string_view bytes);
+
+/// The longest prefix of at most `limit` bytes that does not split a character.
+REMIT_DECL std::string_view utf8_prefix(std::string_view text, std::size_t limit);
+
+/// `text` if it fits in `limit` bytes; otherwise as much as fits beside a mark that gives `advice`.
+REMIT_DECL std::string bounded(std::string_view text, std::size_t limit, std::string_view advice = {});
+
+/// Text that a terminal shows and does not obey. Control characters other than newline and tab, invisible
+/// and direction-changing characters, and bytes that are not UTF-8 are spelled out as escapes.
+REMIT_DECL std::string printable(std::string_view bytes);
+
+/// A file name as one line of UTF-8. Most names are unchanged; the rest are quoted as git quotes them.
+/// Every function that takes a path accepts this form.
+REMIT_DECL std::string quote_path(std::string_view path);
+
+/// Reverses `quote_path`.
+REMIT_DECL std::string unquote_path(std::string_view text);
+
+namespace detail {
+
+inline constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+struct character {
+  std::string_view bytes;
+  char32_t code = 0;
+  bool valid = false;
+};
+
+/// Removes one character, or one stray byte, from `rest`, which must not be empty.
+REMIT_DECL character take_character(std::string_view& rest);
+
+} // namespace detail
+} // namespace remit
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/core/impl/text.ipp>
+#endif

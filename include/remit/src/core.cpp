@@ -1,0 +1,6 @@
+// The engine of `core/`, for programs that define REMIT_SEPARATE_COMPILATION.
+
+#include <remit/core/impl/capacity.ipp>
+#include <remit/core/impl/event.ipp>
+#include <remit/core/impl/json.ipp>
+#include <remit/core/impl/text.ipp>
