@@ -1,0 +1,117 @@
+#pragma once
+
+#include <boost/hana/contains.hpp>
+#include <boost/hana/core/tag_of.hpp>
+#include <boost/hana/set.hpp>
+#include <boost/hana/tuple.hpp>
+#include <boost/hana/type.hpp>
+#include <boost/hana/unpack.hpp>
+
+#include <concepts>
+#include <string_view>
+#include <type_traits>
+
+namespace remit {
+namespace detail {
+
+template <class T>
+concept named = requires { typename std::bool_constant<std::string_view(T::name).empty()>; };
+
+} // namespace detail
+
+/// Something that an agent may be allowed to do: a type with a constant `name`, and optionally
+///
+/// - `implies`, an authority that comes with it;
+/// - `resource`, the type of the object that it gives access to, through `handle`;
+/// - `needs_approval`, true if each call that uses it must be approved.
+///
+/// Laws: no two capabilities of a team share a name, and `implies` has no cycle.
+template <class T>
+concept capability = detail::named<T>;
+
+/// A set of capabilities: a type whose constant `capabilities` is a Hana set of `hana::type`s.
+///
+/// Laws: order and repeats do not matter, and an authority holds whatever its capabilities imply.
+template <class T>
+concept authority_policy =
+    std::same_as<boost::hana::tag_of_t<decltype(T::capabilities)>, boost::hana::set_tag>;
+
+template <capability... Caps>
+struct authority {
+  static constexpr auto capabilities = boost::hana::to_set(boost::hana::tuple_t<Caps...>);
+};
+
+/// Holds every capability, users' own included. It serves as an upper bound; no agent can have it.
+struct any_authority {};
+
+/// An authority, or `any_authority`.
+template <class T>
+concept authority_bound = authority_policy<T> || std::same_as<T, any_authority>;
+
+namespace detail {
+
+struct to_authority {
+  template <class... Types>
+  authority<typename Types::type...> operator()(Types...) const;
+};
+
+/// Any model of the concept as an `authority` without repeats, so that its members can be expanded.
+template <authority_policy Authority>
+using members_of = decltype(boost::hana::unpack(Authority::capabilities, to_authority{}));
+
+template <class Holder, class Cap>
+consteval bool implies();
+
+template <class Cap, class... Held>
+consteval bool any_implies(authority<Held...> /*unused*/) {
+  return (detail::implies<Held, Cap>() || ...);
+}
+
+} // namespace detail
+
+/// Whether `Authority` has `Cap`, itself or by implication.
+template <authority_bound Authority, capability Cap>
+inline constexpr bool holds =
+    decltype(boost::hana::contains(Authority::capabilities, boost::hana::type_c<Cap>))::value ||
+    detail::any_implies<Cap>(detail::members_of<Authority>{});
+
+template <capability Cap>
+inline constexpr bool holds<any_authority, Cap> = true;
+
+namespace detail {
+
+template <class Holder, class Cap>
+consteval bool implies() {
+  if constexpr (requires { typename Holder::implies; })
+    return holds<typename Holder::implies, Cap>;
+  else
+    return false;
+}
+
+template <class Outer, class... Caps>
+consteval bool holds_all(authority<Caps...> /*unused*/) {
+  return (holds<Outer, Caps> && ...);
+}
+
+template <class... Left, class... Right>
+authority<Left..., Right...> operator+(authority<Left...>, authority<Right...>);
+
+/// Everything that any of `Authorities` lists.
+template <authority_policy... Authorities>
+using united = members_of<decltype((authority<>{} + ... + members_of<Authorities>{}))>;
+
+} // namespace detail
+
+/// Whether `Outer` holds everything that `Inner` does.
+template <authority_bound Inner, authority_bound Outer>
+inline constexpr bool lies_within = detail::holds_all<Outer>(detail::members_of<Inner>{});
+
+template <authority_bound Outer>
+inline constexpr bool lies_within<any_authority, Outer> = std::same_as<Outer, any_authority>;
+
+template <authority_policy Left, authority_policy Right>
+constexpr bool operator==(Left /*unused*/, Right /*unused*/) {
+  return lies_within<Left, Right> && lies_within<Right, Left>;
+}
+
+} // namespace remit

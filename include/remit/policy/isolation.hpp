@@ -1,0 +1,52 @@
+#pragma once
+
+#include <remit/policy/authority.hpp>
+
+#include <string_view>
+#include <type_traits>
+
+namespace remit {
+
+/// Where an agent's files are: a type with a `name` and three constants.
+///
+/// - `editable`: it has room for edits.
+/// - `runnable`: programs may be run on it.
+/// - `live`: it is the user's checkout, and follows the user's own changes. Otherwise the view is fixed
+///   when the agent starts.
+///
+/// Law: `live` implies `runnable`, which implies `editable`.
+template <class T>
+concept isolation_policy = detail::named<T> && requires {
+  typename std::bool_constant<T::editable>;
+  typename std::bool_constant<T::runnable>;
+  typename std::bool_constant<T::live>;
+} && (!T::live || T::runnable) && (!T::runnable || T::editable);
+
+namespace isolation {
+
+/// A fixed, read-only view.
+struct snapshot {
+  static constexpr std::string_view name = "snapshot";
+  static constexpr bool editable = false, runnable = false, live = false;
+};
+
+/// A snapshot, and edits kept in memory.
+struct draft {
+  static constexpr std::string_view name = "draft";
+  static constexpr bool editable = true, runnable = false, live = false;
+};
+
+/// A draft whose agent may also hold `cap::execute`.
+struct worktree {
+  static constexpr std::string_view name = "worktree";
+  static constexpr bool editable = true, runnable = true, live = false;
+};
+
+/// The user's own files.
+struct checkout {
+  static constexpr std::string_view name = "checkout";
+  static constexpr bool editable = true, runnable = true, live = true;
+};
+
+} // namespace isolation
+} // namespace remit

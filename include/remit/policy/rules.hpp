@@ -1,0 +1,101 @@
+#pragma once
+
+#include <remit/policy/because.hpp>
+#include <remit/policy/outline.hpp>
+#include <remit/policy/policy.hpp>
+
+#include <concepts>
+
+namespace remit {
+
+/// Where an agent stands in its team.
+enum class place { root, child };
+
+namespace detail {
+
+/// A child's inherited limits are not known until its parent is, and are checked then.
+template <class Policy, place Place>
+inline constexpr limit_values known_limits =
+    limits_under<limits_of<Policy>>(Place == place::root ? default_limits : limit_values{});
+
+template <class Approval>
+inline constexpr bool approves = Approval::asks || std::same_as<typename Approval::grants, any_authority>;
+
+template <class Policy, place Place, class Isolation = isolation_of<Policy>>
+inline constexpr bool isolation_fits =
+    (Isolation::live ? Place == place::root : !may<Policy, cap::modify>) &&
+    (Isolation::editable || !may<Policy, cap::draft>) && (Isolation::runnable || !may<Policy, cap::execute>);
+
+template <class Policy, place Place, std::size_t Generations>
+inline constexpr bool can_nest =
+    Generations == 0 || (may<Policy, cap::dispatch> && Generations <= known_limits<Policy, Place>.depth);
+
+} // namespace detail
+
+/// Each rule of a team, written once. A compiler quotes the line of the rule that was broken, so each keeps
+/// its sentence on a line of its own.
+namespace rule {
+// clang-format off
+
+template <class Policy>
+concept child_does_not_modify =
+    !may<Policy, cap::modify> ||
+    because<"a child cannot modify: give it cap::draft, and let the root publish">();
+
+template <class Policy>
+concept child_does_not_approve =
+    !detail::approves<approval_of<Policy>> ||
+    because<"a child cannot approve: give it approval::deny or approval::allow_checks">();
+
+template <class Policy, place Place, class... Parts>
+concept children_within_parent =
+    (detail::can_command<Policy, detail::known_limits<Policy, Place>, Parts> && ...) ||
+    because<"a child exceeds its parent in authority, approval or limits">();
+
+template <class Policy, class... Parts>
+concept tools_within_authority =
+    (detail::can_use<Policy, Parts> && ...) ||
+    because<"a tool needs authority that its agent does not hold">();
+
+template <class Cap, class... Caps>
+concept handle_gives =
+    holds<authority<Caps...>, Cap> ||
+    because<"the handle lacks the capability for this member: add it to the handle's type">();
+
+template <class Policy>
+concept authority_within_role =
+    lies_within<authority_of<Policy>, typename role_of<Policy>::ceiling> ||
+    because<"the authority exceeds its role: narrow it, or use role::extended">();
+
+template <class Policy, place Place>
+concept isolation_fits =
+    detail::isolation_fits<Policy, Place> ||
+    because<"the isolation does not fit: modify needs checkout (root only), draft excludes snapshot, execute needs worktree or checkout">();
+
+template <class Policy, place Place, class... Parts>
+concept children_can_be_dispatched =
+    detail::can_nest<Policy, Place, detail::generations<Parts...>()> ||
+    because<"the agent cannot dispatch: children need cap::dispatch, and nest no deeper than the limit">();
+
+// clang-format on
+} // namespace rule
+
+/// The rules for an agent in either place. `Parts` are `outline::uses` and `outline::member`.
+template <class Policy, place Place, class... Parts>
+concept legal_agent = rule::children_within_parent<Policy, Place, Parts...> && //
+                      rule::tools_within_authority<Policy, Parts...> &&        //
+                      rule::authority_within_role<Policy> &&                   //
+                      rule::isolation_fits<Policy, Place> &&                   //
+                      rule::children_can_be_dispatched<Policy, Place, Parts...>;
+
+/// What `agent<Policy>(parts...)` requires.
+template <class Policy, class... Parts>
+concept legal_root = legal_agent<Policy, place::root, Parts...>;
+
+/// What `child<Policy>(parts...)` requires.
+template <class Policy, class... Parts>
+concept legal_child = rule::child_does_not_modify<Policy> &&  //
+                      rule::child_does_not_approve<Policy> && //
+                      legal_agent<Policy, place::child, Parts...>;
+
+} // namespace remit
