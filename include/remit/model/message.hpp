@@ -1,0 +1,68 @@
+#pragma once
+
+#include <remit/core/json.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace remit {
+
+/// A tool as a model is told of it.
+struct tool_spec {
+  std::string name{};
+  std::string description{};
+  /// A JSON Schema. It is text so that its fields keep their order, which models follow when they write.
+  std::string parameters{};
+};
+
+struct tool_call {
+  std::string id{}; ///< remit makes one up if it is empty.
+  std::string name{};
+  std::string arguments{}; ///< As the model wrote them, which may not be JSON.
+  json extra{};            ///< Whatever else the endpoint sent and wants back.
+};
+
+enum class speaker { system, user, assistant, tool };
+
+constexpr std::string_view to_string(speaker from) {
+  return std::array{"system", "user", "assistant", "tool"}.at(static_cast<std::size_t>(from));
+}
+
+/// One entry of a conversation. A conversation only ever grows, which keeps prompt caches warm.
+struct message {
+  speaker from = speaker::user;
+  std::string text{};
+  std::vector<tool_call> calls{}; ///< From the assistant.
+  std::string call_id{};          ///< From a tool: the call that this answers.
+  json extra{};                   ///< From the assistant: whatever else the endpoint sent and wants back.
+};
+
+struct token_usage {
+  std::uint64_t input_tokens = 0; ///< Cached ones included.
+  std::uint64_t output_tokens = 0;
+  std::uint64_t cache_read_tokens = 0;
+  std::uint64_t cache_write_tokens = 0;
+
+  bool operator==(token_usage const&) const = default;
+
+  token_usage& operator+=(token_usage const& more) {
+    input_tokens += more.input_tokens;
+    output_tokens += more.output_tokens;
+    cache_read_tokens += more.cache_read_tokens;
+    cache_write_tokens += more.cache_write_tokens;
+    return *this;
+  }
+};
+
+inline void to_json(json& out, token_usage const& usage) {
+  out = {{"input_tokens", usage.input_tokens},
+         {"output_tokens", usage.output_tokens},
+         {"cache_read_tokens", usage.cache_read_tokens},
+         {"cache_write_tokens", usage.cache_write_tokens}};
+}
+
+} // namespace remit

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <remit/core/error.hpp>
+#include <remit/core/strings.hpp>
+#include <remit/core/text.hpp>
+#include <remit/plan/waves.hpp>
+
+// Boost 1.74's graph headers include one of its own deprecated headers, which would print a note.
+#ifndef BOOST_ALLOW_DEPRECATED_HEADERS
+#define BOOST_ALLOW_DEPRECATED_HEADERS
+#endif
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/depth_first_search.hpp>
+
+#include <unordered_map>
+
+namespace remit {
+namespace detail {
+
+/// An edge leads from a node to one that it depends on.
+using dependency_graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS>;
+
+/// A search finishes a node after all of its dependencies, so its level is known by then.
+struct leveller : boost::default_dfs_visitor {
+  std::span<plan_node const> nodes;
+  std::vector<std::size_t>* levels;
+  std::vector<std::size_t> trail;
+
+  void discover_vertex(std::size_t node, dependency_graph const& /*graph*/) { trail.push_back(node); }
+
+  void finish_vertex(std::size_t node, dependency_graph const& graph) {
+    trail.pop_back();
+    for (auto const dependency : boost::make_iterator_range(boost::adjacent_vertices(node, graph)))
+      (*levels)[node] = std::max((*levels)[node], (*levels)[dependency] + 1);
+  }
+
+  void back_edge(dependency_graph::edge_descriptor edge, dependency_graph const& graph) const {
+    auto const first = boost::target(edge, graph);
+    std::string cycle;
+    for (auto member = std::ranges::find(trail, first); member != trail.end(); ++member)
+      cycle += nodes[*member].id + " -> ";
+    throw error(cat("the dependencies form a cycle: ", cycle, nodes[first].id, "; remove one of them"));
+  }
+};
+
+inline std::unordered_map<std::string_view, std::size_t> index_by_id(std::span<plan_node const> nodes) {
+  std::unordered_map<std::string_view, std::size_t> positions;
+  for (auto const& node : nodes) {
+    if (!is_plain_name(node.id) || node.id.starts_with('-'))
+      throw error(
+          cat("the id '", utf8_prefix(node.id, 80), "' is not safe; use 1 to 64 letters, digits, _ and -"));
+    if (!positions.emplace(node.id, positions.size()).second)
+      throw error(cat("the id '", node.id, "' is used twice; give each agent its own"));
+  }
+  return positions;
+}
+
+} // namespace detail
+
+REMIT_DECL wave_plan build_waves(std::span<plan_node const> nodes) {
+  auto const positions = detail::index_by_id(nodes);
+  wave_plan plan{{}, std::vector<std::vector<std::size_t>>(nodes.size())};
+  detail::dependency_graph graph(nodes.size());
+  std::vector<std::size_t> last_dependant(nodes.size(), detail::npos);
+  for (std::size_t at = 0; at < nodes.size(); ++at) {
+    for (auto const& id : nodes[at].depends_on) {
+      auto const found = positions.find(id);
+      if (found == positions.end())
+        throw error(detail::cat("'", nodes[at].id, "' depends on '", utf8_prefix(id, 80),
+                                "', which is not in this plan"));
+      if (std::exchange(last_dependant[found->second], at) == at) continue;
+      boost::add_edge(at, found->second, graph);
+      plan.dependencies[at].push_back(found->second);
+    }
+  }
+
+  std::vector<std::size_t> levels(nodes.size());
+  std::vector<boost::default_color_type> colours(nodes.size());
+  if (!nodes.empty())
+    boost::depth_first_search(graph, detail::leveller{{}, nodes, &levels, {}}, colours.data());
+  for (std::size_t at = 0; at < nodes.size(); ++at) {
+    plan.waves.resize(std::max(plan.waves.size(), levels[at] + 1));
+    plan.waves[levels[at]].push_back(at);
+  }
+  return plan;
+}
+
+} // namespace remit

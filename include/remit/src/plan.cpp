@@ -1,0 +1,3 @@
+// The engine of `plan/`, for programs that define REMIT_SEPARATE_COMPILATION.
+
+#include <remit/plan/impl/waves.ipp>

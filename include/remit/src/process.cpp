@@ -1,0 +1,3 @@
+// The engine of `process/`, for programs that define REMIT_SEPARATE_COMPILATION.
+
+#include <remit/process/impl/command.ipp>
