@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace remit {
+
+/// What a file is, with git's numbers.
+enum class file_mode : std::uint32_t {
+  regular = 0100644,
+  executable = 0100755,
+  link = 0120000,      ///< Its bytes are its target.
+  submodule = 0160000, ///< Only in a revision. Its bytes name the commit.
+};
+
+/// Immutable, so that snapshots, drafts and approvals share them.
+using shared_bytes = std::shared_ptr<std::string const>;
+
+/// A file's state: false if there is no such file.
+struct file_content {
+  shared_bytes bytes{};
+  file_mode mode = file_mode::regular;
+
+  explicit operator bool() const { return bytes != nullptr; }
+
+  friend bool operator==(file_content const& left, file_content const& right) {
+    return left && right ? left.mode == right.mode && *left.bytes == *right.bytes : !left && !right;
+  }
+};
+
+/// One file, created, edited or deleted. The path is the real one: links have been followed.
+struct file_change {
+  std::string path{};
+  file_content before{};
+  file_content after{};
+};
+
+} // namespace remit

@@ -1,0 +1,179 @@
+#pragma once
+
+#include <remit/core/text.hpp>
+#include <remit/workspace/diff.hpp>
+#include <remit/workspace/impl/libgit2.ipp>
+
+#include <map>
+
+namespace remit {
+namespace detail {
+
+using patch_handle = c_handle<git_patch, git_patch_free>;
+
+/// The result points into both texts.
+inline patch_handle compare(std::string_view before, std::string_view after, std::uint32_t context) {
+  use_libgit2();
+  git_diff_options options{};
+  git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
+  options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
+  options.context_lines = context;
+  patch_handle patch;
+  check_git(git_patch_from_buffers(out(patch), before.data(), before.size(), nullptr, after.data(),
+                                   after.size(), nullptr, &options),
+            "cannot compare two files");
+  return patch;
+}
+
+REMIT_DECL std::vector<line_change> changed_lines(std::string_view before, std::string_view after) {
+  auto const patch = compare(before, after, 0);
+  std::vector<line_change> changes;
+  for (std::size_t at = 0; at < git_patch_num_hunks(patch.get()); ++at) {
+    git_diff_hunk const* hunk = nullptr;
+    git_patch_get_hunk(&hunk, nullptr, patch.get(), at);
+    auto const size = [](int number) { return static_cast<std::size_t>(number); };
+    // An empty range is numbered by the line before it.
+    auto const start = [&](int first, int count) { return size(count == 0 ? first : first - 1); };
+    changes.push_back({start(hunk->old_start, hunk->old_lines), size(hunk->old_lines),
+                       start(hunk->new_start, hunk->new_lines), size(hunk->new_lines)});
+  }
+  return changes;
+}
+
+inline std::string hunks_between(std::string_view before, std::string_view after) {
+  auto const patch = compare(before, after, 3);
+  std::string text;
+  for (std::size_t at = 0; at < git_patch_num_hunks(patch.get()); ++at) {
+    git_diff_hunk const* hunk = nullptr;
+    std::size_t lines = 0;
+    git_patch_get_hunk(&hunk, &lines, patch.get(), at);
+    text.append(&hunk->header[0], hunk->header_len);
+    for (std::size_t index = 0; index < lines; ++index) {
+      git_diff_line const* line = nullptr;
+      git_patch_get_line_in_hunk(&line, patch.get(), at, index);
+      if (contains(std::string_view(" +-"), line->origin)) text += line->origin;
+      text.append(line->content, line->content_len);
+    }
+  }
+  return text;
+}
+
+inline std::string_view mode_text(file_mode mode) {
+  switch (mode) {
+  case file_mode::executable: return "100755";
+  case file_mode::link: return "120000";
+  case file_mode::submodule: return "160000";
+  default: return "100644";
+  }
+}
+
+inline std::string_view bytes_of(file_content const& content) {
+  return content ? std::string_view(*content.bytes) : "";
+}
+
+/// One file's part of a patch. With `summarise`, it says only that the contents differ.
+inline std::string file_patch(file_change const& change, bool summarise) {
+  auto const& [path, before, after] = change;
+  auto const old_name = quote_path("a/" + path);
+  auto const new_name = quote_path("b/" + path);
+  auto text = cat("diff --git ", old_name, ' ', new_name, '\n');
+  if (!before)
+    text += cat("new file mode ", mode_text(after.mode), '\n');
+  else if (!after)
+    text += cat("deleted file mode ", mode_text(before.mode), '\n');
+  else if (before.mode != after.mode)
+    text += cat("old mode ", mode_text(before.mode), "\nnew mode ", mode_text(after.mode), '\n');
+  if (bytes_of(before) == bytes_of(after)) return text;
+
+  auto const side = [](file_content const& content, std::string const& name) {
+    return content ? name : "/dev/null";
+  };
+  if (summarise) {
+    auto const id = [](file_content const& content) {
+      return to_hex(content ? hash_blob(*content.bytes) : object_id{});
+    };
+    return cat(text, "index ", id(before), "..", id(after), "\nBinary files ", side(before, old_name),
+               " and ", side(after, new_name), " differ\n");
+  }
+  auto const* const end = path.find(' ') == npos ? "\n" : "\t\n";
+  return cat(text, "--- ", side(before, old_name), end, "+++ ", side(after, new_name), end,
+             hunks_between(bytes_of(before), bytes_of(after)));
+}
+
+/// A file as the base has it and as the view has it. Either may be null.
+struct file_pair {
+  file_ptr base;
+  file_ptr now;
+};
+
+inline std::string describe_difference(file_view const& view, std::string const& path,
+                                       file_pair const& pair) {
+  try {
+    file_change change{path};
+    if (pair.base) change.before = {view.read(*pair.base), pair.base->mode};
+    if (pair.now) change.after = {view.read(*pair.now), pair.now->mode};
+    if (pair.base && pair.now) {
+      if (change.before == change.after) return {};
+      if (pair.now->filtered)
+        return cat(quote_path(path),
+                   ": may have changed; git stores it through a filter, so it cannot be compared\n");
+      change.after = view.source().as_stored(change.after, *pair.base, *change.before.bytes);
+    }
+    if (change.before == change.after) return {};
+    return file_patch(change, is_binary(bytes_of(change.before)) || is_binary(bytes_of(change.after)));
+  } catch (denied_error const&) {
+    return {};
+  } catch (error const& failure) {
+    return cat("not compared: ", failure.what(), '\n');
+  }
+}
+
+/// The files that differ or may differ, told apart without reading any.
+inline std::map<std::string, file_pair> candidates(file_view& view, std::string const& start) {
+  auto const base = view.source().base();
+  auto const now = view.table();
+  std::map<std::string, file_pair> pairs;
+  for (auto const& file : now->under(start)) {
+    auto old = base->file_at(file->path);
+    if (view.scope().contains(file->path) && !(old && old->id == file->id && old->mode == file->mode))
+      pairs[file->path] = {std::move(old), file};
+  }
+  for (auto const& old : base->under(start))
+    if (!now->file_at(old->path) && now->find(old->path).is != path_entry::kind::hidden &&
+        view.scope().contains(old->path))
+      pairs[old->path].base = old;
+  return pairs;
+}
+
+REMIT_DECL std::string diff_against_base(file_view& view, std::string_view typed, std::size_t limit) {
+  std::string text;
+  std::string unshown;
+  for (auto const& [path, pair] : candidates(view, view.start_of(typed))) {
+    view.source().settings().cancel.check();
+    if (text.size() > limit)
+      unshown += cat('\n', quote_path(path));
+    else
+      text += to_utf8(describe_difference(view, path, pair));
+  }
+  text = bounded(text, limit, "give a path to see one part");
+  return unshown.empty() ? text : cat(text, "\nNot shown:", bounded(unshown, limit / 8));
+}
+
+} // namespace detail
+
+REMIT_DECL std::string to_patch(std::span<file_change const> changes) {
+  std::string patch;
+  for (auto const& change : changes) {
+    // To git, a link that becomes a file is a deletion and a creation.
+    if (change.before && change.after &&
+        (change.before.mode == file_mode::link) != (change.after.mode == file_mode::link))
+      patch += detail::file_patch({change.path, change.before, {}}, false) +
+               detail::file_patch({change.path, {}, change.after}, false);
+    else
+      patch +=
+          detail::file_patch(change, !change.after && detail::is_binary(detail::bytes_of(change.before)));
+  }
+  return patch;
+}
+
+} // namespace remit

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <remit/core/posix.hpp>
+#include <remit/core/text.hpp>
+#include <remit/workspace/file_table.hpp>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+namespace remit::detail {
+
+using file_status = struct stat;
+
+inline std::chrono::nanoseconds since_epoch(std::int64_t seconds, std::int64_t nanoseconds) {
+  return std::chrono::seconds(seconds) + std::chrono::nanoseconds(nanoseconds);
+}
+
+inline file_stamp stamp_of(file_status const& status) {
+  return {status.st_dev,
+          status.st_ino,
+          status.st_nlink,
+          static_cast<std::size_t>(status.st_size),
+          since_epoch(status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
+          since_epoch(status.st_ctim.tv_sec, status.st_ctim.tv_nsec)};
+}
+
+/// Nothing for a folder, a device, a pipe or a socket.
+inline std::optional<file_mode> mode_of(file_status const& status) {
+  if (S_ISLNK(status.st_mode)) return file_mode::link;
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  return (status.st_mode & S_IXUSR) != 0 ? file_mode::executable : file_mode::regular;
+}
+
+/// Describes a link itself, not its target.
+inline std::optional<file_status> status_at(int folder, char const* path) {
+  file_status status{};
+  if (::fstatat(folder, path, &status, AT_SYMLINK_NOFOLLOW) != 0) return std::nullopt;
+  return status;
+}
+
+inline std::optional<file_status> status_of(descriptor const& file) {
+  file_status status{};
+  if (!file || ::fstat(file.get(), &status) != 0) return std::nullopt;
+  return status;
+}
+
+/// Never waits, even if the path has become a pipe.
+inline descriptor open_at(int folder, std::string const& path, int flags = O_NOFOLLOW) {
+  return descriptor(::openat(folder, path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags));
+}
+
+inline std::string read_link(int folder, std::string const& path) {
+  std::string target(max_path_bytes, '\0');
+  auto const size = ::readlinkat(folder, path.c_str(), target.data(), target.size());
+  return target.substr(0, size < 0 ? 0 : static_cast<std::size_t>(size));
+}
+
+/// The bytes that the file had when it was stamped, if it still has them. The stamp is compared on the open
+/// file after reading, so neither a write nor a link swapped into the path can slip other bytes in.
+inline std::optional<std::string> read_stamped(int folder, std::string const& path, file_stamp const& stamp) {
+  auto const file = open_at(folder, path);
+  if (!file && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)) return std::nullopt;
+  if (!file) throw_errno("cannot open ", quote_path(path));
+  auto const unchanged = [&] {
+    auto const status = status_of(file);
+    return status && stamp_of(*status) == stamp;
+  };
+  try {
+    auto bytes = read_up_to(file.get(), stamp.size, path);
+    if (unchanged()) return bytes;
+  } catch (error const&) {
+    if (unchanged()) throw;
+  }
+  return std::nullopt;
+}
+
+/// A file of rules, such as `.gitignore`; empty if there is none.
+inline std::string read_rules(int folder, std::string const& path, int flags = O_NOFOLLOW) {
+  auto const file = open_at(folder, path, flags);
+  auto const status = status_of(file);
+  if (!status || !S_ISREG(status->st_mode)) return {};
+  auto const size = stamp_of(*status).size;
+  if (size > max_file_bytes)
+    throw error(cat(quote_path(path), " is larger than ", max_file_bytes / mebibyte, " MiB"));
+  return read_up_to(file.get(), size, path);
+}
+
+} // namespace remit::detail

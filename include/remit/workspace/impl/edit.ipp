@@ -1,0 +1,96 @@
+#pragma once
+
+#include <remit/core/error.hpp>
+#include <remit/core/text.hpp>
+#include <remit/workspace/edit.hpp>
+#include <remit/workspace/impl/text_file.ipp>
+#include <remit/workspace/text_form.hpp>
+
+#include <cstring>
+
+namespace remit::detail {
+
+/// Linear in the worst case, which `std::string_view::find` is not.
+inline std::size_t find_text(std::string_view text, std::string_view wanted, std::size_t from) {
+  auto const rest = text.substr(from);
+  auto const* const found =
+      static_cast<char const*>(::memmem(rest.data(), rest.size(), wanted.data(), wanted.size()));
+  return found == nullptr ? npos : static_cast<std::size_t>(found - text.data());
+}
+
+REMIT_DECL void replace_text(file_view& view, std::string_view path, std::string_view old_text,
+                             std::string_view new_text) {
+  text_file const file(view, view.open(path));
+  auto const text = file.body();
+  if (consume_prefix(old_text, byte_order_mark)) consume_prefix(new_text, byte_order_mark);
+  if (old_text.empty()) throw error("old_text is empty; to make a file, use write_file");
+
+  auto const plain = plain_text(text);
+  auto const wanted = plain_text(old_text);
+  auto const at = find_text(plain, wanted, 0);
+  if (at == npos)
+    throw error(cat("old_text is not in ", file.name(),
+                    "; read the file, and copy the text without its line numbers"));
+  if (auto const again = find_text(plain, wanted, at + 1); again != npos) {
+    auto const line = [&](std::size_t offset) {
+      return 1 + std::ranges::count(plain.substr(0, offset), '\n');
+    };
+    throw error(cat("old_text is in ", file.name(), " more than once, at lines ", line(at), " and ",
+                    line(again), "; add some of the text around it"));
+  }
+
+  auto const start = stored_size(text, at);
+  auto const original = text.substr(start, stored_size(text.substr(start), wanted.size()));
+  auto const replacement = in_form_of(original, new_text, ending_near(text, start));
+  if (replacement == original) throw error("new_text is the same as old_text");
+  file.save(view, cat(text.substr(0, start), replacement, text.substr(start + original.size())));
+}
+
+/// An unchanged last line keeps its newline, or its lack of one, unless that is the only difference.
+inline void keep_last_newline(std::string_view before, std::string& after) {
+  auto const without_newline = [](std::string_view text) {
+    if (consume_suffix(text, "\n")) consume_suffix(text, "\r");
+    return text;
+  };
+  auto const old_text = without_newline(before);
+  auto const new_text = without_newline(after);
+  auto const last_line = [](std::string_view text) { return text.substr(text.rfind('\n') + 1); };
+  if (old_text != new_text && !last_line(old_text).empty() && last_line(old_text) == last_line(new_text))
+    after = cat(new_text, before.substr(old_text.size()));
+}
+
+REMIT_DECL void write_text(file_view& view, std::string_view path, std::string_view text) {
+  auto const place = view.locate(path);
+  if (!place.entry.file) return view.put(place, {std::make_shared<std::string const>(text)});
+
+  text_file const file(view, place.entry.file);
+  if (!view.log().knows_whole(place.path, file.bytes()))
+    throw conflict_error(
+        file.name() + " exists, and you have not read all of it as it now is; read it, or use replace_text");
+  if (file.has_mark()) consume_prefix(text, byte_order_mark);
+  auto body = in_form_of(file.body(), text, ending_near(file.body(), 0));
+  keep_last_newline(file.body(), body);
+  file.save(view, body);
+}
+
+inline void check_expected(file_view const& view, file_record const& file) {
+  if (!view.is_expected(file))
+    throw conflict_error(quote_path(file.path) +
+                         " was changed by someone else during this run; read it again first");
+}
+
+REMIT_DECL void write_bytes(file_view& view, std::string_view path, std::string bytes) {
+  auto const place = view.locate(path);
+  auto const& old = place.entry.file;
+  if (old) check_expected(view, *old);
+  view.put(place,
+           {std::make_shared<std::string const>(std::move(bytes)), old ? old->mode : file_mode::regular});
+}
+
+REMIT_DECL void delete_file(file_view& view, std::string_view path) {
+  auto const file = view.open(path, file_view::last_link::keep);
+  check_expected(view, *file);
+  view.put({file->path, {path_entry::kind::file, file}}, {});
+}
+
+} // namespace remit::detail

@@ -1,0 +1,172 @@
+#pragma once
+
+#include <remit/workspace/impl/patch_parser.ipp>
+#include <remit/workspace/impl/text_file.ipp>
+#include <remit/workspace/patch.hpp>
+
+#include <unordered_map>
+
+namespace remit::detail {
+
+/// Applies one file's hunks, in order, to its text.
+class hunk_applier {
+public:
+  hunk_applier(std::string name, std::string_view text)
+      : name_(std::move(name)), text_(text), lines_(lines_of(text)) {
+    for (std::size_t at = 0; at < lines_.size(); ++at) places_[to_utf8(lines_[at].body)].push_back(at);
+  }
+
+  std::string apply(std::vector<hunk> const& hunks) && {
+    for (auto const& each : hunks) {
+      ++number_;
+      copy_until(find(each));
+      for (auto line = each.lines.begin(); line != each.lines.end();) {
+        auto const context =
+            std::find_if(line, each.lines.end(), [](auto const& next) { return next.sign == ' '; });
+        if (context == line)
+          copy_until(at_ + 1);
+        else
+          replace({line, context});
+        line = context == line ? line + 1 : context;
+      }
+    }
+    copy_until(lines_.size());
+    return std::move(out_);
+  }
+
+private:
+  [[nodiscard]] std::size_t offset_of(std::size_t line) const {
+    return line < lines_.size() ? static_cast<std::size_t>(lines_[line].body.data() - text_.data())
+                                : text_.size();
+  }
+
+  std::string_view take_until_line(std::size_t end) {
+    auto const start = offset_of(std::exchange(at_, end));
+    return text_.substr(start, offset_of(end) - start);
+  }
+
+  void copy_until(std::size_t end) { emit(take_until_line(end)); }
+
+  void emit(std::string_view text) {
+    if (!text.empty() && !out_.empty() && !out_.ends_with('\n')) out_ += ending_near(text_, text_.size());
+    out_ += text;
+  }
+
+  /// One run of removed and added lines.
+  void replace(std::span<hunk_line const> run) {
+    std::string added;
+    std::size_t removed = 0;
+    bool names_last_newline = false;
+    for (auto const& [sign, text] : run) {
+      if (sign == '+') added += cat(without_mark(text.body), text.ending);
+      removed += sign == '-' ? 1U : 0U;
+      names_last_newline = names_last_newline || text.ending.empty();
+    }
+    auto const ending = ending_near(text_, offset_of(at_));
+    auto const original = take_until_line(at_ + removed);
+    emit(in_form_of(original, added, ending));
+    if (at_ == lines_.size() && !text_.empty() && !text_.ends_with('\n') && !names_last_newline &&
+        out_.ends_with('\n'))
+      out_.resize(out_.size() - (out_.ends_with("\r\n") ? 2 : 1));
+  }
+
+  /// Git puts a file's BOM on its first line, but here it has been set aside.
+  [[nodiscard]] std::string_view without_mark(std::string_view body) const {
+    if (at_ == 0 && !text_.empty()) consume_prefix(body, byte_order_mark);
+    return body;
+  }
+
+  /// The line where the hunk's old text starts.
+  [[nodiscard]] std::size_t find(hunk const& each) {
+    std::vector<std::vector<std::size_t> const*> wanted;
+    for (auto const& [sign, text] : each.lines) {
+      if (sign == '+') continue;
+      auto const found = places_.find(to_utf8(without_mark(text.body)));
+      if (found == places_.end())
+        fail(cat("expects the line '", bounded(text.body, 200), "', which the file does not have"));
+      wanted.push_back(&found->second);
+    }
+    if (wanted.empty()) {
+      auto const after = each.start.value_or(lines_.empty() ? 0 : npos);
+      if (after < at_ || after > lines_.size()) fail("has no context, and no line number that the file has");
+      return after;
+    }
+
+    auto const fits = [&](std::size_t start) {
+      for (std::size_t at = 0; at < wanted.size(); ++at)
+        if (!std::ranges::binary_search(*wanted[at], start + at)) return false;
+      return start >= at_;
+    };
+    // Where the header points, allowing for how far off the previous header was.
+    for (auto const offset : {drift_, std::size_t{0}})
+      if (each.start && fits(*each.start - 1 + offset)) return *each.start - 1 + offset;
+
+    auto const rarest =
+        std::ranges::min_element(wanted, {}, [](auto const* places) { return places->size(); });
+    auto const lead = static_cast<std::size_t>(rarest - wanted.begin());
+    std::optional<std::size_t> only;
+    for (auto const place : **rarest) {
+      if (place < lead || !fits(place - lead)) continue;
+      if (only)
+        fail(cat("fits at lines ", *only + 1, " and ", place - lead + 1,
+                 "; add context, or give its line number"));
+      only = place - lead;
+    }
+    if (!only) fail("does not match the file, or is out of order; read the file, and copy its lines exactly");
+    if (each.start) drift_ = *only - (*each.start - 1);
+    return *only;
+  }
+
+  [[noreturn]] void fail(std::string_view why) const {
+    throw error(cat("hunk ", number_, " for ", name_, ' ', why));
+  }
+
+  std::string name_;
+  std::string_view text_;
+  std::vector<text_line> lines_;
+  std::unordered_map<std::string, std::vector<std::size_t>> places_;
+  std::string out_;
+  std::size_t at_ = 0;
+  std::size_t number_ = 0;
+  std::size_t drift_ = 0; ///< Wraps around when it is negative.
+};
+
+inline void create_from_patch(file_view& view, std::string const& path, file_content content) {
+  auto const place = view.locate(path, file_view::last_link::keep);
+  if (place.entry.file) throw error(cat("the patch creates ", path, ", which exists; edit it instead"));
+  view.put(place, std::move(content));
+}
+
+inline void apply_to_file(file_view& view, patched_file const& patch) {
+  if (patch.from.empty())
+    return create_from_patch(
+        view, patch.to,
+        {std::make_shared<std::string const>(hunk_applier(patch.to, "").apply(patch.hunks)),
+         patch.mode.value_or(file_mode::regular)});
+
+  bool const stays = patch.from == patch.to;
+  auto const old = view.open(patch.from, stays ? file_view::last_link::follow : file_view::last_link::keep);
+  file_content content{view.read(*old), old->mode};
+  if (!patch.hunks.empty()) {
+    text_file const file(view, old);
+    content = file.with_body(hunk_applier(file.name(), file.body()).apply(patch.hunks));
+  }
+  content.mode = patch.mode.value_or(content.mode);
+  if (stays) return view.put({old->path, {path_entry::kind::file, old}}, std::move(content));
+
+  if (patch.to.empty() && !content.bytes->empty() && *content.bytes != byte_order_mark)
+    throw error(
+        cat("the patch deletes ", patch.from, " but not all of its lines; read it, or use delete_file"));
+  if (!patch.to.empty() && old->mode == file_mode::link)
+    throw error(patch.from + " is a link, which a patch cannot move");
+  if (!patch.to.empty()) create_from_patch(view, patch.to, std::move(content));
+  // Nothing unseen is lost: the patch has spelled out every line, or has carried them to the new name.
+  view.put({old->path, {path_entry::kind::file, old}}, {});
+}
+
+REMIT_DECL void apply_patch(file_view& view, std::string_view patch) {
+  consume_prefix(patch, byte_order_mark);
+  for (auto const& file : patch_parser::parse(patch)) apply_to_file(view, file);
+}
+
+} // namespace remit::detail

@@ -1,0 +1,237 @@
+#pragma once
+
+#include <remit/workspace/impl/scan.ipp>
+#include <remit/workspace/repository.hpp>
+
+#include <ctime>
+#include <thread>
+
+namespace remit {
+namespace detail {
+
+inline std::filesystem::path root_of(git_store const& store) {
+  return store.work_dir().empty() ? std::filesystem::canonical(store.git_dir()) : store.work_dir();
+}
+
+inline std::filesystem::path const& existing_folder(std::filesystem::path const& place) {
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(place, ignored)) throw error(place.string() + " is not a folder");
+  return place;
+}
+
+REMIT_DECL std::optional<std::string> relative_inside(std::filesystem::path const& root,
+                                                      std::filesystem::path const& path) {
+  auto const relative = path.lexically_normal().lexically_relative(root);
+  if (relative.empty() || *relative.begin() == "..") return std::nullopt;
+  auto names = split(relative.native(), '/');
+  std::erase(names, ".");
+  return join(names, "/");
+}
+
+/// Files are stamped by a clock that lags by up to a tick. Once it has passed `moment`, every write is
+/// stamped later than `moment`, and none that came before it is.
+inline void await_file_clock(std::chrono::nanoseconds moment) {
+  for (std::timespec now{}; ::clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0;) {
+    auto const behind = moment - since_epoch(now.tv_sec, now.tv_nsec);
+    if (behind.count() < 0 || behind > std::chrono::seconds(1)) return;
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+}
+
+struct repository::state {
+  explicit state(repository_settings const& settings)
+      : store(existing_folder(settings.place), true), root(root_of(store)),
+        secrets{glob_set(settings.exposed)}, memory{{settings.capacity, &settings.capacity->cache},
+                                                    std::make_shared<quota>(settings.pinned_bytes)},
+        base_tree(store.tree_of(settings.base)) {}
+
+  /// Adds the visible files of a tree. A checkout shows a submodule's files, so its base does too; a
+  /// revision shows the commit.
+  // NOLINTNEXTLINE(misc-no-recursion): no deeper than submodules nest on disk.
+  void add_tree(file_table& table, git_store const& from, std::optional<object_id> const& tree,
+                std::string const& prefix) const {
+    for (auto const& entry : from.list_tree(tree)) {
+      auto file = std::make_shared<file_record>();
+      file->path = prefix + entry.path;
+      if (secrets.hides_file(file->path) || std::ranges::any_of(split(entry.path, '/'), is_git_name))
+        continue;
+      if (entry.mode == file_mode::submodule && disk) {
+        auto const* const inner = disk->store_at(file->path + '/');
+        if (inner != nullptr && inner->blob_size(entry.id))
+          add_tree(table, *inner, inner->tree_of(to_hex(entry.id)), file->path + '/');
+        continue;
+      }
+      file->mode = entry.mode;
+      file->store = &from;
+      file->id = entry.id;
+      file->verbatim = true;
+      if (entry.mode == file_mode::submodule)
+        file->bytes = std::make_shared<std::string const>(cat("Subproject commit ", to_hex(entry.id), '\n'));
+      table.files.push_back(std::move(file));
+    }
+  }
+
+  [[nodiscard]] file_table table_of(std::optional<object_id> const& tree) const {
+    file_table table;
+    add_tree(table, store, tree, "");
+    std::ranges::sort(table.files, {}, file_table::path_of);
+    return table;
+  }
+
+  /// Whether a sparse checkout's patterns leave `path` out, and the user has not put it back.
+  [[nodiscard]] bool sparse_omits(std::string_view path) const {
+    if (!sparse || !disk || status_at(disk->top(), std::string(path).c_str())) return false;
+    for (bool is_folder = false; !path.empty(); is_folder = true) {
+      if (auto const wanted = sparse->verdict(path, is_folder)) return !*wanted;
+      path = prefix_of(path);
+      consume_suffix(path, "/");
+    }
+    return true;
+  }
+
+  [[nodiscard]] std::string load(file_record const& file) const {
+    auto const name = [&] { return quote_path(file.path); };
+    auto const check_size = [&](std::size_t size) {
+      if (size > max_file_bytes)
+        throw error(cat(name(), " is larger than ", max_file_bytes / mebibyte, " MiB"));
+    };
+    if (file.stamp && disk) {
+      check_size(file.stamp->size);
+      if (auto bytes = read_stamped(disk->top(), file.path, *file.stamp)) return std::move(*bytes);
+    }
+    auto const size = file.verbatim && file.id ? file.store->blob_size(*file.id) : std::nullopt;
+    if (file.stamp && size != file.stamp->size)
+      throw conflict_error(name() + " has changed on disk, and the version in this view was not kept");
+    if (!size || !file.id)
+      throw error(name() + " is not among git's objects here; in a partial clone, fetch it first");
+    check_size(*size);
+    return file.store->blob(*file.id);
+  }
+
+  std::chrono::nanoseconds opened = std::chrono::system_clock::now().time_since_epoch();
+  git_store store;
+  std::filesystem::path root;
+  secrecy secrets;
+  content_memory memory;
+  std::optional<object_id> base_tree;
+  std::optional<checkout> disk;
+  std::optional<pattern_list> sparse;
+
+  std::mutex mutex;
+  snapshot_ptr latest;
+  snapshot_ptr base;
+};
+
+REMIT_DECL repository::repository(repository_settings settings)
+    : settings_(std::move(settings)), state_(std::make_unique<state>(settings_)) {
+  auto& self = *state_;
+  if (settings_.revision) {
+    self.latest = std::make_shared<file_table const>(self.table_of(self.store.tree_of(*settings_.revision)));
+    return;
+  }
+  if (self.store.work_dir().empty())
+    throw error(self.root.string() + " is a bare repository, with no checkout; name a revision to work on");
+
+  auto closed = settings_.closed;
+  closed.insert(closed.end(), {self.store.git_dir(), self.store.common_dir()});
+  for (auto const& folder : closed)
+    if (auto inside =
+            relative_inside(self.root, std::filesystem::weakly_canonical(std::filesystem::absolute(folder))))
+      self.secrets.closed.push_back(std::move(*inside));
+  self.disk.emplace(self.store, self.secrets);
+  if (self.store.flag("core.sparseCheckout"))
+    self.sparse.emplace().add_lines(read_rules(AT_FDCWD, self.store.git_dir() / "info/sparse-checkout"));
+  await_file_clock(self.opened);
+}
+
+REMIT_DECL repository::~repository() = default;
+
+REMIT_DECL std::filesystem::path const& repository::root() const { return state_->root; }
+
+REMIT_DECL std::filesystem::path repository::git_hooks() const {
+  return state_->store.path_setting("core.hooksPath");
+}
+
+REMIT_DECL snapshot_ptr repository::snapshot() {
+  auto& self = *state_;
+  std::scoped_lock const lock(self.mutex);
+  if (self.disk)
+    self.latest =
+        std::make_shared<file_table const>(scanner(*self.disk, self.memory, self.latest.get())
+                                               .scan(settings_.capacity->threads, settings_.cancel));
+  return self.latest;
+}
+
+REMIT_DECL snapshot_ptr repository::base() {
+  auto& self = *state_;
+  std::scoped_lock const lock(self.mutex);
+  if (!self.base) {
+    auto table = self.table_of(self.base_tree);
+    std::erase_if(table.files, [&](file_ptr const& file) { return self.sparse_omits(file->path); });
+    self.base = std::make_shared<file_table const>(std::move(table));
+  }
+  return self.base;
+}
+
+REMIT_DECL std::function<path_entry(std::string const&)> repository::lookup() const {
+  if (!state_->disk) return [table = state_->latest](std::string const& path) { return table->find(path); };
+  return [disk = std::make_shared<disk_lookup>(*state_->disk)](std::string const& path) {
+    return disk->find(path);
+  };
+}
+
+REMIT_DECL shared_bytes repository::read(file_record const& file) const {
+  std::scoped_lock const lock(file.mutex);
+  if (file.bytes) return file.bytes;
+  auto bytes = state_->load(file);
+  file.bytes = charge(state_->memory.cache, bytes);
+  return file.bytes ? file.bytes : std::make_shared<std::string const>(std::move(bytes));
+}
+
+REMIT_DECL file_content repository::as_stored(file_content content, file_record const& stored,
+                                              std::string_view stored_bytes) const {
+  if (!state_->disk || content.mode == file_mode::link || stored.mode == file_mode::link) return content;
+  auto const& store = *stored.store;
+  if (!store.flag("core.fileMode", true)) content.mode = stored.mode;
+  // Like git, leave the line endings of a file that was committed with CRLF.
+  if (stored_bytes.find("\r\n") == npos) {
+    auto const path = (root() / stored.path).lexically_relative(store.work_dir());
+    content.bytes = std::make_shared<std::string const>(store.as_stored(path, *content.bytes));
+  }
+  return content;
+}
+
+REMIT_DECL bool repository::is_exposed(std::string_view path) const {
+  return state_->secrets.exposed.contains(path);
+}
+
+REMIT_DECL bool repository::is_secret(std::string_view path) const {
+  return state_->secrets.hides_file(path);
+}
+
+REMIT_DECL bool repository::is_left_out(std::string_view path) const {
+  return state_->sparse_omits(path) && work_tree("", &state_->store).find(path) != nullptr;
+}
+
+REMIT_DECL bool repository::is_newer_than_run(file_record const& file) const {
+  return file.stamp && file.stamp->changed > state_->opened;
+}
+
+REMIT_DECL void repository::keep_hidden(std::span<file_change const> changes) {
+  auto const excludes = state_->store.path_setting("core.excludesFile");
+  auto const has_rules = [&](file_change const& change) {
+    std::error_code ignored;
+    return lowercase(name_of(change.path)) == ".gitignore" ||
+           std::filesystem::equivalent(root() / change.path, excludes, ignored);
+  };
+  if (state_->disk && std::ranges::any_of(changes, has_rules))
+    state_->disk->keep_ignoring(snapshot()->hidden);
+}
+
+} // namespace detail
+
+REMIT_DECL std::filesystem::path repository_root(std::filesystem::path const& place) {
+  return detail::root_of(detail::git_store(detail::existing_folder(place), true));
+}
+
+} // namespace remit

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <remit/core/capacity.hpp>
+#include <remit/workspace/impl/checkout.ipp>
+#include <remit/workspace/impl/memory.ipp>
+
+#include <atomic>
+#include <iterator>
+
+#include <dirent.h>
+
+namespace remit::detail {
+
+/// Larger files are not pinned, so that one of them cannot crowd out many.
+inline constexpr std::size_t max_pinned_file_bytes = 16 * mebibyte;
+
+/// Takes one snapshot of a checkout. It reads no file that git's index vouches for.
+class scanner {
+public:
+  /// Records of `previous` are reused where the file has not changed.
+  scanner(checkout const& files, content_memory const& memory, file_table const* previous)
+      : files_(files), memory_(memory), previous_(previous) {}
+
+  file_table scan(quota& threads, cancellation const& cancel) {
+    // Folders are listed a level at a time, in parallel, and stitched into path order afterwards.
+    folder top;
+    for (std::vector level{&top}; !level.empty();) {
+      parallel_for(threads, std::min(core_count(), 1 + (level.size() / 8)), level.size(),
+                   [&](std::size_t at) {
+                     cancel.check();
+                     list(*level[at]);
+                   });
+      std::vector<folder*> next;
+      for (auto* const listed : level)
+        for (auto& inner : listed->folders) next.push_back(&inner);
+      level = std::move(next);
+    }
+    file_table table;
+    table.files.reserve(entries_);
+    gather(top, table);
+    std::ranges::sort(table.hidden);
+    return table;
+  }
+
+private:
+  struct folder {
+    std::string prefix{};
+    folder_ptr outer{};
+    std::optional<file_stamp> stamp{};
+    std::vector<file_ptr> files{};
+    std::vector<folder> folders{};
+    std::vector<std::string> hidden{};
+  };
+
+  void list(folder& here) {
+    auto opened = open_at(files_.top(), here.prefix + ".", O_DIRECTORY);
+    auto const status = status_of(opened);
+    // The inode shows that the path still leads to the folder that its parent listed, and not through a link.
+    bool const same = status && (!here.stamp || here.stamp->same_inode(stamp_of(*status)));
+    if (!opened && (errno == EMFILE || errno == ENFILE || !here.outer))
+      throw_errno("cannot list the checkout");
+    c_handle<DIR, ::closedir> const stream(same ? ::fdopendir(opened.release()) : nullptr);
+    if (!stream) return here.hidden.push_back(here.prefix.substr(0, here.prefix.size() - 1));
+
+    std::vector<std::string> names;
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream.
+    while (auto const* const entry = ::readdir(stream.get()))
+      if (std::string_view const name = &entry->d_name[0]; name != "." && name != "..")
+        names.emplace_back(name);
+    auto const rules =
+        files_.enter(here.outer, here.prefix, [&](std::string_view name) { return contains(names, name); });
+    for (auto const& name : names)
+      if (auto const entry = status_at(::dirfd(stream.get()), name.c_str()))
+        add(here, rules, here.prefix + name, *entry);
+    std::ranges::sort(here.files, {}, file_table::path_of);
+    std::ranges::sort(here.folders, {}, &folder::prefix);
+  }
+
+  void add(folder& here, folder_ptr const& rules, std::string path, file_status const& status) {
+    check_tree_size(++entries_, path);
+    auto const mode = mode_of(status);
+    auto const* const tracked = mode ? rules->tree->find(path) : nullptr;
+    if (S_ISDIR(status.st_mode) && files_.shows_folder(*rules, path))
+      here.folders.push_back({path + '/', rules, stamp_of(status)});
+    else if (mode && files_.shows_file(*rules, path, tracked != nullptr))
+      here.files.push_back(record(*rules, std::move(path), *mode, stamp_of(status), tracked));
+    else
+      here.hidden.push_back(std::move(path));
+  }
+
+  [[nodiscard]] file_ptr record(folder_rules const& rules, std::string path, file_mode mode,
+                                file_stamp const& stamp, tracked_file const* tracked) const {
+    if (auto old = previous_ != nullptr ? previous_->file_at(path) : nullptr;
+        old && old->reusable && old->stamp == stamp)
+      return old;
+    auto file = files_.describe(rules, std::move(path), mode, stamp);
+    bool const clean = tracked != nullptr && tracked->stamp && vouches_for(*tracked->stamp, stamp);
+    if (clean) {
+      file->id = tracked->id;
+      file->verbatim =
+          !file->filtered && (!rules.converts || file->store->blob_size(tracked->id) == stamp.size);
+    }
+    file->reusable = file->verbatim;
+    if (!file->verbatim && !file->bytes && stamp.size <= max_pinned_file_bytes)
+      preserve(*file, stamp, clean ? nullptr : tracked);
+    return file;
+  }
+
+  /// Makes sure that the file's bytes outlast a change on disk: as the blob of `candidate`, or pinned.
+  void preserve(file_record& file, file_stamp const& stamp, tracked_file const* candidate) const {
+    std::optional<std::string> bytes;
+    try {
+      bytes = read_stamped(files_.top(), file.path, stamp);
+    } catch (error const&) {
+      return; // It is listed, and reading it gives the reason.
+    }
+    if (!bytes) return;
+    if (candidate != nullptr && hash_blob(*bytes) == candidate->id) file.id = candidate->id;
+    // Until the file system's clock has moved on, a second write could leave the stamp as it is.
+    bool const settled = stamp.changed + std::chrono::seconds(2) < started_;
+    file.verbatim = settled && candidate != nullptr && file.id;
+    file.bytes = charge(file.verbatim ? memory_.cache : memory_.pins, *bytes);
+    file.reusable = settled;
+  }
+
+  static bool vouches_for(file_stamp const& indexed, file_stamp const& disk) {
+    return indexed.size == disk.size && indexed.modified == disk.modified &&
+           indexed.changed == disk.changed && indexed.inode == static_cast<std::uint32_t>(disk.inode);
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion): no deeper than a path is long.
+  static void gather(folder& here, file_table& table) {
+    auto file = here.files.begin();
+    for (auto& inner : here.folders) {
+      for (; file != here.files.end() && (*file)->path < inner.prefix; ++file)
+        table.files.push_back(std::move(*file));
+      gather(inner, table);
+    }
+    std::move(file, here.files.end(), std::back_inserter(table.files));
+    std::ranges::move(here.hidden, std::back_inserter(table.hidden));
+  }
+
+  checkout const& files_;
+  content_memory const& memory_;
+  file_table const* previous_;
+  std::chrono::nanoseconds started_ = std::chrono::system_clock::now().time_since_epoch();
+  std::atomic<std::size_t> entries_ = 0;
+};
+
+} // namespace remit::detail

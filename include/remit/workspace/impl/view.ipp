@@ -1,0 +1,255 @@
+#pragma once
+
+#include <remit/core/error.hpp>
+#include <remit/core/text.hpp>
+#include <remit/workspace/view.hpp>
+
+namespace remit::detail {
+
+inline constexpr int max_links_followed = 40;
+
+[[noreturn]] inline void deny_path(std::string_view path, std::string_view why) {
+  throw denied_error(denial_cause::path_rule, cat(quote_path(path), why));
+}
+
+[[noreturn]] inline void deny_hidden(std::string_view path) {
+  deny_path(
+      path,
+      " is hidden: ignored files, .env files and private keys are closed unless the operator exposes them");
+}
+
+REMIT_DECL file_view::file_view(std::shared_ptr<repository> source, path_scope scope)
+    : source_(std::move(source)), scope_(std::move(scope)), live_(source_->lookup()) {}
+
+REMIT_DECL file_view file_view::frozen() {
+  file_view fixed(source_, scope_);
+  fixed.snapshot_ = table();
+  fixed.live_ = nullptr;
+  return fixed;
+}
+
+REMIT_DECL file_view file_view::narrowed(std::span<std::string const> globs) const {
+  auto copy = draft();
+  copy.scope_ = scope_.narrowed(globs);
+  return copy;
+}
+
+REMIT_DECL file_view file_view::draft() const {
+  auto copy = *this;
+  if (live_) {
+    copy.live_ = source_->lookup();
+    copy.snapshot_ = nullptr;
+  }
+  return copy;
+}
+
+REMIT_DECL snapshot_ptr file_view::table() {
+  if (!snapshot_) snapshot_ = source_->snapshot();
+  if (edits_.empty()) return snapshot_;
+  file_table merged{{}, snapshot_->hidden};
+  auto next = snapshot_->files.begin();
+  auto const end = snapshot_->files.end();
+  for (auto const& [path, edited] : edits_) {
+    for (; next != end && (*next)->path <= path; ++next)
+      if ((*next)->path != path) merged.files.push_back(*next);
+    if (edited.now) merged.files.push_back(edited.now);
+  }
+  merged.files.insert(merged.files.end(), next, end);
+  return std::make_shared<file_table const>(std::move(merged));
+}
+
+REMIT_DECL path_entry file_view::find(std::string const& path) {
+  using kind = path_entry::kind;
+  if (path.empty()) return {kind::folder};
+  if (auto const edited = edits_.find(path); edited != edits_.end())
+    return {edited->second.now ? kind::file : kind::absent, edited->second.now};
+  auto entry = live_ ? live_(path) : snapshot_->find(path);
+  if (entry.is != kind::absent) return entry;
+  auto const inside = edits_.lower_bound(path + '/');
+  if (inside != edits_.end() && is_under(inside->first, path)) return {kind::folder};
+  return {source_->is_secret(path) ? kind::hidden : kind::absent};
+}
+
+/// Follows links within the view itself, so that a snapshot's links are as fixed as its files.
+REMIT_DECL location file_view::resolve(std::string const& path, last_link link) {
+  location here{"", {path_entry::kind::folder}};
+  std::string rest = path;
+  for (int links = 0; !rest.empty();) {
+    if (here.entry.file)
+      throw error(cat(quote_path(here.path), " is a file, so ", quote_path(path), " cannot be"));
+    auto const name = rest.substr(0, rest.find('/'));
+    rest.erase(0, name.size() + 1);
+    if (name.empty() || name == ".") continue;
+    if (is_git_name(name) || (name == ".." && here.path.empty()))
+      deny_path(path, " goes through a link that leads out");
+
+    auto const folder = here.path;
+    if (name == "..")
+      here.path.resize(std::max<std::size_t>(prefix_of(folder).size(), 1) - 1);
+    else
+      here.path = folder.empty() ? name : cat(folder, '/', name);
+    here.entry = find(here.path);
+    auto const file = here.entry.file;
+    if (!file || file->mode != file_mode::link || (rest.empty() && link == last_link::keep)) continue;
+
+    if (++links > max_links_followed) throw error(quote_path(path) + " goes through a loop of links");
+    auto target = *source_->read(*file);
+    here = {folder, {path_entry::kind::folder}};
+    if (target.starts_with('/')) {
+      auto inside = relative_inside(source_->root(), target);
+      if (!inside) deny_path(path, " goes through a link that leads out");
+      target = std::move(*inside);
+      here.path.clear();
+    }
+    rest = rest.empty() ? target : cat(target, '/', rest);
+  }
+  if (here.entry.is == path_entry::kind::hidden) deny_hidden(path);
+  return here;
+}
+
+REMIT_DECL location file_view::locate(std::string_view typed, last_link link) {
+  auto const path = clean_path(typed);
+  if (path.empty()) throw error("the path is empty; name a file");
+  auto const check_scope = [&](std::string_view real) {
+    if (!scope_.contains(real))
+      deny_path(path, " is outside the paths that you may use: " + scope_.description());
+  };
+  check_scope(path);
+  auto place = resolve(path, link);
+  check_scope(place.path);
+  if (place.entry.is == path_entry::kind::folder) throw error(quote_path(path) + " is a folder; name a file");
+  return place;
+}
+
+REMIT_DECL file_ptr file_view::open(std::string_view typed, last_link link) {
+  auto place = locate(typed, link);
+  if (!place.entry.file)
+    throw error(cat("there is no file ", quote_path(clean_path(typed)), "; list_files shows what there is"));
+  return std::move(place.entry.file);
+}
+
+REMIT_DECL std::string file_view::start_of(std::string_view typed) {
+  return resolve(clean_path(typed), last_link::follow).path;
+}
+
+REMIT_DECL std::vector<file_ptr> file_view::files_under(std::string_view start) {
+  auto const one = find(std::string(start)).file;
+  auto const all = one ? nullptr : table();
+  std::vector<file_ptr> files;
+  for (auto const& file : one ? std::span(&one, 1) : all->under(start))
+    if (scope_.contains(file->path)) files.push_back(file);
+  return files;
+}
+
+REMIT_DECL std::vector<file_ptr> file_view::select(std::string_view typed, std::string const& glob) {
+  auto const start = start_of(typed);
+  auto files = files_under(start);
+  if (files.empty() && !start.empty())
+    throw error(cat("there is no file that you may use at or under ", quote_path(clean_path(typed))));
+
+  if (!glob.empty()) {
+    // A glob may start from the top of the repository, or from the folder that was named.
+    glob_set const wanted(std::span(&glob, 1), glob_set::plain_names::anywhere);
+    std::erase_if(files, [&](file_ptr const& file) {
+      std::string_view const path = file->path;
+      bool const whole = wanted.contains(path);
+      if (start.empty() || path == start || whole != glob.starts_with('!')) return !whole;
+      return !wanted.contains(path.substr(start.size() + 1));
+    });
+  }
+  std::erase_if(files, [&](file_ptr const& file) {
+    try {
+      return file->mode == file_mode::link && !locate(quote_path(file->path)).entry.file;
+    } catch (error const&) {
+      return true;
+    }
+  });
+  return files;
+}
+
+REMIT_DECL bool file_view::withholds(std::string_view path, std::string_view bytes) const {
+  return holds_private_key(bytes) && !source_->is_exposed(path);
+}
+
+REMIT_DECL shared_bytes file_view::read(file_record const& file) const {
+  auto bytes = source_->read(file);
+  if (withholds(file.path, *bytes)) deny_hidden(file.path);
+  return bytes;
+}
+
+REMIT_DECL bool file_view::is_expected(file_record const& file) const {
+  return log_.knows(file.path, *read(file)).value_or(!source_->is_newer_than_run(file));
+}
+
+REMIT_DECL void file_view::check_free(std::string const& path) const {
+  // A snapshot knows which files were ignored, but not whether a new one would be.
+  if (!live_ && source_->lookup()(path).is == path_entry::kind::hidden) deny_hidden(path);
+  if (source_->is_left_out(path)) deny_path(path, " is tracked by git, but left out of this sparse checkout");
+  for (auto end = path.find('/'); end != npos; end = path.find('/', end + 1))
+    if (edits_.contains(path.substr(0, end)))
+      throw error(quote_path(path.substr(0, end)) +
+                  " cannot turn from a file into a folder in one transaction");
+}
+
+/// The file's other hard links, if they are all in view. Otherwise none, and an edit parts the file from
+/// them, as git does: writing through would change a file that the agent may not touch.
+REMIT_DECL std::vector<file_ptr> file_view::other_names(file_record const& file) {
+  if (!file.stamp || file.stamp->links < 2) return {};
+  auto const stamp = *file.stamp;
+  if (!snapshot_) snapshot_ = source_->snapshot();
+  std::vector<file_ptr> others;
+  for (auto const& other : snapshot_->files)
+    if (other->stamp && other->stamp->same_inode(stamp) && other->path != file.path &&
+        scope_.contains(other->path))
+      others.push_back(other);
+  if (others.size() + 1 != stamp.links) others.clear();
+  return others;
+}
+
+REMIT_DECL void file_view::record(std::string const& path, file_ptr const& base, file_content before,
+                                  file_content after) {
+  auto& edited = edits_.try_emplace(path, edit{{path, before}, base, nullptr}).first->second;
+  edited.change.after = after;
+  edited.now = nullptr;
+  if (after) {
+    auto now = std::make_shared<file_record>();
+    now->path = path;
+    now->mode = after.mode;
+    now->bytes = after.bytes;
+    now->filtered = edited.base && edited.base->filtered;
+    edited.now = std::move(now);
+  }
+  if (!after && !edited.base) edits_.erase(path);
+  recent_.push_back({path, std::move(before), std::move(after)});
+}
+
+REMIT_DECL void file_view::put(location const& place, file_content content) {
+  auto const& [path, entry] = place;
+  if (content && content.bytes->size() > max_file_bytes)
+    throw error(cat(quote_path(path), " would be larger than ", max_file_bytes / mebibyte, " MiB"));
+  if (!entry.file) check_free(path);
+  auto const before = entry.file ? file_content{read(*entry.file), entry.file->mode} : file_content{};
+
+  if (!content)
+    log_.forget(path);
+  else if (!before)
+    log_.note_whole(path, *content.bytes);
+  else
+    log_.note_edit(path, *before.bytes, *content.bytes, is_expected(*entry.file));
+
+  auto const earlier = edits_.find(path);
+  auto const base = earlier == edits_.end() ? entry.file : earlier->second.base;
+  if (base && before && content)
+    for (auto const& other : other_names(*base))
+      if (find(other->path).file) record(other->path, other, before, content);
+  record(path, base, before, std::move(content));
+}
+
+REMIT_DECL std::vector<file_change> file_view::changes() const {
+  std::vector<file_change> net;
+  for (auto const& [path, edited] : edits_)
+    if (edited.change.before != edited.change.after) net.push_back(edited.change);
+  return net;
+}
+
+} // namespace remit::detail

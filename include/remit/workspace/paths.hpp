@@ -1,0 +1,66 @@
+#pragma once
+
+#include <remit/core/config.hpp>
+#include <remit/workspace/glob.hpp>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace remit {
+
+/// The files that an agent may read and write: those that every ancestor's globs allow, and its own.
+class path_scope {
+public:
+  /// Every file.
+  path_scope() = default;
+
+  /// This scope intersected with `globs`. No globs leave it as it is.
+  [[nodiscard]] REMIT_DECL path_scope narrowed(std::span<std::string const> globs) const;
+
+  [[nodiscard]] REMIT_DECL bool contains(std::string_view path) const;
+  [[nodiscard]] bool is_everything() const { return levels_.empty(); }
+
+  /// The globs, for a prompt or an error.
+  [[nodiscard]] std::string const& description() const { return description_; }
+
+private:
+  std::vector<std::shared_ptr<glob_set const>> levels_;
+  std::string description_;
+};
+
+namespace detail {
+
+inline constexpr std::size_t max_path_bytes = 4095;
+
+/// A path as someone typed it, in its one plain spelling; empty for the top of the repository. Throws
+/// `denied_error` if it is absolute or has `..` or `.git` in it.
+REMIT_DECL std::string clean_path(std::string_view typed);
+
+REMIT_DECL bool is_git_name(std::string_view name);
+
+/// Whether the name alone marks a file of secrets: a `.env` file, a key, or a credential store.
+REMIT_DECL bool is_secret_path(std::string_view path);
+
+/// Whether there is a private key in `bytes`, as opposed to a mention of one.
+REMIT_DECL bool holds_private_key(std::string_view bytes);
+
+inline std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+/// The folder of `path` with its final `/`, or nothing at the top.
+inline std::string_view prefix_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
+
+/// Whether `path` is `folder` or lies below it.
+inline bool is_under(std::string_view path, std::string_view folder) {
+  return folder.empty() ||
+         (path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/'));
+}
+
+} // namespace detail
+} // namespace remit
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/workspace/impl/paths.ipp>
+#endif

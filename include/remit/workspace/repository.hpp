@@ -1,0 +1,96 @@
+#pragma once
+
+#include <remit/core/cancellation.hpp>
+#include <remit/core/capacity.hpp>
+#include <remit/core/config.hpp>
+#include <remit/workspace/file_table.hpp>
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace remit {
+
+/// The top of the checkout around `place`, or the folder of a bare repository. Throws `error`, with the
+/// cause, if there is none or it cannot be opened.
+REMIT_DECL std::filesystem::path repository_root(std::filesystem::path const& place);
+
+namespace detail {
+
+/// `path` from the top of `root`, if it is inside. Both are absolute, and links are not followed.
+REMIT_DECL std::optional<std::string> relative_inside(std::filesystem::path const& root,
+                                                      std::filesystem::path const& path);
+
+struct repository_settings {
+  std::filesystem::path place = ".";
+  std::optional<std::string> revision{};
+  std::string base = "HEAD";
+  std::vector<std::string> exposed{};
+  std::vector<std::filesystem::path> closed{};
+  std::size_t pinned_bytes = 256 * mebibyte;
+  std::shared_ptr<remit::capacity> capacity = std::make_shared<remit::capacity>();
+  cancellation cancel{};
+};
+
+/// One run's files: a checkout or a revision, the base to compare it with, and the contents read so far.
+/// It knows what is hidden, but not who may see what; that is `file_view`. Thread-safe.
+class repository {
+public:
+  REMIT_DECL explicit repository(repository_settings settings);
+  REMIT_DECL ~repository();
+  repository(repository const&) = delete;
+  repository& operator=(repository const&) = delete;
+
+  [[nodiscard]] repository_settings const& settings() const { return settings_; }
+  [[nodiscard]] bool is_checkout() const { return !settings_.revision; }
+  [[nodiscard]] REMIT_DECL std::filesystem::path const& root() const;
+
+  /// Where git looks for hooks, if `core.hooksPath` is set.
+  [[nodiscard]] REMIT_DECL std::filesystem::path git_hooks() const;
+
+  /// The files as they are now.
+  [[nodiscard]] REMIT_DECL snapshot_ptr snapshot();
+
+  /// The files of the base, less those that a sparse checkout leaves out.
+  [[nodiscard]] REMIT_DECL snapshot_ptr base();
+
+  /// Finds single paths of a checkout with no scan. Each function gives one answer for a path, and is not
+  /// thread-safe.
+  [[nodiscard]] REMIT_DECL std::function<path_entry(std::string const&)> lookup() const;
+
+  /// The bytes of this very version of the file, or an error: never newer ones.
+  [[nodiscard]] REMIT_DECL shared_bytes read(file_record const& file) const;
+
+  /// `content` as git would store it at the path of `stored`, whose own bytes are `stored_bytes`.
+  [[nodiscard]] REMIT_DECL file_content as_stored(file_content content, file_record const& stored,
+                                                  std::string_view stored_bytes) const;
+
+  [[nodiscard]] REMIT_DECL bool is_exposed(std::string_view path) const;
+  [[nodiscard]] REMIT_DECL bool is_secret(std::string_view path) const;
+
+  /// Whether git tracks a file at `path` that this sparse checkout does not have.
+  [[nodiscard]] REMIT_DECL bool is_left_out(std::string_view path) const;
+
+  /// Whether the file was written after this repository was opened.
+  [[nodiscard]] REMIT_DECL bool is_newer_than_run(file_record const& file) const;
+
+  /// Call before `changes` are published. If they touch ignore rules, what is hidden now stays hidden for
+  /// the rest of the run.
+  REMIT_DECL void keep_hidden(std::span<file_change const> changes);
+
+private:
+  struct state;
+
+  repository_settings settings_;
+  std::unique_ptr<state> state_;
+};
+
+} // namespace detail
+} // namespace remit
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/workspace/impl/repository.ipp>
+#endif

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <remit/core/config.hpp>
+#include <remit/workspace/change.hpp>
+#include <remit/workspace/file_table.hpp>
+#include <remit/workspace/paths.hpp>
+#include <remit/workspace/read_log.hpp>
+#include <remit/workspace/repository.hpp>
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace remit::detail {
+
+/// Where a path led.
+struct location {
+  std::string path;
+  path_entry entry;
+};
+
+/// One agent's files: a snapshot or the live checkout, seen through the path rule, with the agent's edits on
+/// top. Every tool goes through here. A copy is a private draft, and copies no file.
+///
+/// Only the const members are thread-safe.
+class file_view {
+public:
+  /// A view that follows the disk.
+  REMIT_DECL file_view(std::shared_ptr<repository> source, path_scope scope);
+
+  /// This view as it is now, fixed for good, with its edits as part of the snapshot.
+  [[nodiscard]] REMIT_DECL file_view frozen();
+
+  [[nodiscard]] REMIT_DECL file_view narrowed(std::span<std::string const> globs) const;
+
+  /// A copy to edit. If this view follows the disk, the copy looks at it anew.
+  [[nodiscard]] REMIT_DECL file_view draft() const;
+
+  [[nodiscard]] repository& source() const { return *source_; }
+  [[nodiscard]] path_scope const& scope() const { return scope_; }
+  [[nodiscard]] read_log& log() { return log_; }
+
+  /// What to do about a link at the very end of a path.
+  enum class last_link { follow, keep };
+
+  /// The path rule. Finds the file that `typed` names, or the free place for it. Throws `denied_error` if it
+  /// is outside the repository or the scope, or is hidden.
+  [[nodiscard]] REMIT_DECL location locate(std::string_view typed, last_link link = last_link::follow);
+
+  /// As `locate`, for a file that must exist.
+  [[nodiscard]] REMIT_DECL file_ptr open(std::string_view typed, last_link link = last_link::follow);
+
+  /// The real path of a file or folder to look under. Its files are yet to be checked against the scope.
+  [[nodiscard]] REMIT_DECL std::string start_of(std::string_view typed);
+
+  /// The files in scope at or under `start`, by path.
+  [[nodiscard]] REMIT_DECL std::vector<file_ptr> files_under(std::string_view start);
+
+  /// As `files_under` for a typed path and glob, less the links that lead to no readable file. Throws
+  /// `error` if there is nothing under the path.
+  [[nodiscard]] REMIT_DECL std::vector<file_ptr> select(std::string_view typed, std::string const& glob);
+
+  /// The whole snapshot, whatever the scope.
+  [[nodiscard]] REMIT_DECL snapshot_ptr table();
+
+  /// Throws `denied_error` if the file turns out to hold a private key.
+  [[nodiscard]] REMIT_DECL shared_bytes read(file_record const& file) const;
+  [[nodiscard]] REMIT_DECL bool withholds(std::string_view path, std::string_view bytes) const;
+
+  /// Whether the agent could know this version of the file: it saw it, or it is older than the run.
+  [[nodiscard]] REMIT_DECL bool is_expected(file_record const& file) const;
+
+  /// Creates, replaces or, with no content, deletes the file at a place that `locate` gave.
+  REMIT_DECL void put(location const& place, file_content content);
+
+  /// The changes made by `put` since this was last called, in order.
+  [[nodiscard]] std::vector<file_change> take_recent() { return std::exchange(recent_, {}); }
+
+  /// The net effect of every edit, by path.
+  [[nodiscard]] REMIT_DECL std::vector<file_change> changes() const;
+
+  /// Call once the edits have been published, and so are part of what lies beneath.
+  void forget_edits() { edits_.clear(); }
+
+private:
+  struct edit {
+    file_change change;
+    file_ptr base; ///< Null for a new file.
+    file_ptr now;  ///< Null for a deleted one.
+  };
+
+  REMIT_DECL path_entry find(std::string const& path);
+  REMIT_DECL location resolve(std::string const& path, last_link link);
+  REMIT_DECL void check_free(std::string const& path) const;
+  REMIT_DECL std::vector<file_ptr> other_names(file_record const& file);
+  REMIT_DECL void record(std::string const& path, file_ptr const& base, file_content before,
+                         file_content after);
+
+  std::shared_ptr<repository> source_;
+  path_scope scope_;
+  snapshot_ptr snapshot_; ///< In a live view, taken only when something needs every file.
+  std::function<path_entry(std::string const&)> live_;
+  std::map<std::string, edit, std::less<>> edits_;
+  std::vector<file_change> recent_;
+  read_log log_;
+};
+
+} // namespace remit::detail
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/workspace/impl/view.ipp>
+#endif
