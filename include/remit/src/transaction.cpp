@@ -1,0 +1,6 @@
+// The engine of `transaction/`, for programs that define REMIT_SEPARATE_COMPILATION.
+
+#include <remit/transaction/impl/gatekeeper.ipp>
+#include <remit/transaction/impl/hook.ipp>
+#include <remit/transaction/impl/publish.ipp>
+#include <remit/transaction/impl/terminal_approver.ipp>

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <remit/core/cancellation.hpp>
+#include <remit/core/identity.hpp>
+#include <remit/core/json.hpp>
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace remit {
+
+enum class approval_subject {
+  publish, ///< Change the user's files by `diff`.
+  call,    ///< Call `tool` with `arguments`.
+  grant,   ///< Let every child of the role named in `arguments` use the capability without asking.
+};
+
+/// A question for the operator. It is a value, so an approver may keep it.
+struct approval_request {
+  approval_subject subject = approval_subject::publish;
+  agent_identity agent{};
+  std::string capability{};
+  std::string tool{};
+  json arguments{};
+  std::string diff{}; ///< Exact, and so not safe for a terminal or a page until it is escaped.
+  std::vector<std::string> files{};
+  cancellation cancel{}; ///< When the run stops waiting for the answer.
+};
+
+namespace detail {
+
+class gatekeeper;
+
+enum class ruling { allow, allow_for_run, deny, cancel_run };
+
+/// Where an answer is left for the thread that waits for it.
+struct ruling_box {
+  std::mutex mutex;
+  std::condition_variable_any filled;
+  std::optional<ruling> answer;
+  std::string reason;
+};
+
+} // namespace detail
+
+/// The one answer to a request. Move it to any thread. The first answer counts, and dropping it is a no.
+class approval_answer final {
+public:
+  approval_answer(approval_answer&&) noexcept = default;
+  approval_answer& operator=(approval_answer&&) = delete;
+  ~approval_answer() { give(detail::ruling::deny); }
+
+  void allow() { give(detail::ruling::allow); }
+  /// Also allows every later request of this run for the same capability.
+  void allow_for_run() { give(detail::ruling::allow_for_run); }
+  /// The model hears the reason.
+  void deny(std::string reason = {}) { give(detail::ruling::deny, std::move(reason)); }
+  void cancel_run() { give(detail::ruling::cancel_run); }
+
+private:
+  friend class detail::gatekeeper;
+
+  explicit approval_answer(std::shared_ptr<detail::ruling_box> box) : box_(std::move(box)) {}
+
+  void give(detail::ruling answer, std::string reason = {}) {
+    auto const box = std::exchange(box_, nullptr);
+    if (!box) return;
+    std::scoped_lock const lock(box->mutex);
+    box->answer = answer;
+    box->reason = std::move(reason);
+    box->filled.notify_all();
+  }
+
+  std::shared_ptr<detail::ruling_box> box_;
+};
+
+/// Who `approval::ask` consults: a terminal prompt, a web callback. It may answer at once or later.
+using approver = std::function<void(approval_request const&, approval_answer)>;
+
+/// An approver that says yes to everything.
+inline void approve_everything(approval_request const& /*request*/, approval_answer answer) {
+  answer.allow();
+}
+
+} // namespace remit

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <remit/core/config.hpp>
+#include <remit/core/event.hpp>
+#include <remit/transaction/approver.hpp>
+#include <remit/transaction/hook.hpp>
+#include <remit/transaction/stages.hpp>
+#include <remit/workspace/repository.hpp>
+
+#include <memory>
+#include <mutex>
+#include <set>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace remit::detail {
+
+/// An approval policy as a value.
+struct approval_terms {
+  std::string_view name{};
+  bool asks = false;
+  bool grants_everything = false;
+  std::vector<std::string_view> grants{};
+
+  [[nodiscard]] bool grant(std::string_view capability) const {
+    return grants_everything || contains(grants, capability);
+  }
+};
+
+/// What the operator has put in the way of a run.
+struct oversight {
+  approval_terms terms{}; ///< The root's.
+  approver ask{};
+  std::vector<hook> hooks{};
+  std::vector<edit_guard> guards{};
+};
+
+class protected_paths;
+
+/// The one way from a draft to the user's files, and the only maker of a `transaction`. Each step throws
+/// `denied_error` or `conflict_error` to refuse. Thread-safe.
+class gatekeeper {
+public:
+  REMIT_DECL gatekeeper(repository& files, oversight rules, event_stream& events, std::stop_source stop);
+  REMIT_DECL ~gatekeeper();
+  gatekeeper(gatekeeper const&) = delete;
+  gatekeeper& operator=(gatekeeper const&) = delete;
+
+  REMIT_DECL void run_hooks(agent_identity const& agent, std::string_view tool, json const& args) const;
+
+  /// Returns if the root's policy, or its approver, allows the request.
+  REMIT_DECL void obtain(approval_request request);
+
+  [[nodiscard]] REMIT_DECL transaction<stage::proposed> propose(transaction_state edits) const;
+  [[nodiscard]] REMIT_DECL transaction<stage::guarded> guard(transaction<stage::proposed> edits);
+  [[nodiscard]] REMIT_DECL transaction<stage::approved> approve(transaction<stage::guarded> edits);
+
+  /// Publishes, and returns the author's view of the result.
+  [[nodiscard]] REMIT_DECL file_view commit(transaction<stage::approved> edits);
+
+  /// Returns the draft, unpublished, for an author that does not hold `modify`.
+  [[nodiscard]] REMIT_DECL file_view keep(transaction<stage::guarded> edits) const;
+
+  /// Every path that has been published, in order.
+  [[nodiscard]] REMIT_DECL std::vector<std::string> published() const;
+
+private:
+  template <class Stage>
+  std::unique_ptr<transaction_state> spend(transaction<Stage>& edits) const;
+
+  REMIT_DECL void consult(approval_request const& request);
+
+  repository& files_;
+  oversight rules_;
+  event_stream& events_;
+  std::stop_source stop_;
+  std::unique_ptr<protected_paths const> protected_;
+  mutable std::mutex mutex_;
+  std::set<std::string> allowed_for_run_;
+  std::set<std::string> published_;
+};
+
+/// The changed paths, in the form of `quote_path`.
+REMIT_DECL std::vector<std::string> paths_of(std::span<file_change const> changes);
+
+} // namespace remit::detail
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/transaction/impl/gatekeeper.ipp>
+#endif

@@ -1,0 +1,180 @@
+#pragma once
+
+#include <remit/core/text.hpp>
+#include <remit/transaction/gatekeeper.hpp>
+#include <remit/transaction/impl/protection.ipp>
+#include <remit/transaction/publish.hpp>
+#include <remit/workspace/diff.hpp>
+
+namespace remit::detail {
+
+REMIT_DECL std::vector<std::string> paths_of(std::span<file_change const> changes) {
+  std::vector<std::string> paths;
+  for (auto const& change : changes) paths.push_back(quote_path(change.path));
+  return paths;
+}
+
+/// Runs a user's check. Whatever goes wrong in it, short of the run's end, is a refusal.
+template <class Check>
+void heed(denial_cause cause, std::string_view tool, Check check) {
+  objection refusal;
+  try {
+    refusal = check();
+  } catch (stopped_error const&) {
+    throw;
+  } catch (...) {
+    refusal = "it failed: " + current_message();
+  }
+  if (refusal)
+    throw denied_error(
+        cause, cat(cause == denial_cause::hook ? "a hook" : "a guard", " denied ", tool, ": ", *refusal));
+}
+
+/// So that a hook that looks for `src/a` is not passed by `./src//a`.
+inline json with_plain_path(json args) {
+  try {
+    if (args.contains("path") && args["path"].is_string())
+      args["path"] = quote_path(clean_path(args["path"].get_ref<std::string const&>()));
+  } catch (
+      error const&) { // NOLINT(bugprone-empty-catch): it is no path of the repository, so it stays as it is.
+  }
+  return args;
+}
+
+REMIT_DECL gatekeeper::gatekeeper(repository& files, oversight rules, event_stream& events,
+                                  std::stop_source stop)
+    : files_(files), rules_(std::move(rules)), events_(events), stop_(std::move(stop)),
+      protected_(std::make_unique<protected_paths const>(files, rules_.hooks)) {}
+
+REMIT_DECL gatekeeper::~gatekeeper() = default;
+
+REMIT_DECL void gatekeeper::run_hooks(agent_identity const& agent, std::string_view tool,
+                                      json const& args) const {
+  if (rules_.hooks.empty()) return;
+  auto const plain = with_plain_path(args);
+  for (auto const& check : rules_.hooks)
+    heed(denial_cause::hook, tool,
+         [&] { return check({agent, tool, plain, files_.root(), files_.settings().cancel}); });
+}
+
+REMIT_DECL void gatekeeper::obtain(approval_request request) {
+  auto const& terms = rules_.terms;
+  if (terms.grant(request.capability)) return;
+  auto const deny = [&](std::string_view why) {
+    throw denied_error(denial_cause::approval, cat("'", request.capability, "' needs approval, and ", why));
+  };
+  if (!terms.asks) deny(cat("the policy '", terms.name, "' does not give it"));
+  if (!rules_.ask) deny("this run has no approver");
+  if (std::scoped_lock const lock(mutex_); allowed_for_run_.contains(request.capability)) return;
+  request.cancel = files_.settings().cancel;
+  consult(request);
+}
+
+REMIT_DECL void gatekeeper::consult(approval_request const& request) {
+  events_.emit(request.agent, "approval_requested",
+               {{"capability", request.capability}, {"tool", request.tool}, {"files", request.files}});
+  request.cancel.check();
+  auto const box = std::make_shared<ruling_box>();
+  try {
+    rules_.ask(request, approval_answer(box));
+  } catch (...) {
+    request.cancel.check();
+    throw denied_error(denial_cause::approval, "the approver failed: " + current_message());
+  }
+  std::unique_lock lock(box->mutex);
+  request.cancel.wait(box->filled, lock, [&] { return box->answer.has_value(); });
+  lock.unlock();
+
+  bool const allowed = box->answer == ruling::allow || box->answer == ruling::allow_for_run;
+  events_.emit(request.agent, "approval_answered", {{"allowed", allowed}, {"reason", box->reason}});
+  if (box->answer == ruling::cancel_run) stop_.request_stop();
+  request.cancel.check();
+  if (!allowed)
+    throw denied_error(denial_cause::approval,
+                       cat("the operator did not approve", box->reason.empty() ? "" : ": ", box->reason));
+  if (std::scoped_lock const guard(mutex_); box->answer == ruling::allow_for_run)
+    allowed_for_run_.insert(request.capability);
+}
+
+template <class Stage>
+std::unique_ptr<transaction_state> gatekeeper::spend(transaction<Stage>& edits) const {
+  if (&edits.state().draft.source() != &files_)
+    throw denied_error(denial_cause::approval, "the transaction belongs to another session");
+  return std::move(edits.state_);
+}
+
+REMIT_DECL transaction<stage::proposed> gatekeeper::propose(transaction_state edits) const {
+  // The draft may hold earlier edits too; this transaction is the net effect of its own steps.
+  std::map<std::string_view, file_change> net;
+  for (auto const& step : edits.steps)
+    for (auto const& change : step.changes)
+      net.try_emplace(change.path, change).first->second.after = change.after;
+  for (auto const& [path, change] : net)
+    if (change.before != change.after) edits.changes.push_back(change);
+  edits.diff = to_patch(edits.changes);
+  events_.emit(edits.agent, "transaction_proposed",
+               {{"tool", edits.tool}, {"files", paths_of(edits.changes)}, {"diff", edits.diff}});
+  return transaction<stage::proposed>(std::make_unique<transaction_state>(std::move(edits)));
+}
+
+REMIT_DECL transaction<stage::guarded> gatekeeper::guard(transaction<stage::proposed> edits) {
+  auto state = spend(edits);
+  for (auto const& step : state->steps) {
+    for (auto const& change : step.changes)
+      if (protected_->contains(change.path))
+        throw denied_error(denial_cause::guard,
+                           quote_path(change.path) +
+                               " belongs to a hook or to remit's configuration, which agents cannot change");
+    for (auto const& check : rules_.guards)
+      heed(denial_cause::guard, step.op, [&] { return check(state->agent, step); });
+    // A lone edit is its own step, and hooks saw it as a call.
+    if (step.op != state->tool || step.args != state->arguments) run_hooks(state->agent, step.op, step.args);
+  }
+  return transaction<stage::guarded>(std::move(state));
+}
+
+REMIT_DECL transaction<stage::approved> gatekeeper::approve(transaction<stage::guarded> edits) {
+  auto state = spend(edits);
+  if (!files_.is_checkout())
+    throw denied_error(denial_cause::guard, "this run works on a revision, which is never changed");
+  if (!state->changes.empty()) {
+    check_unchanged(files_.root(), state->changes);
+    obtain({.agent = state->agent,
+            .capability = "modify",
+            .tool = state->tool,
+            .diff = state->diff,
+            .files = paths_of(state->changes)});
+  }
+  return transaction<stage::approved>(std::move(state));
+}
+
+REMIT_DECL file_view gatekeeper::commit(transaction<stage::approved> edits) {
+  auto const state = spend(edits);
+  auto const& cancel = files_.settings().cancel;
+  cancel.check();
+  files_.keep_hidden(state->changes);
+  publish(files_.root(), state->changes, cancel);
+
+  auto const paths = paths_of(state->changes);
+  {
+    std::scoped_lock const lock(mutex_);
+    published_.insert(paths.begin(), paths.end());
+  }
+  events_.emit(state->agent, "transaction_committed", {{"files", paths}, {"published", true}});
+  state->draft.forget_edits();
+  return std::move(state->draft);
+}
+
+REMIT_DECL file_view gatekeeper::keep(transaction<stage::guarded> edits) const {
+  auto const state = spend(edits);
+  events_.emit(state->agent, "transaction_committed",
+               {{"files", paths_of(state->changes)}, {"published", false}});
+  return std::move(state->draft);
+}
+
+REMIT_DECL std::vector<std::string> gatekeeper::published() const {
+  std::scoped_lock const lock(mutex_);
+  return {published_.begin(), published_.end()};
+}
+
+} // namespace remit::detail

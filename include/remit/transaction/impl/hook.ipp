@@ -1,0 +1,28 @@
+#pragma once
+
+#include <remit/core/strings.hpp>
+#include <remit/core/text.hpp>
+#include <remit/process/command.hpp>
+#include <remit/transaction/hook.hpp>
+
+namespace remit {
+
+REMIT_DECL hook hook::shell(std::string script, std::chrono::milliseconds timeout) {
+  hook made = [script, timeout](hook_call const& call) -> objection {
+    auto const input = dump_json({{"tool", call.tool}, {"args", call.args}, {"agent", call.agent.id}}) + '\n';
+    auto const result = run_command({.arguments = {"/bin/sh", "-c", script},
+                                     .folder = call.repository,
+                                     .input = input,
+                                     .timeout = timeout},
+                                    call.cancel);
+    if (result.timed_out) return detail::cat("it did not answer within ", timeout.count(), " ms");
+    if (result.exit_code == 0) return std::nullopt;
+    auto const said = detail::trim(result.output);
+    return said.empty() ? detail::cat("it exited with ", result.exit_code)
+                        : bounded(said, 2 * detail::kibibyte);
+  };
+  made.script_ = std::move(script);
+  return made;
+}
+
+} // namespace remit

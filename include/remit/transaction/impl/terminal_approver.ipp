@@ -1,0 +1,105 @@
+#pragma once
+
+#include <remit/core/capacity.hpp>
+#include <remit/core/environment.hpp>
+#include <remit/core/posix.hpp>
+#include <remit/core/text.hpp>
+#include <remit/transaction/terminal_approver.hpp>
+
+#include <poll.h>
+#include <termios.h>
+
+namespace remit {
+
+REMIT_DECL std::string diff_for_terminal(std::string_view diff, bool colour) {
+  std::string out;
+  bool in_header = false;
+  while (!diff.empty()) {
+    auto const line = detail::take_until(diff, '\n');
+    in_header = line.starts_with("diff --git ") || (in_header && !line.starts_with("@@"));
+    std::string_view style;
+    if (line.starts_with('+')) style = "\x1b[32m";
+    if (line.starts_with('-')) style = "\x1b[31m";
+    if (line.starts_with('@')) style = "\x1b[36m";
+    if (in_header) style = "\x1b[1m";
+    out +=
+        colour && !style.empty() ? detail::cat(style, printable(line), "\x1b[0m\n") : printable(line) + '\n';
+  }
+  return out;
+}
+
+REMIT_DECL bool wants_colour(int descriptor) {
+  return ::isatty(descriptor) == 1 && environment_variable("NO_COLOR").empty() &&
+         environment_variable("TERM") != "dumb";
+}
+
+namespace detail {
+
+class terminal_prompt {
+public:
+  terminal_prompt(int input, int output) : input_(input), output_(output) {}
+
+  void operator()(approval_request const& request, approval_answer answer) const {
+    if (::isatty(input_) != 1 || ::isatty(output_) != 1) return answer.deny("there is no terminal to ask on");
+    auto const turn = turns_->borrow(request.cancel);
+    ::tcflush(input_, TCIFLUSH);
+    say(question(request));
+    for (;;) {
+      say("Allow? [y] once, [a] always in this run, [n] no, [c] cancel the run: ");
+      auto const line = read_line(request.cancel);
+      if (!line) return answer.deny("the terminal closed");
+      auto rest = trim(*line);
+      auto const word = lowercase(take_until(rest, ' '));
+      if (word == "n" || word == "no")
+        return answer.deny(rest.empty() ? ask_reason(request.cancel) : std::string(trim(rest)));
+      if (!rest.empty()) continue; // "yes but ..." is not a yes.
+      if (word == "y" || word == "yes") return answer.allow();
+      if (word == "a" || word == "always") return answer.allow_for_run();
+      if (word == "c" || word == "cancel") return answer.cancel_run();
+    }
+  }
+
+private:
+  [[nodiscard]] std::string question(approval_request const& request) const {
+    auto const who = printable(cat('\n', request.agent.id, " (", request.agent.role, ") asks to "));
+    if (request.subject == approval_subject::publish)
+      return cat('\n', diff_for_terminal(request.diff, wants_colour(output_)), who, "change ",
+                 printable(join(request.files, ", ")), ".\n");
+    auto const what = request.subject == approval_subject::call ? cat("call ", request.tool, ", which uses")
+                                                                : "let a child use";
+    return who + printable(cat(what, " '", request.capability, "': ", dump_json(request.arguments), '\n'));
+  }
+
+  [[nodiscard]] std::string ask_reason(cancellation const& cancel) const {
+    say("Why not? The model will read this (optional): ");
+    return std::string(trim(read_line(cancel).value_or("")));
+  }
+
+  void say(std::string_view text) const { write_all(output_, text, "to the terminal"); }
+
+  /// Nothing at the end of input.
+  [[nodiscard]] std::optional<std::string> read_line(cancellation const& cancel) const {
+    std::string line;
+    for (;;) {
+      cancel.check();
+      pollfd waiting{input_, POLLIN, 0};
+      if (::poll(&waiting, 1, 50) <= 0) continue;
+      auto const next = read_up_to(input_, 1, "the terminal");
+      if (next.empty()) return std::nullopt;
+      if (next == "\n") return line;
+      line += next;
+    }
+  }
+
+  int input_;
+  int output_;
+  std::shared_ptr<quota> turns_ = std::make_shared<quota>(1); ///< One question at a time.
+};
+
+} // namespace detail
+
+REMIT_DECL approver terminal_approver(int input, int output) {
+  return detail::terminal_prompt(input, output);
+}
+
+} // namespace remit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <remit/core/config.hpp>
+#include <remit/transaction/approver.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace remit {
+
+/// A diff made safe for a terminal, and coloured if asked.
+REMIT_DECL std::string diff_for_terminal(std::string_view diff, bool colour);
+
+/// Whether `descriptor` is a terminal, and neither `NO_COLOR` nor `TERM=dumb` is set.
+REMIT_DECL bool wants_colour(int descriptor);
+
+/// An approver that shows each request on `output` and reads the answer from `input`: yes once, yes for
+/// this run, no with a reason, or cancel. Keys pressed before the question do not count. Unless both are
+/// terminals, it says no at once. This is the one part of remit that prints, and only if you ask for it.
+REMIT_DECL approver terminal_approver(int input = 0, int output = 2);
+
+} // namespace remit
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/transaction/impl/terminal_approver.ipp>
+#endif
