@@ -1,0 +1,247 @@
+#pragma once
+
+#include <remit/core/error.hpp>
+#include <remit/core/json.hpp>
+#include <remit/policy/because.hpp>
+#include <remit/tool/schema.hpp>
+
+#include <boost/hana/accessors.hpp>
+#include <boost/hana/adapt_struct.hpp>
+#include <boost/hana/concept/struct.hpp>
+#include <boost/hana/define_struct.hpp>
+#include <boost/hana/unpack.hpp>
+
+#include <array>
+#include <concepts>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+/// C++ types as JSON: a type gives its own schema, parser and printer.
+namespace remit {
+
+/// What to tell a model about a field. A struct lists them in `static constexpr std::array descriptions`.
+struct field_note {
+  std::string_view name;
+  std::string_view description;
+  bool has_default = false; ///< It may be left out although it is no `std::optional`.
+};
+
+/// An enumerator's spelling. An enum lists them in a `constexpr` function `enum_names(Enum)` beside it.
+template <class Enum>
+struct enum_name {
+  Enum value;
+  std::string_view name;
+};
+
+template <class Enum>
+enum_name(Enum, char const*) -> enum_name<Enum>;
+
+template <class T>
+concept named_enum = std::is_enum_v<T> && requires(T value) { enum_names(value); };
+
+/// A struct whose fields Hana knows, by `BOOST_HANA_DEFINE_STRUCT` or `BOOST_HANA_ADAPT_STRUCT`.
+template <class T>
+concept reflected = boost::hana::Struct<T>::value;
+
+template <named_enum Enum>
+constexpr std::string_view to_string(Enum value) {
+  for (auto const& each : enum_names(value))
+    if (each.value == value) return each.name;
+  throw error("an enumerator has no name");
+}
+
+namespace detail {
+
+/// Calls `visit(name, member)` for each field of `object`, in order.
+template <class Object, class Visit>
+constexpr void for_each_field(Object& object, Visit visit) {
+  namespace hana = boost::hana;
+  hana::unpack(hana::accessors<std::remove_const_t<Object>>(),
+               [&](auto... field) { (visit(hana::first(field).c_str(), hana::second(field)(object)), ...); });
+}
+
+/// Each specialisation has `schema()`, `write(value)`, and `read(json, value)` for JSON that fits the schema.
+template <class T>
+struct codec;
+
+template <class T>
+concept has_codec = requires { codec<T>::schema(); };
+
+template <class T, json_schema::kind Kind>
+struct plain_codec {
+  static json_schema schema() { return {Kind}; }
+  static void read(json const& from, T& into) { from.get_to(into); }
+  static json write(T const& value) { return value; }
+};
+
+template <>
+struct codec<json> : plain_codec<json, json_schema::kind::any> {};
+template <>
+struct codec<bool> : plain_codec<bool, json_schema::kind::boolean> {};
+template <>
+struct codec<std::string> : plain_codec<std::string, json_schema::kind::string> {};
+template <std::floating_point T>
+struct codec<T> : plain_codec<T, json_schema::kind::number> {};
+
+template <std::integral T>
+struct codec<T> : plain_codec<T, json_schema::kind::integer> {
+  static json_schema schema() {
+    return {.type = json_schema::kind::integer,
+            .minimum = std::numeric_limits<T>::min(),
+            .maximum = std::numeric_limits<T>::max()};
+  }
+};
+
+template <named_enum T>
+struct codec<T> {
+  static json_schema schema() {
+    json_schema shape{json_schema::kind::string};
+    for (auto const& each : enum_names(T{})) shape.choices.emplace_back(each.name);
+    return shape;
+  }
+  static void read(json const& from, T& into) {
+    for (auto const& each : enum_names(T{}))
+      if (from.get_ref<std::string const&>() == each.name) into = each.value;
+  }
+  static json write(T value) { return remit::to_string(value); }
+};
+
+template <has_codec T>
+struct codec<std::optional<T>> {
+  static json_schema schema() {
+    auto shape = codec<T>::schema();
+    shape.required = false;
+    return shape;
+  }
+  static void read(json const& from, std::optional<T>& into) {
+    if (!from.is_null()) codec<T>::read(from, into.emplace());
+  }
+  static json write(std::optional<T> const& value) { return value ? codec<T>::write(*value) : json(); }
+};
+
+template <has_codec T>
+struct codec<std::vector<T>> {
+  static json_schema schema() { return {.type = json_schema::kind::array, .members = {codec<T>::schema()}}; }
+  static void read(json const& from, std::vector<T>& into) {
+    into.clear();
+    for (auto const& element : from) {
+      T value{};
+      codec<T>::read(element, value);
+      into.push_back(std::move(value));
+    }
+  }
+  static json write(std::vector<T> const& values) {
+    auto out = json::array();
+    for (auto const& value : values) out.push_back(codec<T>::write(value));
+    return out;
+  }
+};
+
+template <has_codec T>
+struct codec<std::map<std::string, T>> {
+  static json_schema schema() { return {.type = json_schema::kind::map, .members = {codec<T>::schema()}}; }
+  static void read(json const& from, std::map<std::string, T>& into) {
+    into.clear();
+    for (auto const& element : from.items()) codec<T>::read(element.value(), into[element.key()]);
+  }
+  static json write(std::map<std::string, T> const& values) {
+    auto out = json::object();
+    for (auto const& [key, value] : values) out[key] = codec<T>::write(value);
+    return out;
+  }
+};
+
+template <class T>
+constexpr auto notes_of() {
+  if constexpr (requires { T::descriptions; })
+    return T::descriptions;
+  else
+    return std::array<field_note, 0>{};
+}
+
+template <class T>
+consteval bool fields_have_codecs() {
+  return boost::hana::unpack(boost::hana::accessors<T>(), [](auto... field) {
+    return (has_codec<std::remove_cvref_t<decltype(boost::hana::second(field)(std::declval<T&>()))>> && ...);
+  });
+}
+
+template <class T>
+consteval bool notes_name_fields() {
+  return boost::hana::unpack(boost::hana::accessors<T>(), [](auto... field) {
+    for ([[maybe_unused]] auto const& note : notes_of<T>())
+      if (((note.name != boost::hana::first(field).c_str()) && ...)) return false;
+    return true;
+  });
+}
+
+template <reflected T>
+  requires(fields_have_codecs<T>() && notes_name_fields<T>())
+struct codec<T> {
+  static json_schema schema() {
+    json_schema shape{json_schema::kind::object};
+    T const sample{};
+    for_each_field(sample, [&]<class Field>(char const* name, Field const&) {
+      shape.members.emplace_back(codec<Field>::schema()).name = name;
+    });
+    for (auto const& note : notes_of<T>()) {
+      auto& field = shape[note.name];
+      field.description = note.description;
+      field.required = field.required && !note.has_default;
+    }
+    return shape;
+  }
+  static void read(json const& from, T& into) {
+    for_each_field(into, [&]<class Field>(char const* name, Field& field) {
+      if (auto const given = from.find(name); given != from.end() && !given->is_null())
+        codec<Field>::read(*given, field);
+    });
+  }
+  static json write(T const& value) {
+    auto out = json::object();
+    for_each_field(value, [&]<class Field>(char const* name, Field const& field) {
+      out[name] = codec<Field>::write(field);
+    });
+    return out;
+  }
+};
+
+/// `value` must fit the schema of `T`.
+template <class T>
+T read_checked(json const& value) {
+  T made{};
+  codec<T>::read(value, made);
+  return made;
+}
+
+} // namespace detail
+
+template <class T>
+concept json_codable =
+    detail::has_codec<T> ||
+    because<
+        "the type has no JSON form: use strings, numbers, bool, json, named enums, optional, vector, map and Hana structs, and describe only fields that exist">();
+
+template <json_codable T>
+json_schema schema_of() {
+  return detail::codec<T>::schema();
+}
+
+/// Throws `error`, naming the place, if `value` does not fit the schema of `T`.
+template <json_codable T>
+T decode(json const& value) {
+  schema_of<T>().check(value);
+  return detail::read_checked<T>(value);
+}
+
+template <json_codable T>
+json encode(T const& value) {
+  return detail::codec<T>::write(value);
+}
+
+} // namespace remit

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <remit/core/cancellation.hpp>
+#include <remit/core/config.hpp>
+#include <remit/core/identity.hpp>
+#include <remit/model/message.hpp>
+#include <remit/policy/authority.hpp>
+#include <remit/tool/schema.hpp>
+#include <remit/transaction/stages.hpp>
+#include <remit/workspace/view.hpp>
+
+#include <any>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <typeindex>
+#include <vector>
+
+namespace remit {
+
+/// About the call in progress. A tool that may take long should heed `cancel`.
+struct call_context {
+  agent_identity const& agent;
+  cancellation const& cancel;
+};
+
+namespace detail {
+
+/// The most that one tool result may hold. Built-in tools fill a page, which leaves room for their notes.
+inline constexpr std::size_t max_result_bytes = 64 * kibibyte;
+inline constexpr std::size_t page_bytes = 48 * kibibyte;
+
+/// A pointer to each capability's resource, by the capability's type.
+using resource_map = std::map<std::type_index, std::any>;
+
+/// What one call works on. Handles are typed windows onto it.
+struct invocation {
+  file_view files; ///< The call's own draft, which is dropped if it throws.
+  call_context context;
+  resource_map const& resources;
+  std::size_t max_steps;
+  std::vector<drafted_step> steps{};
+
+  /// Records the edits that were just made to `files` as one step.
+  void end_step(std::string op, json args) {
+    steps.push_back({std::move(op), std::move(args), files.take_recent()});
+  }
+};
+
+/// A capability as a value.
+struct capability_facts {
+  std::string_view name;
+  bool needs_approval;
+
+  bool operator==(capability_facts const&) const = default;
+};
+
+/// Adds what an authority holds, implications included.
+template <class... Caps>
+void collect(authority<Caps...> /*unused*/, std::vector<capability_facts>& into) {
+  [[maybe_unused]] auto const add = [&]<class Cap>(std::type_identity<Cap>) {
+    capability_facts facts{Cap::name, false};
+    if constexpr (requires { Cap::needs_approval; }) facts.needs_approval = Cap::needs_approval;
+    if (!detail::contains(into, facts)) into.push_back(facts);
+    if constexpr (requires { typename Cap::implies; })
+      detail::collect(members_of<typename Cap::implies>{}, into);
+  };
+  (add(std::type_identity<Caps>{}), ...);
+}
+
+template <authority_policy Authority>
+std::vector<capability_facts> capabilities_of() {
+  std::vector<capability_facts> all;
+  detail::collect(members_of<Authority>{}, all);
+  return all;
+}
+
+/// Gets arguments that fit the schema, and returns what the model reads.
+using tool_body = std::function<std::string(invocation&, json const&)>;
+
+/// A tool with its types erased.
+struct tool_definition {
+  tool_spec spec;
+  json_schema schema;
+  std::vector<capability_facts> needs;
+  tool_body body;
+};
+
+using tool_list = std::vector<std::shared_ptr<tool_definition const>>;
+
+/// Throws `error` for a name that endpoints refuse.
+inline std::shared_ptr<tool_definition const> define_tool(std::string name, std::string description,
+                                                          json_schema schema,
+                                                          std::vector<capability_facts> needs,
+                                                          tool_body body) {
+  if (!is_plain_name(name))
+    throw error(cat("the tool name '", name, "' is not 1 to 64 letters, digits, _ and -"));
+  tool_spec spec{std::move(name), std::move(description), schema.text()};
+  return std::make_shared<tool_definition const>(
+      tool_definition{std::move(spec), std::move(schema), std::move(needs), std::move(body)});
+}
+
+} // namespace detail
+} // namespace remit

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <remit/tool/editing.hpp>
+#include <remit/tool/impl/builtin.ipp>
+#include <remit/workspace/edit.hpp>
+#include <remit/workspace/patch.hpp>
+
+namespace remit::detail {
+
+using editing_needs = authority<cap::read, cap::draft>;
+
+struct replace_args {
+  BOOST_HANA_DEFINE_STRUCT(replace_args, (std::string, path), (std::string, old_text),
+                           (std::string, new_text));
+  static constexpr std::array descriptions{field_note{"old_text", "Text that is in the file exactly once"}};
+
+  void apply(file_view& files) const { replace_text(files, path, old_text, new_text); }
+};
+
+struct write_args {
+  BOOST_HANA_DEFINE_STRUCT(write_args, (std::string, path), (std::string, content));
+
+  void apply(file_view& files) const { write_text(files, path, content); }
+};
+
+struct delete_args {
+  BOOST_HANA_DEFINE_STRUCT(delete_args, (std::string, path));
+
+  void apply(file_view& files) const { delete_file(files, path); }
+};
+
+struct patch_args {
+  BOOST_HANA_DEFINE_STRUCT(patch_args, (std::string, patch));
+
+  void apply(file_view& files) const { apply_patch(files, patch); }
+};
+
+/// A tool that is one step.
+template <class Arguments>
+auto edit_tool(char const* name, char const* description) {
+  return define_tool(name, description, schema_of<Arguments>(), capabilities_of<editing_needs>(),
+                     [name](invocation& call, json const& args) {
+                       read_checked<Arguments>(args).apply(call.files);
+                       call.end_step(name, args);
+                       return "done";
+                     });
+}
+
+inline tool_list const& single_edits() {
+  static tool_list const all{
+      edit_tool<replace_args>(
+          "replace_text", "Replace one passage of a file. Write LF; the file keeps its own line endings."),
+      edit_tool<write_args>("write_file",
+                            "Create a file, or replace one that you have read in full as it now is."),
+      edit_tool<delete_args>("delete_file", "Delete a file."),
+      edit_tool<patch_args>(
+          "apply_patch",
+          "Apply a unified diff, with '--- a/PATH' and '+++ b/PATH' lines, to one or more files.")};
+  return all;
+}
+
+REMIT_DECL json_schema edit_plan_schema() {
+  auto schema = schema_of<edit_plan>();
+  auto& step = schema["steps"].members.at(0);
+  for (auto const& edit : single_edits()) step["op"].choices.push_back(edit->spec.name);
+  step["args"] = {.type = json_schema::kind::map,
+                  .name = "args",
+                  .description = "The arguments of that tool",
+                  .members = {{}}};
+  return schema;
+}
+
+inline void apply_step(invocation& call, edit_step const& step) {
+  auto const& edits = single_edits();
+  auto const edit = std::ranges::find_if(edits, [&](auto const& each) { return each->spec.name == step.op; });
+  if (edit == edits.end()) throw error("there is no such edit");
+  (*edit)->schema.check(step.args);
+  (*edit)->body(call, step.args);
+}
+
+REMIT_DECL void apply_steps(invocation& call, edit_plan const& plan) {
+  if (plan.steps.empty() || plan.steps.size() > call.max_steps)
+    throw error(
+        cat("a transaction has 1 to ", call.max_steps, " steps, and this one has ", plan.steps.size()));
+  for (auto const& step : plan.steps) {
+    try {
+      apply_step(call, step);
+    } catch (error& failure) {
+      failure.add_context(
+          cat("nothing was changed; step ", &step - plan.steps.data() + 1, " (", step.op, "): "));
+      throw;
+    }
+  }
+}
+
+inline std::string run_transaction(invocation& call, edit_plan const& plan) {
+  apply_steps(call, plan);
+  return "done";
+}
+
+REMIT_DECL tool_list const& editing_tools() {
+  static tool_list const all = [] {
+    auto tools = single_edits();
+    tools.push_back(builtin<editing_needs>(
+        "tool_transaction",
+        "Make several edits as one: all of them or none, under one approval. Each step sees the steps before it.",
+        run_transaction, edit_plan_schema()));
+    return tools;
+  }();
+  return all;
+}
+
+} // namespace remit::detail

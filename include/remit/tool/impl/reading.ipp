@@ -1,0 +1,142 @@
+#pragma once
+
+#include <remit/core/text.hpp>
+#include <remit/tool/impl/builtin.ipp>
+#include <remit/tool/reading.hpp>
+#include <remit/workspace/diff.hpp>
+#include <remit/workspace/search.hpp>
+#include <remit/workspace/text_form.hpp>
+
+namespace remit::detail {
+
+inline constexpr std::size_t max_listed_files = 1000;
+inline constexpr std::size_t default_read_lines = 2000;
+
+inline constexpr field_note where_note{
+    "path", "A file or folder, from the top of the repository; by default, everything", true};
+inline constexpr field_note glob_note{"glob", "Only files that match, such as *.py or src/**/*.{h,cpp}",
+                                      true};
+
+struct list_args {
+  BOOST_HANA_DEFINE_STRUCT(list_args, (std::string, path), (std::string, glob));
+  static constexpr std::array descriptions{where_note, glob_note};
+};
+
+/// How many of `files` each folder directly under their common one holds: a map of what a cut list lacks.
+inline std::string count_by_folder(std::span<file_ptr const> files) {
+  std::string_view const first = files.front()->path;
+  auto const shared = std::ranges::mismatch(first, files.back()->path).in1 - first.begin();
+  auto const common = prefix_of(first.substr(0, static_cast<std::size_t>(shared))).size();
+  std::map<std::string_view, std::size_t> counts;
+  for (auto const& file : files)
+    if (auto const end = file->path.find('/', common); end != npos)
+      ++counts[std::string_view(file->path).substr(0, end + 1)];
+  std::string text;
+  for (auto const& [folder, count] : counts) text += cat('\n', quote_path(folder), " (", count, ')');
+  return bounded(text, 8 * kibibyte);
+}
+
+inline std::string list_files(invocation& call, list_args const& args) {
+  auto const files = call.files.select(args.path, args.glob);
+  if (files.empty()) return "no files";
+  std::string text;
+  std::size_t shown = 0;
+  while (shown < std::min(files.size(), max_listed_files) && text.size() < page_bytes)
+    text += quote_path(files[shown++]->path) + '\n';
+  if (shown == files.size()) return text;
+  return cat(text, "[cut at ", shown, " of ", files.size(), " files; give a path or a glob]",
+             count_by_folder(files));
+}
+
+struct read_args {
+  BOOST_HANA_DEFINE_STRUCT(read_args, (std::string, path), (std::size_t, offset),
+                           (std::optional<std::size_t>, limit));
+  static constexpr std::array descriptions{
+      field_note{"path", "From the top of the repository"},
+      field_note{"offset", "The first line to show, counted from 1", true},
+      field_note{"limit", "How many lines; by default 2000"}};
+};
+
+inline std::string read_file(invocation& call, read_args const& args) {
+  if (args.limit == 0) throw error("limit must be at least 1");
+  auto const file = call.files.open(args.path);
+  auto const bytes = call.files.read(*file);
+  auto& log = call.files.log();
+  std::string_view rest = *bytes;
+  if (is_binary(rest)) {
+    log.note_glimpse(file->path, *bytes);
+    return cat("[", rest.size(), " bytes that are binary, or UTF-16, and cannot be shown]");
+  }
+  consume_prefix(rest, byte_order_mark);
+
+  auto const total = static_cast<std::size_t>(std::ranges::count(rest, '\n')) +
+                     (rest.empty() || rest.ends_with('\n') ? 0 : 1);
+  auto const first = std::max<std::size_t>(args.offset, 1) - 1;
+  if (first > 0 && first >= total) throw error(cat("offset is past the end; the file has ", total, " lines"));
+  for (std::size_t skipped = 0; skipped < first; ++skipped) take_line(rest);
+
+  std::string text = total == 0 ? "[an empty file]" : "";
+  auto end = first;
+  bool lines_whole = true;
+  while (end < total && end - first < args.limit.value_or(default_read_lines)) {
+    auto const line = to_utf8(take_line(rest).body);
+    if (end > first && text.size() + line.size() > page_bytes) break;
+    lines_whole = line.size() <= page_bytes;
+    text += cat(++end, '\t', bounded(line, page_bytes, "search finds text in the rest of this line"), '\n');
+  }
+  log.note(file->path, *bytes, first, lines_whole ? end : first, total);
+  if (end == total) return text;
+  return cat(text, "[cut at line ", end, " of ", total, "; go on with offset ", end + 1, ']');
+}
+
+struct search_args {
+  BOOST_HANA_DEFINE_STRUCT(search_args, (std::string, pattern), (std::string, path), (std::string, glob),
+                           (bool, ignore_case), (bool, literal));
+  static constexpr std::array descriptions{
+      field_note{"pattern", "A Perl-style regular expression, matched against one line at a time"},
+      where_note, glob_note, field_note{"ignore_case", "", true},
+      field_note{"literal", "Take the pattern as plain text", true}};
+};
+
+inline std::string search_files(invocation& call, search_args const& args) {
+  auto const found = search(call.files, {args.pattern, args.path, args.glob, args.ignore_case, args.literal});
+  std::string text = found.matches.empty() ? "no matches\n" : "";
+  std::size_t shown = 0;
+  for (; shown < found.matches.size() && text.size() < page_bytes; ++shown) {
+    auto const& match = found.matches[shown];
+    text += cat(match.path, ':', match.line, ':', match.text, '\n');
+  }
+  if (found.cut || shown < found.matches.size())
+    text += cat("[cut at ", shown, " matches; narrow the pattern, or give a path or a glob]\n");
+  if (!found.skipped.empty())
+    text += cat("[not searched: ", bounded(join(found.skipped, "\n"), 2 * kibibyte), "]\n");
+  return text;
+}
+
+struct diff_args {
+  BOOST_HANA_DEFINE_STRUCT(diff_args, (std::string, path));
+  static constexpr std::array descriptions{where_note};
+};
+
+inline std::string show_diff(invocation& call, diff_args const& args) {
+  auto text = diff_against_base(call.files, args.path, page_bytes);
+  return text.empty() ? "no differences" : text;
+}
+
+REMIT_DECL tool_list const& reading_tools() {
+  using needs = authority<cap::read>;
+  static tool_list const all{
+      builtin<needs>("list_files",
+                     "List files, with those in subfolders. Ignored and secret files are left out.",
+                     list_files),
+      builtin<needs>(
+          "read_file",
+          "Read a text file. Each line comes after its number and a tab, which are not part of it.",
+          read_file),
+      builtin<needs>("search", "Find the lines that match a pattern, as path:line:text.", search_files),
+      builtin<needs>("diff", "Show how your files differ from the base revision, as a unified diff.",
+                     show_diff)};
+  return all;
+}
+
+} // namespace remit::detail

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <remit/policy/outline.hpp>
+#include <remit/tool/codec.hpp>
+#include <remit/tool/definition.hpp>
+#include <remit/tool/handles.hpp>
+#include <remit/tool/signature.hpp>
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+
+namespace remit {
+namespace detail {
+
+struct tool_access;
+
+} // namespace detail
+
+/// Tools that together need `Caps`. Copies share the tools, so several agents can be given the same ones.
+template <capability... Caps>
+class toolset {
+public:
+  using outline = remit::outline::uses<Caps...>;
+
+private:
+  friend struct detail::tool_access;
+
+  explicit toolset(detail::tool_list tools) : tools_(std::move(tools)) {}
+
+  detail::tool_list tools_;
+};
+
+namespace detail {
+
+struct tool_access final {
+  template <class... Caps>
+  static toolset<Caps...> make(authority<Caps...> /*needs*/, tool_list tools) {
+    return toolset<Caps...>(std::move(tools));
+  }
+
+  template <class... Caps>
+  static tool_list const& list(toolset<Caps...> const& set) {
+    return set.tools_;
+  }
+};
+
+/// `Function` if its signature can be read, and otherwise one that breaks no rule.
+template <class Function>
+using readable = std::conditional_t<has_signature<Function>, Function, void (*)()>;
+
+/// Agents call a tool concurrently, so one that changes its own state gets a lock.
+template <class Signature, class Function>
+tool_body erase_body(Function function) {
+  auto shared = std::make_shared<Function>(std::move(function));
+  if constexpr (Signature::template is_const<Function>)
+    return [shared](invocation& call, json const& args) {
+      return Signature::invoke(std::as_const(*shared), call, args);
+    };
+  else
+    return [shared, mutex = std::make_shared<std::mutex>()](invocation& call, json const& args) {
+      std::scoped_lock const lock(*mutex);
+      return Signature::invoke(*shared, call, args);
+    };
+}
+
+} // namespace detail
+
+template <class Function>
+concept tool_function = detail::takes_known_parameters<Function> &&
+                        json_codable<typename detail::signature_of<Function>::arguments> &&
+                        detail::tool_result<typename detail::signature_of<Function>::result>;
+
+/// Makes a tool of a function, which may be move-only. Its parameters, in any order, say everything:
+///
+/// - each `workspace<Caps...>&` and `handle<Cap>&` is authority that its agent must hold;
+/// - a Hana struct is its JSON Schema and its parser;
+/// - a `call_context` tells it who is calling, and when to give up.
+///
+/// It returns text, nothing, or a value that is sent as JSON. What it throws reaches the model as an error.
+template <class Function>
+  requires tool_function<detail::readable<Function>>
+auto tool(std::string name, std::string description, Function function) {
+  // A lambda whose body has an error has no signature either. As a constraint, this would bury that error.
+  static_assert(detail::has_signature<Function>, "a tool's body must compile, and no parameter can be auto");
+  if constexpr (detail::has_signature<Function>) {
+    using signature = detail::signature_of<Function>;
+    using needs = typename signature::needs;
+    auto made = detail::define_tool(
+        std::move(name), std::move(description), schema_of<typename signature::arguments>(),
+        detail::capabilities_of<needs>(), detail::erase_body<signature>(std::move(function)));
+    return detail::tool_access::make(needs{}, {std::move(made)});
+  } else {
+    return detail::tool_access::make(authority<>{}, {});
+  }
+}
+
+} // namespace remit
