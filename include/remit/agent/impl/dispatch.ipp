@@ -1,0 +1,204 @@
+#pragma once
+
+#include <remit/agent/impl/admission.ipp>
+#include <remit/agent/impl/briefing.ipp>
+#include <remit/agent/impl/conversation.ipp>
+#include <remit/agent/impl/reporting.ipp>
+
+// NOLINTBEGIN(misc-no-recursion): children dispatch in turn, down to the depth that compiled.
+namespace remit::detail {
+
+/// Equips an agent, and lets its model work on `task` to the end.
+inline void run_agent(agent_state& self, model_ref const& model, std::string_view task);
+
+/// One dispatch: its children, wave by wave, and then the parent's transaction.
+class dispatcher {
+public:
+  /// Throws, with no child started, if the plan is refused.
+  dispatcher(agent_state& parent, model_ref const& model, dispatch_plan const& plan)
+      : parent_(parent), run_(parent.run), model_(model), plan_(plan), admitted_(admit(parent, plan)),
+        reports_(plan.agents.size()) {
+    for (std::size_t at = 0; at < plan.agents.size(); ++at) {
+      auto const id = parent.is_root() ? plan.agents[at].id : cat(parent.who().id, '/', plan.agents[at].id);
+      result_.agents.push_back(
+          {{id, std::string(admitted_.children[at].spec->role), run_.next_run_id(), parent.who().run_id}});
+    }
+  }
+
+  dispatch_result run() && {
+    announce();
+    if (plan_.proposed_transaction) draft_proposal(*plan_.proposed_transaction);
+    if (!result_.transaction) request_grants();
+
+    // A parent that waits holds no slot, so its children can always get one.
+    bool const had_slot = std::exchange(parent_.slot, nullptr) != nullptr;
+    for (auto const& wave : admitted_.order.waves)
+      parallel_for(run_.options.capacity->threads, run_.options.budget.concurrent, wave.size(),
+                   [&](std::size_t at) { run_child(wave[at]); });
+    run_.record(result_.agents);
+    for (std::size_t at = 0; at < reports_.size(); ++at)
+      parent_.artifacts[plan_.agents[at].id] = reports_[at];
+    if (had_slot) parent_.slot = run_.slots.borrow(run_.cancel);
+
+    if (proposal_) result_.transaction = decide(std::move(*proposal_));
+    parent_.emit("dispatch_finished", {{"transaction", encode(result_.transaction)}});
+    return std::move(result_);
+  }
+
+private:
+  static constexpr char const* tool = "dispatch_subagents";
+
+  void announce() const {
+    auto agents = json::array();
+    for (std::size_t at = 0; at < plan_.agents.size(); ++at)
+      agents.push_back({{"id", plan_.agents[at].id},
+                        {"role", plan_.agents[at].role},
+                        {"run_id", result_.agents[at].agent.run_id},
+                        {"depends_on", plan_.agents[at].depends_on}});
+    auto waves = json::array();
+    for (auto const& wave : admitted_.order.waves) {
+      auto& ids = waves.emplace_back();
+      for (auto const at : wave) ids.push_back(plan_.agents[at].id);
+    }
+    parent_.emit("dispatch_started", {{"agents", std::move(agents)}, {"waves", std::move(waves)}});
+  }
+
+  /// The edits are drafted first, so that the path rule has passed them before a reviewer sees them. If they
+  /// do not apply, no child is paid to look at them.
+  void draft_proposal(edit_plan const& edits) {
+    auto outcome = outcome_of([&] {
+      auto call = parent_.begin_call();
+      parent_.noting_denial(tool, [&] { apply_steps(call, edits); });
+      proposal_ = parent_.propose(tool, {}, std::move(call));
+      return std::vector<std::string>();
+    });
+    if (!proposal_) result_.transaction = std::move(outcome);
+  }
+
+  /// A child never prompts, so what its policy grants is put to the root's approval before it starts.
+  void request_grants() const {
+    std::set<run_state::grant> asked;
+    for (auto const& child : admitted_.children)
+      for (auto const& definition : child.spec->tools)
+        for (auto const& need : definition->needs) {
+          run_state::grant const wanted{child.spec, need.name};
+          if (need.needs_approval && child.spec->approval.grant(need.name) && !run_.allows(wanted) &&
+              asked.insert(wanted).second)
+            request(wanted);
+        }
+  }
+
+  void request(run_state::grant const& wanted) const {
+    try {
+      run_.gate.obtain({approval_subject::grant,
+                        parent_.who(),
+                        std::string(wanted.second),
+                        tool,
+                        {{"role", wanted.first->role}}});
+      run_.allow(wanted);
+    } catch (denied_error const& denied) {
+      run_.record(denial{parent_.who(), tool, denied.cause(), denied.what()});
+    }
+  }
+
+  /// Why the child at `at` cannot start; empty if it can.
+  [[nodiscard]] std::string obstacle(std::size_t at) const {
+    if (result_.transaction) return "the proposed transaction was refused, so no child started";
+    for (auto const dependency : admitted_.order.dependencies[at])
+      if (result_.agents[dependency].status != agent_status::completed)
+        return cat("it depends on '", plan_.agents[dependency].id, "', which did not complete");
+    return {};
+  }
+
+  void run_child(std::size_t at) {
+    auto& result = result_.agents[at];
+    result.error = obstacle(at);
+    if (!result.error.empty()) result.status = agent_status::skipped;
+    auto& [spec, limits, max_steps, files] = admitted_.children[at];
+    agent_state child{run_, *spec, limits, max_steps, std::move(files), result};
+    if (result.status == agent_status::running)
+      settle(child.result, [&] {
+        child.slot = run_.slots.borrow(run_.cancel);
+        run_.cancel.check();
+        child.emit("agent_started", {{"role", child.who().role}});
+        for (auto const dependency : admitted_.order.dependencies[at])
+          child.artifacts[plan_.agents[dependency].id] = reports_[dependency];
+        run_agent(child, model_, brief(child, at));
+      });
+    result = child.report();
+    reports_[at] = std::make_shared<std::string const>(report_text(result));
+    announce_end(run_, "agent_finished", result);
+  }
+
+  [[nodiscard]] std::string brief(agent_state const& child, std::size_t at) const {
+    auto text = plan_.context.empty() ? "" : cat("# Context\n", plan_.context, "\n\n");
+    if (proposal_ && child.spec.reviews) text += proposal_note(proposal_->changes(), child.files.scope());
+    for (auto const dependency : admitted_.order.dependencies[at])
+      text += cat("# Report from ", plan_.agents[dependency].id, '\n',
+                  dump_json(digest(result_.agents[dependency], run_.options.reports.to_dependant)), "\n\n");
+    return cat(text, "# Your instruction\n", plan_.agents[at].instruction, scope_note(child.files.scope()),
+               "\n\nSteps that you have, the one for yield included: ", child.max_steps);
+  }
+
+  transaction_result decide(transaction<stage::proposed> edits) {
+    auto const abandon = [&](transaction_status status, std::string reason) {
+      parent_.emit("transaction_abandoned", {{"reason", reason}});
+      return transaction_result{status, std::move(reason)};
+    };
+    for (auto const& child : result_.agents)
+      if (child.verdict == verdict::reject)
+        return abandon(transaction_status::rejected, cat("'", child.agent.id, "' rejected it"));
+    for (auto const& child : result_.agents)
+      if (child.status != agent_status::completed)
+        return abandon(transaction_status::skipped, cat("'", child.agent.id, "' did not complete"));
+    return outcome_of(
+        [&] { return parent_.noting_denial(tool, [&] { return parent_.conclude(std::move(edits)); }); });
+  }
+
+  agent_state& parent_;
+  run_state& run_;
+  model_ref const& model_;
+  dispatch_plan const& plan_;
+  admitted_plan admitted_;
+  std::optional<transaction<stage::proposed>> proposal_;
+  std::vector<shared_bytes> reports_;
+  dispatch_result result_;
+};
+
+inline json_schema dispatch_schema(agent_state const& self) {
+  auto schema = schema_of<dispatch_plan>();
+  auto& task = schema["agents"].members.at(0);
+  for (auto const& child : self.spec.children) task["role"].choices.push_back(child.name);
+  task["max_steps"].minimum = 1;
+  task["max_steps"].maximum = self.limits.child_steps;
+  // A model reaches only the tools that it was given, so a proposal takes the editing ones.
+  if (contains(self.spec.tools, editing_tools().back()))
+    schema["proposed_transaction"].members = edit_plan_schema().members;
+  else
+    schema.members.pop_back();
+  return schema;
+}
+
+inline std::string dispatch_for_model(agent_state& self, model_ref const& model, json const& args) {
+  auto const plan = read_checked<dispatch_plan>(args);
+  auto const result = dispatcher(self, model, plan).run();
+  json text;
+  for (auto const& child : result.agents)
+    text["agents"].push_back(digest(child, self.run.options.reports.to_parent));
+  if (result.transaction) text["transaction"] = encode(*result.transaction);
+  return dump_json(text);
+}
+
+inline void run_agent(agent_state& self, model_ref const& model, std::string_view task) {
+  toolbox tools(self);
+  bool const dispatches = !self.spec.children.empty() && self.limits.depth > 0;
+  if (dispatches)
+    tools.add("dispatch_subagents", dispatch_description(self), dispatch_schema(self),
+              [&](json const& args) { return dispatch_for_model(self, model, args); });
+  if (!self.is_root()) add_yield(tools, self);
+  if (dispatches || !self.artifacts.empty()) add_read_artifact(tools, self);
+  conversation(self, tools, model).hold(system_prompt(self), task);
+}
+
+} // namespace remit::detail
+// NOLINTEND(misc-no-recursion)

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <remit/agent/impl/toolbox.ipp>
+
+/// The tools by which a report leaves a child, and is read in full.
+namespace remit::detail {
+
+struct yield_args {
+  BOOST_HANA_DEFINE_STRUCT(yield_args, (std::string, summary), (json, data),
+                           (std::optional<remit::verdict>, verdict));
+  static constexpr std::array descriptions{
+      field_note{"summary", "Everything that your parent needs to know"},
+      field_note{"data", "Findings as JSON, if you were asked for some", true}};
+};
+
+inline void add_yield(toolbox& tools, agent_state& self) {
+  auto schema = schema_of<yield_args>();
+  if (self.spec.report) (schema["data"] = *self.spec.report).name = "data";
+  if (self.spec.reviews)
+    schema["verdict"].required = true;
+  else
+    schema.members.pop_back();
+
+  tools.add("yield", "End your work, and hand in your report.", std::move(schema),
+            [&result = self.result](json const& given) {
+              if (result.status == agent_status::completed) throw error("you have yielded already");
+              auto args = read_checked<yield_args>(given);
+              result.status = agent_status::completed;
+              result.summary = std::move(args.summary);
+              result.data = std::move(args.data);
+              result.verdict = args.verdict;
+              return "received";
+            });
+}
+
+struct artifact_args {
+  BOOST_HANA_DEFINE_STRUCT(artifact_args, (std::string, id), (std::size_t, offset));
+  static constexpr std::array descriptions{field_note{"id", "The child's id"},
+                                           field_note{"offset", "The byte to start at", true}};
+};
+
+inline std::string read_artifact(agent_state const& self, artifact_args const& args) {
+  auto const found = self.artifacts.find(args.id);
+  if (found == self.artifacts.end())
+    throw error(cat("there is no report from '", utf8_prefix(args.id, 80),
+                    "'; give the id of a child that you started or depend on"));
+  std::string_view const report = *found->second;
+  if (args.offset > report.size())
+    throw error(cat("offset is past the end; the report has ", report.size(), " bytes"));
+  auto const start = utf8_prefix(report, args.offset).size();
+  auto const page = utf8_prefix(report.substr(start), page_bytes);
+  auto const end = start + page.size();
+  if (end == report.size()) return std::string(page);
+  return cat(page, "\n[cut at ", end, " of ", report.size(), " bytes; go on with offset ", end, ']');
+}
+
+inline void add_read_artifact(toolbox& tools, agent_state const& self) {
+  tools.add("read_artifact", "Read a child's whole report, where you were given only its start.",
+            schema_of<artifact_args>(),
+            [&self](json const& args) { return read_artifact(self, read_checked<artifact_args>(args)); });
+}
+
+} // namespace remit::detail

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <remit/agent/impl/agent_state.ipp>
+#include <remit/core/text.hpp>
+
+namespace remit::detail {
+
+/// The tools of one agent, fixed when it starts. A model can reach nothing that is not in here.
+class toolbox {
+public:
+  using body = std::function<std::string(json const&)>;
+
+  /// Starts with the tools that the agent was compiled with.
+  explicit toolbox(agent_state& self) : self_(self) {
+    for (auto const& tool : self.spec.tools) {
+      specs_.push_back(tool->spec);
+      entries_.push_back(
+          {{tool, &tool->schema}, [this, tool](json const& args) { return use(*tool, args); }});
+    }
+  }
+
+  toolbox(toolbox const&) = delete;
+  toolbox& operator=(toolbox const&) = delete;
+
+  /// Adds one of the engine's own, which bounds its own result.
+  void add(std::string name, std::string description, json_schema schema, body run) {
+    specs_.push_back({std::move(name), std::move(description), schema.text()});
+    entries_.push_back({std::make_shared<json_schema const>(std::move(schema)), std::move(run)});
+  }
+
+  [[nodiscard]] std::span<tool_spec const> specs() const { return specs_; }
+
+  /// What the model reads: the result, or an error that says how to mend the call. Only the end of the run
+  /// throws.
+  std::string answer(tool_call const& call) {
+    try {
+      return to_utf8(self_.noting_denial(call.name, [&] { return perform(call); }));
+    } catch (stopped_error const&) {
+      throw;
+    } catch (...) {
+      return bounded(to_utf8("error: " + current_message()), max_result_bytes);
+    }
+  }
+
+  /// Models send nothing at all for a tool with no arguments.
+  static json arguments_of(tool_call const& call) {
+    return trim(call.arguments).empty() ? json::object() : parse_json(call.arguments);
+  }
+
+private:
+  struct entry {
+    std::shared_ptr<json_schema const> schema;
+    body run;
+  };
+
+  std::string perform(tool_call const& call) {
+    self_.run.cancel.check();
+    auto const found = std::ranges::find(specs_, call.name, &tool_spec::name);
+    if (found == specs_.end()) {
+      std::vector<std::string_view> names;
+      for (auto const& spec : specs_) names.push_back(spec.name);
+      throw denied_error(denial_cause::authority, cat("you have no tool '", utf8_prefix(call.name, 80),
+                                                      "'; your tools are: ", join(names, ", ")));
+    }
+    auto const& tool = entries_[static_cast<std::size_t>(found - specs_.begin())];
+    auto const args = arguments_of(call);
+    tool.schema->check(args);
+    self_.run.gate.run_hooks(self_.who(), call.name, args);
+    return tool.run(args);
+  }
+
+  void approve(tool_definition const& tool, json const& args, std::string_view capability) const {
+    if (self_.is_root())
+      self_.run.gate.obtain(
+          {approval_subject::call, self_.who(), std::string(capability), tool.spec.name, args});
+    else if (!self_.run.allows({&self_.spec, capability}))
+      throw denied_error(denial_cause::approval,
+                         cat("'", capability, "' needs approval, which you were not granted"));
+  }
+
+  std::string use(tool_definition const& tool, json const& args) {
+    for (auto const& need : tool.needs)
+      if (need.needs_approval) approve(tool, args, need.name);
+    auto call = self_.begin_call();
+    auto text = bounded(to_utf8(tool.body(call, args)), max_result_bytes);
+    if (call.steps.empty()) {
+      self_.files.log() = std::move(call.files.log());
+      return text;
+    }
+    auto const changed = self_.conclude(self_.propose(tool.spec.name, args, std::move(call)));
+    if (changed.empty()) return text + "\n[the files were like this already]";
+    return cat(text, self_.spec.publishes ? "\n[changed: " : "\n[changed in your private draft: ",
+               bounded(join(changed, ", "), 4 * kibibyte), ']');
+  }
+
+  agent_state& self_;
+  std::vector<tool_spec> specs_;
+  std::vector<entry> entries_;
+};
+
+} // namespace remit::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <remit/core/capacity.hpp>
+#include <remit/core/event.hpp>
+#include <remit/policy/limits.hpp>
+#include <remit/transaction/approver.hpp>
+#include <remit/transaction/hook.hpp>
+#include <remit/transaction/stages.hpp>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace remit {
+
+/// What one run may spend, over its whole tree of agents.
+struct run_budget {
+  std::size_t root_steps = 50;
+  std::size_t concurrent = 8;       ///< Children at work at one time.
+  std::size_t agents = 64;          ///< Children, over all dispatches.
+  std::size_t requests = 1000;      ///< Model turns.
+  std::uint64_t tokens = 5'000'000; ///< No turn starts once the model has reported this many.
+  std::optional<std::chrono::milliseconds> time{};
+};
+
+/// How much of a child's report its readers are sent. `read_artifact` has the rest.
+struct report_limits {
+  std::size_t to_parent = std::size_t{32} << 10U;
+  std::size_t to_dependant = std::size_t{8} << 10U;
+};
+
+struct run_options {
+  std::filesystem::path repository = "."; ///< Any folder in it.
+  std::string instruction{};              ///< The root's task.
+
+  std::optional<std::string> revision{}; ///< Work on this, from git's objects alone, and never publish.
+  std::string base = "HEAD";             ///< What `diff` compares with.
+  std::vector<std::string> allow{};      ///< Globs of the files that may be read and written; by default all.
+  std::vector<std::string> expose{};     ///< Globs of ignored or secret files that agents may see after all.
+  std::vector<std::filesystem::path> hide{}; ///< Files and folders that agents may never see.
+
+  remit::approver approver{}; ///< Consulted under `approval::ask`. With none, the answer is no.
+  std::vector<hook> hooks{};
+  std::vector<edit_guard> guards{};
+  std::vector<event_listener> listeners{};
+
+  limit_values limits{}; ///< These only ever lower the policies' own.
+  run_budget budget{};
+  report_limits reports{};
+  std::stop_token stop{};
+  std::shared_ptr<remit::capacity> capacity{}; ///< Bounds to share with other runs; by default, its own.
+};
+
+} // namespace remit

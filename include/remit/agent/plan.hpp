@@ -1,0 +1,48 @@
+#pragma once
+
+#include <remit/tool/codec.hpp>
+#include <remit/tool/editing.hpp>
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace remit {
+
+/// One child to start.
+struct child_task {
+  std::string id{};
+  std::string role{};
+  std::string instruction{};
+  std::vector<std::string> depends_on{};
+  std::vector<std::string> allowed_paths{};
+  std::optional<std::size_t> max_steps{};
+
+  static constexpr std::array descriptions{
+      field_note{"id", "A short name of letters, digits, _ and -"},
+      field_note{"instruction", "The whole task. The child sees nothing of your conversation"},
+      field_note{"depends_on", "Ids in this dispatch whose reports it needs. It starts after them", true},
+      field_note{"allowed_paths", "Globs that narrow the files it may use; by default, the same as yours",
+                 true},
+      field_note{"max_steps", "Its model turns, the one that reports included"}};
+};
+
+/// The arguments of `dispatch_subagents`, whether a model or a program wrote them.
+struct dispatch_plan {
+  std::vector<child_task> agents{};
+  std::string context{};
+  std::optional<edit_plan> proposed_transaction{};
+
+  static constexpr std::array descriptions{
+      field_note{"context", "Background that every child is given", true},
+      field_note{"proposed_transaction",
+                 "Edits to show to the reviewers. They are made, with the operator's approval, "
+                 "only if every child completes and no reviewer rejects them"}};
+};
+
+} // namespace remit
+
+BOOST_HANA_ADAPT_STRUCT(remit::child_task, id, role, instruction, depends_on, allowed_paths, max_steps);
+BOOST_HANA_ADAPT_STRUCT(remit::dispatch_plan, agents, context, proposed_transaction);

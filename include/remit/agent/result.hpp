@@ -1,0 +1,125 @@
+#pragma once
+
+#include <remit/core/error.hpp>
+#include <remit/core/identity.hpp>
+#include <remit/core/json.hpp>
+#include <remit/model/message.hpp>
+#include <remit/policy/role.hpp>
+#include <remit/tool/codec.hpp>
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace remit {
+
+enum class agent_status {
+  running,
+  completed,
+  incomplete, ///< A child that never yielded.
+  step_limit,
+  budget,
+  timeout,
+  repeating, ///< It made the same call three times in a row.
+  cancelled,
+  skipped, ///< It never started, because something that it needed did not complete.
+  failed,
+};
+
+constexpr auto enum_names(agent_status /*unused*/) {
+  using enum agent_status;
+  return std::array{enum_name{running, "running"},       enum_name{completed, "completed"},
+                    enum_name{incomplete, "incomplete"}, enum_name{step_limit, "step_limit"},
+                    enum_name{budget, "budget"},         enum_name{timeout, "timeout"},
+                    enum_name{repeating, "repeating"},   enum_name{cancelled, "cancelled"},
+                    enum_name{skipped, "skipped"},       enum_name{failed, "failed"}};
+}
+
+/// A reviewer's opinion. It can stop a transaction, and cannot approve one.
+enum class verdict { accept, reject };
+
+constexpr auto enum_names(verdict /*unused*/) {
+  return std::array{enum_name{verdict::accept, "accept"}, enum_name{verdict::reject, "reject"}};
+}
+
+enum class transaction_status {
+  committed,
+  denied,   ///< By the path rule, a guard, a hook or the operator.
+  rejected, ///< By a reviewer.
+  skipped,  ///< A child did not complete.
+  conflict, ///< A file changed meanwhile.
+  failed,
+};
+
+constexpr auto enum_names(transaction_status /*unused*/) {
+  using enum transaction_status;
+  return std::array{enum_name{committed, "committed"}, enum_name{denied, "denied"},
+                    enum_name{rejected, "rejected"},   enum_name{skipped, "skipped"},
+                    enum_name{conflict, "conflict"},   enum_name{failed, "failed"}};
+}
+
+constexpr auto enum_names(denial_cause /*unused*/) {
+  using enum denial_cause;
+  return std::array{enum_name{authority, "authority"}, enum_name{path_rule, "path_rule"},
+                    enum_name{guard, "guard"}, enum_name{hook, "hook"}, enum_name{approval, "approval"}};
+}
+
+/// Paths in results are in the form of `quote_path`.
+struct agent_result {
+  agent_identity agent{};
+  agent_status status = agent_status::running;
+  std::string error{};   ///< Why it did not complete.
+  std::string summary{}; ///< Whole. If it did not complete, all the text that it wrote.
+  json data{};           ///< What it yielded beside the summary.
+  std::optional<remit::verdict> verdict{};
+  std::size_t steps = 0;
+  token_usage usage{};
+  std::vector<std::string> changed_files{};
+  std::string patch{}; ///< Its draft, if it made edits that were not published.
+};
+
+struct transaction_result {
+  transaction_status status = transaction_status::failed;
+  std::string reason{};                     ///< Why it was not committed.
+  std::vector<std::string> changed_files{}; ///< Empty unless it was.
+};
+
+struct dispatch_result {
+  std::vector<agent_result> agents{}; ///< In the plan's order.
+  std::optional<transaction_result> transaction{};
+};
+
+struct denial {
+  agent_identity agent{};
+  std::string tool{};
+  denial_cause cause{};
+  std::string reason{};
+};
+
+struct run_result {
+  agent_status status = agent_status::running;
+  std::string error{};
+  std::string summary{};
+  std::vector<std::string> changed_files{}; ///< In the user's checkout.
+  std::string patch{};                      ///< The draft of a root that does not hold `modify`.
+  token_usage usage{};                      ///< Of the whole tree.
+  std::vector<agent_result> agents{};       ///< The root, then each dispatch's children as it ended.
+  std::vector<denial> denials{};
+
+  /// The typed report of each child that completed in `Role`.
+  template <role_policy Role>
+  [[nodiscard]] std::vector<typename Role::report> reports() const {
+    std::vector<typename Role::report> found;
+    for (auto const& each : agents)
+      if (each.agent.role == Role::name && each.status == agent_status::completed &&
+          !each.agent.parent_run_id.empty())
+        found.push_back(decode<typename Role::report>(each.data));
+    return found;
+  }
+};
+
+} // namespace remit
+
+BOOST_HANA_ADAPT_STRUCT(remit::transaction_result, status, reason, changed_files);

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <remit/agent/engine.hpp>
+#include <remit/policy/because.hpp>
+#include <remit/policy/rules.hpp>
+#include <remit/tool/editing.hpp>
+#include <remit/tool/handles.hpp>
+
+#include <concepts>
+#include <utility>
+
+namespace remit {
+
+template <agent_policy Policy, class... Parts>
+class team;
+
+namespace rule {
+
+template <class Policy, class... Caps>
+concept root_holds =
+    (may<Policy, Caps> && ...) || because<"this call needs authority that the root does not hold">();
+
+} // namespace rule
+
+/// The handle that a program's own transaction edits through.
+using editable_workspace = workspace<cap::read, cap::draft>;
+
+/// A run in which the program is the root: it dispatches and edits itself, with no root model, under the
+/// root's policy. Hooks, guards, approval and events work as they do for a model. One thread at a time.
+template <agent_policy Policy>
+class session {
+public:
+  /// Runs the children, and then the plan's transaction. Throws `error`, with no child started, if the plan
+  /// is refused.
+  template <chat_model Model>
+  dispatch_result dispatch(Model&& model, dispatch_plan const& plan)
+    requires rule::root_holds<Policy, cap::dispatch>
+  {
+    return engine_.dispatch(detail::refer_to(model), plan);
+  }
+
+  /// Takes edits through every stage. They are an `edit_plan`, or a function of an `editable_workspace&`.
+  template <class Edits = edit_plan>
+  transaction_result transact(Edits const& edits)
+    requires rule::root_holds<Policy, cap::read, cap::draft>
+  {
+    return engine_.transact(drafting(edits));
+  }
+
+  /// The stages one by one, for a program that does something between them. Each throws to refuse.
+  template <class Edits = edit_plan>
+  transaction<stage::proposed> propose(Edits const& edits)
+    requires rule::root_holds<Policy, cap::read, cap::modify>
+  {
+    return engine_.propose(drafting(edits));
+  }
+
+  transaction<stage::guarded> guard(transaction<stage::proposed> edits) {
+    return engine_.guard(std::move(edits));
+  }
+  transaction<stage::approved> approve(transaction<stage::guarded> edits) {
+    return engine_.approve(std::move(edits));
+  }
+
+  template <rule::approved Approved>
+  void commit(Approved&& edits) {
+    engine_.commit(std::forward<Approved>(edits));
+  }
+
+  /// What has happened so far.
+  [[nodiscard]] run_result result() const { return engine_.result(); }
+
+private:
+  template <agent_policy, class...>
+  friend class team;
+
+  explicit session(detail::engine engine) : engine_(std::move(engine)) {}
+
+  static detail::edit_function drafting(edit_plan const& plan) {
+    return [&plan](detail::invocation& call) { detail::apply_steps(call, plan); };
+  }
+
+  static detail::edit_function drafting(std::invocable<editable_workspace&> auto const& edit) {
+    return [&edit](detail::invocation& call) {
+      auto files = detail::handle_maker::make<editable_workspace>(call);
+      edit(files);
+    };
+  }
+
+  detail::engine engine_;
+};
+
+} // namespace remit

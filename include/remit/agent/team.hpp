@@ -1,0 +1,156 @@
+#pragma once
+
+#include <remit/agent/session.hpp>
+#include <remit/agent/spec.hpp>
+#include <remit/policy/outline.hpp>
+#include <remit/policy/rules.hpp>
+#include <remit/tool/editing.hpp>
+#include <remit/tool/reading.hpp>
+#include <remit/tool/tool.hpp>
+
+#include <memory>
+#include <utility>
+
+namespace remit {
+namespace detail {
+
+struct assembler;
+
+/// Whether a part needs no resource beyond those of `Bound`.
+template <class Part, class... Bound>
+inline constexpr bool is_supplied = true;
+
+template <class... Caps, class... Bound>
+inline constexpr bool is_supplied<outline::uses<Caps...>, Bound...> = [] {
+  [[maybe_unused]] auto const bound = []<class Cap>(std::type_identity<Cap>) {
+    return (std::same_as<Cap, Bound> || ...);
+  };
+  return ((!has_resource<Caps> || bound(std::type_identity<Caps>{})) && ...);
+}();
+
+template <class Policy, class... Parts, class... Bound>
+inline constexpr bool is_supplied<outline::member<Policy, Parts...>, Bound...> =
+    (is_supplied<Parts, Bound...> && ...);
+
+} // namespace detail
+
+namespace rule {
+
+template <class Team, class... Bound>
+concept resources_provided =
+    detail::is_supplied<Team, Bound...> ||
+    because<"a tool's resource is not provided: pass provide<Cap>(resource) after the options">();
+
+} // namespace rule
+
+/// A kind of child that a parent may start, any number of times.
+template <agent_policy Policy, class... Parts>
+class subagent {
+public:
+  using outline = remit::outline::member<Policy, Parts...>;
+
+private:
+  friend struct detail::assembler;
+
+  explicit subagent(detail::spec_ptr spec) : spec_(std::move(spec)) {}
+
+  detail::spec_ptr spec_;
+};
+
+/// A root and everything below it, known to obey the rules. It is immutable and cheap to copy, and any
+/// number of threads may run it at once.
+template <agent_policy Policy, class... Parts>
+class team {
+public:
+  using outline = remit::outline::member<Policy, Parts...>;
+
+  /// Lets `model` drive the root, and its children, until the root ends. It prints nothing, and reports
+  /// every failure in the result.
+  template <chat_model Model, class... Bound>
+    requires rule::resources_provided<outline, Bound...>
+  run_result run(Model&& model, run_options options, provided<Bound>... resources) const {
+    return detail::engine::run(spec_, detail::refer_to(model), std::move(options),
+                               {{typeid(Bound), resources.resource}...});
+  }
+
+  /// Opens the repository for a program that acts as the root itself. Throws `error` if it cannot.
+  template <class... Bound>
+    requires rule::resources_provided<outline, Bound...>
+  [[nodiscard]] session<Policy> open(run_options options, provided<Bound>... resources) const {
+    return session<Policy>({spec_, std::move(options), {{typeid(Bound), resources.resource}...}});
+  }
+
+private:
+  friend struct detail::assembler;
+
+  explicit team(detail::spec_ptr spec) : spec_(std::move(spec)) {}
+
+  detail::spec_ptr spec_;
+};
+
+namespace detail {
+
+/// Erases checked parts into a spec.
+struct assembler final {
+  template <class Made, class Policy, class... Parts>
+  static Made assemble(Parts const&... parts) {
+    auto spec = spec_of<Policy>();
+    (add(spec, parts), ...);
+    return Made(std::make_shared<agent_spec const>(std::move(spec)));
+  }
+
+  static void add(agent_spec& spec, tools::reading_t /*unused*/) { spec.add(reading_tools()); }
+
+  static void add(agent_spec& spec, tools::editing_t /*unused*/) {
+    spec.add(reading_tools());
+    spec.add(editing_tools());
+  }
+
+  template <class... Caps>
+  static void add(agent_spec& spec, toolset<Caps...> const& tools) {
+    spec.add(tool_access::list(tools));
+  }
+
+  template <class Policy, class... Parts>
+  static void add(agent_spec& spec, subagent<Policy, Parts...> const& child) {
+    spec.add(child.spec_);
+  }
+};
+
+/// A part's outline is that of the type that `assembler` takes it as, so that a derived class cannot claim
+/// a smaller one.
+template <class... Caps>
+outline::uses<Caps...> outline_from(toolset<Caps...> const&);
+template <class Policy, class... Parts>
+outline::member<Policy, Parts...> outline_from(subagent<Policy, Parts...> const&);
+tools::reading_t::outline outline_from(tools::reading_t);
+tools::editing_t::outline outline_from(tools::editing_t);
+struct not_a_part;
+not_a_part* outline_from(...);
+
+template <class Part>
+using outline_of = decltype(detail::outline_from(std::declval<Part const&>()));
+
+} // namespace detail
+
+/// What `agent` and `child` are made of.
+template <class... Parts>
+concept agent_parts =
+    (!std::same_as<detail::outline_of<Parts>, detail::not_a_part*> && ...) ||
+    because<"an agent is made of tools::reading, tools::editing, tool(...) and child<Policy>(...)">();
+
+/// Declares a child with these tools and children of its own.
+template <agent_policy Policy, class... Parts>
+  requires agent_parts<Parts...> && legal_child<Policy, detail::outline_of<Parts>...>
+subagent<Policy, detail::outline_of<Parts>...> child(Parts const&... parts) {
+  return detail::assembler::assemble<subagent<Policy, detail::outline_of<Parts>...>, Policy>(parts...);
+}
+
+/// Declares the root with these tools and children. A team that breaks a rule does not compile.
+template <agent_policy Policy, class... Parts>
+  requires agent_parts<Parts...> && legal_root<Policy, detail::outline_of<Parts>...>
+team<Policy, detail::outline_of<Parts>...> agent(Parts const&... parts) {
+  return detail::assembler::assemble<team<Policy, detail::outline_of<Parts>...>, Policy>(parts...);
+}
+
+} // namespace remit
