@@ -1,0 +1,234 @@
+#pragma once
+
+#include <remit/core/posix.hpp>
+#include <remit/http/transport.hpp>
+
+#include <curl/curl.h>
+
+#include <array>
+#include <csignal>
+#include <thread>
+
+namespace remit::detail {
+
+/// libcurl counts its users, so this disturbs no other in the process.
+struct curl_user {
+  curl_user() { curl_global_init(CURL_GLOBAL_DEFAULT); }
+  curl_user(curl_user const&) = delete;
+  curl_user& operator=(curl_user const&) = delete;
+  ~curl_user() { curl_global_cleanup(); }
+};
+
+/// One request in flight. The pump's thread fills it, and the caller's thread empties it.
+class transfer {
+public:
+  explicit transfer(http::request what) : request_(std::move(what)) {
+    request_.headers.emplace_back("Expect:"); // or libcurl waits for leave to send a large body
+    for (auto const& header : request_.headers) {
+      if (header.find_first_of(std::string_view("\r\n\0", 3)) != npos)
+        throw error(cat("the header ", header.substr(0, header.find(':')), " has a line break in it"));
+      headers_.reset(curl_slist_append(headers_.release(), header.c_str()));
+    }
+    set(CURLOPT_URL, request_.url.c_str());
+    set(CURLOPT_PROTOCOLS_STR, "http,https");
+    set(CURLOPT_HTTPHEADER, headers_.get());
+    set(CURLOPT_POSTFIELDS, request_.body.data());
+    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
+    set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(request_.timeouts.connect.count()));
+    set(CURLOPT_TIMEOUT_MS, static_cast<long>(request_.timeouts.total.count()));
+    set(CURLOPT_USERAGENT, "remit");
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_ERRORBUFFER, reason_.data());
+    set(CURLOPT_HEADERFUNCTION, &transfer::on_header);
+    set(CURLOPT_HEADERDATA, this);
+    set(CURLOPT_WRITEFUNCTION, &transfer::on_body);
+    set(CURLOPT_WRITEDATA, this);
+  }
+
+  [[nodiscard]] CURL* handle() const { return easy_.get(); }
+
+  [[nodiscard]] bool has_ended() {
+    std::scoped_lock const lock(mutex_);
+    return outcome_.has_value();
+  }
+
+  /// Called by the pump after each round, so that the caller wakes once for a body and its end.
+  void wake(std::optional<CURLcode> outcome = {}) {
+    if (!std::exchange(has_news_, false) && !outcome) return;
+    {
+      std::scoped_lock const lock(mutex_);
+      outcome_ = outcome;
+    }
+    arrived_.notify_one();
+  }
+
+  /// Feeds `reader` until the transfer ends, or the reader has what it needs.
+  http::response_head read(cancellation const& cancel, http::body_reader const& reader) {
+    std::optional<http::response_head> head;
+    for (bool satisfied = false;;) {
+      // A server that ends its reply promptly keeps its connection for the next request.
+      auto const patience = satisfied ? std::chrono::milliseconds(200) : request_.timeouts.idle;
+      std::unique_lock lock(mutex_);
+      bool const woken = arrived_.wait_until(lock, cancel.token,
+                                             std::min(cancel.deadline, cancellation::clock::now() + patience),
+                                             [&] { return outcome_ || (!satisfied && !body_.empty()); });
+      auto const piece = std::exchange(body_, {});
+      auto const outcome = outcome_;
+      if (!head) head = head_;
+      lock.unlock();
+
+      cancel.check();
+      if (!satisfied && !piece.empty()) satisfied = reader(*head, piece);
+      if (outcome == CURLE_OK || (satisfied && (outcome || !woken))) return *head;
+      if (outcome) fail(*outcome);
+      if (!woken) throw http::passing_fault(cat("the server sent nothing for ", patience.count(), " ms"));
+    }
+  }
+
+private:
+  template <class Value>
+  void set(CURLoption option, Value value) {
+    if (auto const status = curl_easy_setopt(easy_.get(), option, value); status != CURLE_OK)
+      throw error(cat("libcurl cannot make the request: ", curl_easy_strerror(status)));
+  }
+
+  static std::size_t on_header(char* data, std::size_t /*one*/, std::size_t size, void* target) {
+    auto& self = *static_cast<transfer*>(target);
+    std::string_view line(data, size);
+    std::scoped_lock const lock(self.mutex_);
+    if (line.starts_with("HTTP/")) self.head_.headers.clear();
+    auto name = lowercase(take_until(line, ':'));
+    self.head_.headers[std::move(name)] = trim(line);
+    curl_easy_getinfo(self.handle(), CURLINFO_RESPONSE_CODE, &self.head_.status);
+    return size;
+  }
+
+  static std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, void* target) {
+    auto& self = *static_cast<transfer*>(target);
+    if ((self.received_ += size) > http::max_response_bytes) return 0;
+    std::scoped_lock const lock(self.mutex_);
+    self.body_.append(data, size);
+    self.has_news_ = true;
+    return size;
+  }
+
+  [[noreturn]] void fail(CURLcode outcome) const {
+    std::string const reason = reason_[0] != 0 ? reason_.data() : curl_easy_strerror(outcome);
+    switch (outcome) {
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_CONNECT:
+      throw http::unreachable(reason + "; check the base URL, and that the server is running");
+    case CURLE_WRITE_ERROR:
+      throw error(cat("the reply is larger than ", http::max_response_bytes / mebibyte, " MiB"));
+    case CURLE_UNSUPPORTED_PROTOCOL:
+    case CURLE_URL_MALFORMAT:
+    case CURLE_PEER_FAILED_VERIFICATION: throw error(reason + "; check the base URL");
+    default: throw http::passing_fault(reason);
+    }
+  }
+
+  http::request request_;
+  std::array<char, CURL_ERROR_SIZE> reason_{};
+  c_handle<curl_slist, curl_slist_free_all> headers_;
+  c_handle<CURL, curl_easy_cleanup> easy_{curl_easy_init()};
+  std::size_t received_ = 0;
+  bool has_news_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable_any arrived_;
+  http::response_head head_;
+  std::string body_;
+  std::optional<CURLcode> outcome_;
+};
+
+} // namespace remit::detail
+
+namespace remit::http {
+
+/// Drives every transfer from one thread. Connections are then shared, and a request costs one descriptor.
+class transport::pump {
+public:
+  using transfer_ptr = std::shared_ptr<detail::transfer>;
+
+  pump() {
+    if (!multi_) throw error("libcurl cannot start");
+    curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, 4096L);
+    thread_ = std::jthread([this](std::stop_token const& stop) { run(stop); });
+  }
+
+  void start(transfer_ptr const& added) { order(starting_, added); }
+  void abandon(transfer_ptr const& dropped) { order(abandoned_, dropped); }
+
+private:
+  void order(std::vector<transfer_ptr>& queue, transfer_ptr const& subject) {
+    {
+      std::scoped_lock const lock(mutex_);
+      queue.push_back(subject);
+    }
+    curl_multi_wakeup(multi_.get());
+  }
+
+  void run(std::stop_token const& stop) {
+    // The host's signals are for the host's threads, and a closed socket must not raise SIGPIPE.
+    sigset_t signals{};
+    ::sigfillset(&signals);
+    ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    std::stop_callback const wake(stop, [this] { curl_multi_wakeup(multi_.get()); });
+    while (!stop.stop_requested()) {
+      take_orders();
+      int count = 0;
+      curl_multi_perform(multi_.get(), &count);
+      while (auto const* const news = curl_multi_info_read(multi_.get(), &count))
+        remove(news->easy_handle, news->data.result);
+      for (auto const& [handle, running] : active_) running->wake();
+      curl_multi_poll(multi_.get(), nullptr, 0, 60'000, nullptr);
+    }
+    while (!active_.empty()) remove(active_.begin()->first, CURLE_ABORTED_BY_CALLBACK);
+  }
+
+  void take_orders() {
+    std::unique_lock lock(mutex_);
+    auto const starting = std::exchange(starting_, {});
+    auto const abandoned = std::exchange(abandoned_, {});
+    lock.unlock();
+    for (auto const& added : starting) {
+      active_[added->handle()] = added;
+      if (curl_multi_add_handle(multi_.get(), added->handle()) != CURLM_OK)
+        remove(added->handle(), CURLE_FAILED_INIT);
+    }
+    for (auto const& dropped : abandoned) remove(dropped->handle(), CURLE_ABORTED_BY_CALLBACK);
+  }
+
+  void remove(CURL* handle, CURLcode outcome) {
+    auto const node = active_.extract(handle);
+    if (!node) return;
+    curl_multi_remove_handle(multi_.get(), handle);
+    node.mapped()->wake(outcome);
+  }
+
+  detail::curl_user user_;
+  detail::c_handle<CURLM, curl_multi_cleanup> multi_{curl_multi_init()};
+  std::mutex mutex_;
+  std::vector<transfer_ptr> starting_;
+  std::vector<transfer_ptr> abandoned_;
+  std::map<CURL*, transfer_ptr> active_;
+  std::jthread thread_;
+};
+
+REMIT_DECL transport::transport() : pump_(std::make_unique<pump>()) {}
+REMIT_DECL transport::transport(transport&&) noexcept = default;
+REMIT_DECL transport& transport::operator=(transport&&) noexcept = default;
+REMIT_DECL transport::~transport() = default;
+
+REMIT_DECL response_head transport::post(request what, cancellation const& cancel,
+                                         body_reader const& reader) const {
+  auto const running = std::make_shared<detail::transfer>(std::move(what));
+  auto const abandon = [&](pump* owner) {
+    if (!running->has_ended()) owner->abandon(running);
+  };
+  std::unique_ptr<pump, decltype(abandon)> const on_leaving(pump_.get(), abandon);
+  pump_->start(running);
+  return running->read(cancel, reader);
+}
+
+} // namespace remit::http

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <remit/core/cancellation.hpp>
+#include <remit/core/config.hpp>
+#include <remit/http/transport.hpp>
+
+#include <chrono>
+#include <functional>
+#include <string_view>
+
+namespace remit::http {
+
+struct retry_policy {
+  unsigned attempts = 5;                      ///< In all. An unreachable server gets two.
+  std::chrono::milliseconds first_pause{500}; ///< It doubles each time, with jitter.
+  std::chrono::milliseconds longest_pause =
+      std::chrono::minutes(2); ///< A server that asks for more has failed.
+};
+
+/// Calls `attempt` until it ends without a `passing_fault`, or the policy gives up.
+REMIT_DECL void with_retries(retry_policy const& policy, cancellation const& cancel,
+                             std::function<void()> const& attempt);
+
+/// Throws for a reply that is not a success: `passing_fault` for 408, 409, 429 and 5xx, unless a quota is
+/// exhausted, and otherwise an `error` that says what to check.
+[[noreturn]] REMIT_DECL void throw_for(response_head const& head, std::string_view body);
+
+} // namespace remit::http
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/http/impl/retry.ipp>
+#endif

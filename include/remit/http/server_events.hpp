@@ -1,0 +1,57 @@
+#pragma once
+
+#include <remit/core/strings.hpp>
+#include <remit/core/text.hpp>
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace remit::http {
+
+/// Reads `text/event-stream` in pieces of any size, and gives the data of each whole event. Comments and the
+/// other fields are dropped.
+class server_events {
+public:
+  /// Calls `on_data(std::string_view)` for each event that `piece` completes.
+  template <class OnData>
+  void feed(std::string_view piece, OnData on_data) {
+    while (!piece.empty()) {
+      if (std::exchange(after_return_, false) && detail::consume_prefix(piece, "\n")) continue;
+      auto const end = static_cast<std::size_t>(
+          std::ranges::find_if(piece, [](char c) { return c == '\n' || c == '\r'; }) - piece.begin());
+      line_ += piece.substr(0, end);
+      if (end == piece.size()) return;
+      after_return_ = piece[end] == '\r';
+      piece.remove_prefix(end + 1);
+      end_line(on_data);
+    }
+  }
+
+  /// Call at the end of the stream: some servers leave out the last blank line.
+  template <class OnData>
+  void finish(OnData on_data) {
+    feed("\n\n\n", on_data);
+  }
+
+private:
+  template <class OnData>
+  void end_line(OnData& on_data) {
+    auto const whole = std::exchange(line_, {});
+    std::string_view line = whole;
+    detail::consume_prefix(line, detail::byte_order_mark);
+    if (line.empty()) {
+      if (auto const data = std::exchange(data_, {}); data.size() > 1)
+        on_data(std::string_view(data).substr(0, data.size() - 1));
+    } else if (detail::take_until(line, ':') == "data") {
+      detail::consume_prefix(line, " ");
+      data_.append(line).append("\n");
+    }
+  }
+
+  std::string line_;
+  std::string data_;
+  bool after_return_ = false;
+};
+
+} // namespace remit::http

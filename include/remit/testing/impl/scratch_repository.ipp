@@ -1,0 +1,76 @@
+#pragma once
+
+#include <remit/core/environment.hpp>
+#include <remit/core/posix.hpp>
+#include <remit/process/command.hpp>
+#include <remit/testing/scratch_repository.hpp>
+
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+
+namespace remit::testing {
+
+REMIT_DECL scratch_repository::scratch_repository(file_map const& files) {
+  auto name = (std::filesystem::temp_directory_path() / "remit-XXXXXX").string();
+  if (::mkdtemp(name.data()) == nullptr) detail::throw_errno("cannot make a temporary folder");
+  top_ = std::filesystem::canonical(name);
+  std::filesystem::create_directory(path());
+  git({"init", "--quiet", "--template=", "--initial-branch=main"});
+  if (!files.empty()) commit(files);
+}
+
+REMIT_DECL scratch_repository::~scratch_repository() {
+  std::error_code ignored;
+  std::filesystem::remove_all(top_, ignored);
+}
+
+REMIT_DECL void scratch_repository::write(file_map const& files) const {
+  for (auto const& [name, bytes] : files) {
+    std::filesystem::create_directories((path() / name).parent_path());
+    if (!(std::ofstream(path() / name, std::ios::binary) << bytes << std::flush))
+      throw error("cannot write " + name);
+  }
+}
+
+REMIT_DECL void scratch_repository::commit(file_map const& files) const {
+  write(files);
+  git({"add", "--all"});
+  git({"commit", "--quiet", "--allow-empty", "--message=files"});
+}
+
+REMIT_DECL std::string scratch_repository::read(std::string const& name) const {
+  std::ifstream const file(path() / name, std::ios::binary);
+  if (!file) throw error("cannot read " + name);
+  std::ostringstream bytes;
+  bytes << file.rdbuf();
+  return std::move(bytes).str();
+}
+
+REMIT_DECL std::string scratch_repository::git(std::vector<std::string> const& arguments) const {
+  command git{.arguments = {"git", "-c", "user.name=scratch", "-c", "user.email=scratch@example.invalid",
+                            "-c", "maintenance.auto=false", "-c", "protocol.file.allow=always"},
+              .folder = path(),
+              .environment = {"PATH=" + environment_variable("PATH"), "HOME=" + top_.string(),
+                              "GIT_CONFIG_NOSYSTEM=1"},
+              .max_output = 64 * detail::mebibyte};
+  git.arguments.insert(git.arguments.end(), arguments.begin(), arguments.end());
+  auto result = run_command(git);
+  if (result.exit_code != 0)
+    throw error(detail::cat("git ", detail::join(arguments, " "), " failed: ", result.output));
+  return std::move(result.output);
+}
+
+REMIT_DECL file_map scratch_repository::state() const {
+  file_map all;
+  for (auto const& entry : std::filesystem::recursive_directory_iterator(path())) {
+    auto const name = entry.path().lexically_relative(path()).string();
+    auto const mode = static_cast<unsigned>(entry.symlink_status().permissions());
+    all[name] = entry.is_symlink()        ? "-> " + std::filesystem::read_symlink(entry).string()
+                : entry.is_regular_file() ? detail::cat(mode, ' ', read(name))
+                                          : detail::cat(mode, '/');
+  }
+  return all;
+}
+
+} // namespace remit::testing

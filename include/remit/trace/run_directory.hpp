@@ -1,0 +1,23 @@
+#pragma once
+
+#include <remit/core/config.hpp>
+#include <remit/core/event.hpp>
+
+#include <filesystem>
+
+namespace remit {
+
+/// A new path under the XDG state directory for a run in the repository whose top is `root`. Nothing is
+/// created. Throws `error` if there is no state directory, or it lies inside the repository.
+REMIT_DECL std::filesystem::path new_run_path(std::filesystem::path const& root);
+
+/// A listener that records one run in `folder`, for its user alone to read: `events.jsonl`, and for each
+/// child `subagents/ID/` with `transcript.jsonl`, `report.md` and any `changes.patch`. The folder is made at
+/// the first event. Throws `error` if it exists and is not empty.
+REMIT_DECL event_listener record_in(std::filesystem::path const& folder);
+
+} // namespace remit
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/trace/impl/run_directory.ipp>
+#endif
