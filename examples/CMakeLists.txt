@@ -1,0 +1,15 @@
+if(NOT TARGET remit::http_compiled)
+  message(FATAL_ERROR "The remit command needs libcurl. For the library alone, set REMIT_BUILD_EXAMPLES=OFF.")
+endif()
+find_package(CLI11 2.1 REQUIRED)
+
+add_executable(remit_command cli/main.cpp cli/progress.cpp cli/run.cpp cli/signals.cpp)
+target_link_libraries(remit_command PRIVATE remit::http_compiled CLI11::CLI11)
+target_compile_definitions(remit_command PRIVATE REMIT_VERSION="${PROJECT_VERSION}")
+set_target_properties(remit_command PROPERTIES OUTPUT_NAME remit RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_executable(remit_demo EXCLUDE_FROM_ALL demo/demo.cpp)
+target_link_libraries(remit_demo PRIVATE remit::compiled)
+set(demo_command $<TARGET_FILE:remit_demo> ${CMAKE_CURRENT_SOURCE_DIR}/demo ${check_syntax})
+set(demo_command ${demo_command} PARENT_SCOPE)
+add_custom_target(demo ${demo_command} USES_TERMINAL COMMAND_EXPAND_LISTS VERBATIM)

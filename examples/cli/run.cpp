@@ -1,0 +1,95 @@
+#include "run.hpp"
+
+#include "progress.hpp"
+#include "signals.hpp"
+#include "team.hpp"
+
+#include <remit/trace/run_directory.hpp>
+#include <remit/transaction/terminal_approver.hpp>
+
+#include <iostream>
+#include <sstream>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace cli {
+namespace {
+
+approver choose_approver(std::string const& choice, bool task_was_piped) {
+  if (choice == "all") return approve_everything;
+  if (choice == "none")
+    return [](auto const&, approval_answer answer) { answer.deny("this run approves nothing"); };
+  int const output = ::isatty(STDERR_FILENO) == 1 ? STDERR_FILENO : STDIN_FILENO;
+  // The descriptor lasts as long as the process does.
+  return terminal_approver(task_was_piped ? ::open("/dev/tty", O_RDONLY | O_CLOEXEC) : STDIN_FILENO, output);
+}
+
+/// Throws for a call that cannot start a run.
+run_result start(run_arguments& arguments) {
+  auto& options = arguments.options;
+  if (arguments.model.model.empty())
+    throw error("no model is set; give --model NAME, and --base-url URL unless it is OpenAI's");
+  if (arguments.model.api_key.empty() && arguments.model.base_url == http::openai_settings{}.base_url)
+    throw error("OPENAI_API_KEY is not set; set it, or give --base-url URL for a local server");
+
+  bool const task_is_piped = options.instruction == "-";
+  if (task_is_piped) {
+    std::ostringstream text;
+    text << std::cin.rdbuf();
+    options.instruction = text.str();
+  }
+  options.approver = choose_approver(arguments.approve, task_is_piped);
+  for (auto const& script : arguments.hooks)
+    options.hooks.push_back(hook::shell(script, arguments.hook_timeout));
+
+  if (arguments.run_dir.empty()) arguments.run_dir = new_run_path(repository_root(options.repository));
+  arguments.run_dir = std::filesystem::absolute(arguments.run_dir);
+  options.hide = {arguments.run_dir};
+  options.listeners = {record_in(arguments.run_dir), show_progress};
+
+  interrupt_watcher const interrupts;
+  options.stop = interrupts.token();
+  http::openai_chat model(arguments.model);
+  if (options.revision) return team_under<revision_lead>(tools::reading).run(model, options);
+  return team_under<lead>(tools::editing).run(model, options);
+}
+
+void report(run_result const& result, run_arguments const& arguments) {
+  bool const started = !result.agents.empty();
+  if (arguments.json) {
+    std::cout << dump_json({{"status", to_string(result.status)},
+                            {"error", result.error.empty() ? json() : json(result.error)},
+                            {"summary", result.summary},
+                            {"changed_files", result.changed_files},
+                            {"usage", result.usage},
+                            {"run_dir", started ? json(arguments.run_dir.string()) : json()}})
+              << '\n';
+  } else if (!result.summary.empty()) {
+    std::cout << printable(result.summary) << '\n';
+  }
+  std::cout.flush();
+
+  std::string text = "remit: ";
+  if (started) text += std::string(to_string(result.status)) + (result.error.empty() ? "" : ": ");
+  text += result.error + '\n';
+  for (auto const& path : result.changed_files) text += "  changed " + path + '\n';
+  if (started) text += "  the record is in " + arguments.run_dir.string() + '\n';
+  std::cerr << printable(text);
+}
+
+} // namespace
+
+int run(run_arguments arguments) {
+  run_result result;
+  try {
+    result = start(arguments);
+  } catch (std::exception const& failure) {
+    result = {agent_status::failed, failure.what()};
+  }
+  report(result, arguments);
+  if (result.status == agent_status::completed) return 0;
+  return result.status == agent_status::failed && result.agents.empty() ? exit_wrong_call : 1;
+}
+
+} // namespace cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <remit/agent/options.hpp>
+#include <remit/http/openai_chat.hpp>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace cli {
+
+inline constexpr int exit_wrong_call = 2;
+
+/// The flags of `remit run`, with their defaults.
+struct run_arguments {
+  remit::run_options options{.limits = {.children = 8, .child_steps = 30, .transaction_steps = 8}};
+  remit::http::openai_settings model{};
+  std::string approve = "ask";
+  std::vector<std::string> hooks{};
+  std::chrono::milliseconds hook_timeout = std::chrono::seconds(10);
+  std::filesystem::path run_dir{};
+  bool json = false;
+};
+
+/// Returns the exit code.
+int run(run_arguments arguments);
+
+} // namespace cli

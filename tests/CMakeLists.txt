@@ -1,0 +1,33 @@
+find_package(Catch2 REQUIRED)
+
+# Tests spend their time in the engine, and are much quicker to build unoptimised.
+add_library(test_support OBJECT support/main.cpp support/server.cpp support/world.cpp)
+target_compile_options(test_support PUBLIC -O0)
+target_compile_definitions(test_support PUBLIC REMIT_CATCH_VERSION=${Catch2_VERSION_MAJOR})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC remit::http_compiled
+                      $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
+
+# One program and one test for each folder.
+function(add_suite folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE test_support)
+  add_test(NAME ${folder} COMMAND ${folder}_tests)
+  set_tests_properties(${folder} PROPERTIES LABELS behaviour TIMEOUT 600
+                       ENVIRONMENT "HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR}")
+endfunction()
+
+foreach(folder core plan policy workspace tool transaction agent http cli)
+  add_suite(${folder})
+endforeach()
+target_compile_definitions(cli_tests PRIVATE REMIT_COMMAND="$<TARGET_FILE:remit_command>")
+add_dependencies(cli_tests remit_command)
+
+add_subdirectory(must_not_compile)
+
+option(REMIT_TEST_BUILDS "Also test the headers, the package, the docs and the demo, and build the benchmarks" ON)
+if(REMIT_TEST_BUILDS)
+  add_subdirectory(builds)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,161 @@
+// What a run costs with no model latency, in a repository of all the Boost headers.
+
+#include <remit/remit.hpp>
+#include <remit/testing/scratch_repository.hpp>
+#include <remit/testing/scripted_model.hpp>
+
+#include <benchmark/benchmark.h>
+
+#include <fstream>
+
+using namespace remit;
+
+namespace {
+
+struct scout : policy<role::scout, authority<cap::read>, isolation::snapshot, approval::deny> {};
+struct lead : policy<role::lead, authority<cap::read, cap::modify, cap::dispatch>, isolation::checkout,
+                     approval::allow_all, limits<1001>> {};
+
+testing::scratch_repository const& boost_repository() {
+  static testing::scratch_repository const repo;
+  [[maybe_unused]] static bool const filled = [] {
+    std::filesystem::copy(BOOST_HEADERS, repo.path() / "boost", std::filesystem::copy_options::recursive);
+    repo.commit();
+    repo.git({"gc", "--quiet"});
+    return true;
+  }();
+  return repo;
+}
+
+session<lead> open_session() {
+  constexpr auto unlimited = ~std::size_t{};
+  return agent<lead>(tools::editing, child<scout>(tools::reading))
+      .open(
+          {.repository = boost_repository().path(), .budget = {.agents = unlimited, .requests = unlimited}});
+}
+
+/// Each child reads one file through its snapshot, and yields.
+struct brief_model {
+  static model_reply complete(model_request const& request) {
+    if (request.messages.back().from != speaker::tool)
+      return {"", {testing::call("read_file", {{"path", "boost/version.hpp"}})}};
+    return {"", {testing::yield(request.messages.back().text.substr(0, 2))}};
+  }
+};
+
+/// Seconds taken.
+double dispatch_children(session<lead>& run, std::size_t count) {
+  dispatch_plan plan;
+  for (std::size_t at = 0; at < count; ++at) plan.agents.push_back({std::to_string(at), "scout", "Look."});
+  auto const start = std::chrono::steady_clock::now();
+  if (run.dispatch(brief_model{}, plan).agents.back().summary != "1\t")
+    throw error("a child did not read its file");
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// All that this process has passed to `write` and its like.
+double bytes_written() {
+  std::ifstream counters("/proc/self/io");
+  std::string name;
+  double count = 0;
+  while (counters >> name >> count && name != "wchar:") {
+  }
+  return count;
+}
+
+void look(session<lead>& run, std::function<void(editable_workspace&)> const& action) {
+  if (auto const result = run.transact(action); !result.reason.empty()) throw error(result.reason);
+}
+
+void search(session<lead>& run) {
+  look(run,
+       [](editable_workspace& files) { benchmark::DoNotOptimize(files.search({R"(class \w+_error\s*:)"})); });
+}
+
+void first_dispatch(benchmark::State& state) {
+  for ([[maybe_unused]] auto const each : state) {
+    auto run = open_session();
+    state.SetIterationTime(dispatch_children(run, 1));
+  }
+}
+
+void later_dispatch(benchmark::State& state) {
+  auto run = open_session();
+  dispatch_children(run, 1);
+  for ([[maybe_unused]] auto const each : state) state.SetIterationTime(dispatch_children(run, 1));
+}
+
+/// An upper bound on another child's snapshot: a whole dispatch of 1,000 children, the shared scan and their
+/// two turns included, divided by 1,000.
+void another_child(benchmark::State& state) {
+  auto run = open_session();
+  double written = 0;
+  for ([[maybe_unused]] auto const each : state) {
+    auto const before = bytes_written();
+    state.SetIterationTime(dispatch_children(run, 1000) / 1000);
+    written += bytes_written() - before;
+  }
+  state.counters["bytes_written"] = written;
+  look(run, [&](editable_workspace& files) {
+    state.counters["files"] = static_cast<double>(files.list().size());
+  });
+}
+
+void git_worktree_add(benchmark::State& state) {
+  for ([[maybe_unused]] auto const each : state) {
+    boost_repository().git({"worktree", "add", "--detach", "../worktree"});
+    state.PauseTiming();
+    boost_repository().git({"worktree", "remove", "../worktree"});
+    state.ResumeTiming();
+  }
+}
+
+void first_search(benchmark::State& state) {
+  for ([[maybe_unused]] auto const each : state) {
+    auto run = open_session();
+    search(run);
+  }
+}
+
+void later_search(benchmark::State& state) {
+  auto run = open_session();
+  search(run);
+  for ([[maybe_unused]] auto const each : state) search(run);
+}
+
+void root_read(benchmark::State& state) {
+  auto run = open_session();
+  for ([[maybe_unused]] auto const each : state)
+    look(run,
+         [](editable_workspace& files) { benchmark::DoNotOptimize(files.read("boost/asio/buffer.hpp")); });
+}
+
+void root_edit(benchmark::State& state) {
+  auto run = open_session();
+  std::string from = "BOOST_VERSION_HPP\n#define";
+  std::string to = "BOOST_VERSION_HPP\n# define";
+  for ([[maybe_unused]] auto const each : state) {
+    look(run, [&](editable_workspace& files) { files.replace("boost/version.hpp", from, to); });
+    std::swap(from, to);
+  }
+  boost_repository().git({"checkout", "--", "."});
+}
+
+void root_diff(benchmark::State& state) {
+  for ([[maybe_unused]] auto const each : state) {
+    auto run = open_session();
+    look(run, [](editable_workspace& files) { benchmark::DoNotOptimize(files.diff()); });
+  }
+}
+
+BENCHMARK(first_dispatch)->UseManualTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(later_dispatch)->UseManualTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(another_child)->UseManualTime()->Iterations(10)->Unit(benchmark::kMillisecond);
+BENCHMARK(git_worktree_add)->UseRealTime()->Iterations(3)->Unit(benchmark::kMillisecond);
+BENCHMARK(first_search)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(later_search)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(root_read)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(root_edit)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(root_diff)->UseRealTime()->Unit(benchmark::kMillisecond);
+
+} // namespace

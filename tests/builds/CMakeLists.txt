@@ -1,0 +1,60 @@
+function(add_build_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} COMMAND_EXPAND_LISTS)
+  set_tests_properties(${name} PROPERTIES LABELS builds)
+endfunction()
+
+# Each header alone and twice over: as declarations, and, if it has an engine, header-only.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${remit_INCLUDE_DIR} ${remit_INCLUDE_DIR}/*.hpp)
+add_library(headers_declared OBJECT)
+add_library(headers_inline OBJECT)
+target_link_libraries(headers_declared PRIVATE remit::http_compiled)
+target_link_libraries(headers_inline PRIVATE remit::http)
+foreach(header IN LISTS headers)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${header}.cpp)
+  file(CONFIGURE OUTPUT ${source} CONTENT "#include <${header}>\n#include <${header}>\n")
+  target_sources(headers_declared PRIVATE ${source})
+  string(REGEX REPLACE "([^/]+)hpp$" "impl/\\1ipp" engine ${remit_INCLUDE_DIR}/${header})
+  if(EXISTS ${engine})
+    target_sources(headers_inline PRIVATE ${source})
+  endif()
+endforeach()
+set_property(TARGET headers_declared headers_inline APPEND PROPERTY COMPILE_OPTIONS -O0)
+set_property(TARGET headers_declared headers_inline PROPERTY EXPORT_COMPILE_COMMANDS OFF)
+
+add_build_test(layers ${CMAKE_COMMAND} -DPROJECT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
+
+foreach(way installed fetched)
+  add_build_test(consumer/${way} ${CMAKE_COMMAND} -DWAY=${way} -DPROJECT=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
+                 -DWORK=${CMAKE_CURRENT_BINARY_DIR}/${way} -DCOMPILER=${CMAKE_CXX_COMPILER}
+                 -DLAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER} -DGENERATOR=${CMAKE_GENERATOR}
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer.cmake)
+endforeach()
+
+set_target_properties(remit_demo PROPERTIES EXCLUDE_FROM_ALL OFF)
+add_build_test(demo ${demo_command})
+set_tests_properties(demo PROPERTIES PASS_REGULAR_EXPRESSION
+                     "scripted.*wave 3.*\\+  return \\(values.*a child cannot modify.*The demo is over")
+
+# Every C++ block in the docs is a whole program. It is built, and run unless it needs a real endpoint.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+foreach(page IN LISTS pages)
+  cmake_path(GET page STEM stem)
+  file(READ ${page} rest)
+  set(number 0)
+  while(rest MATCHES "```cpp\n(.*)")
+    set(rest "${CMAKE_MATCH_1}")
+    string(FIND "${rest}" "```" end)
+    string(SUBSTRING "${rest}" 0 ${end} code)
+    math(EXPR number "${number} + 1")
+    set(name docs_${stem}_${number})
+    file(CONFIGURE OUTPUT ${name}.cpp CONTENT "@code@" @ONLY)
+    add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+    target_link_libraries(${name} PRIVATE remit::http_compiled)
+    target_compile_options(${name} PRIVATE -O0 -UNDEBUG)
+    set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    if(NOT code MATCHES "openai_chat")
+      add_build_test(docs/${stem}/${number} ${name})
+    endif()
+  endwhile()
+endforeach()

@@ -1,0 +1,150 @@
+// The command, from outside, against a scripted model on loopback.
+
+#include "support/server.hpp"
+#include "support/world.hpp"
+
+#include <remit/process/command.hpp>
+
+#include <csignal>
+
+namespace {
+
+json child_named(std::string const& id, std::string const& role = "scout",
+                 json const& more = json::object()) {
+  auto fields = task(id, role, more);
+  fields["instruction"] = "{{" + id + "}}";
+  return fields;
+}
+
+struct terminal : world {
+  using world::world;
+
+  /// Returns the exit code.
+  int remit(strings const& words, std::string const& input = "") {
+    command shell{
+        .arguments = {"sh", "-c", R"(echo $$ >"$HOME/pid"; exec "$0" "$@" 2>"$HOME/stderr")", REMIT_COMMAND},
+        .folder = repo.path(),
+        .input = input,
+        .environment = {"PATH=/usr/bin:/bin", "HOME=" + repo.beside("").string(),
+                        "OPENAI_API_KEY=sk-CANARY"}};
+    shell.arguments.insert(shell.arguments.end(), words.begin(), words.end());
+    auto const finished = run_command(shell);
+    out = finished.output;
+    err = repo.read("../stderr");
+    return finished.exit_code;
+  }
+
+  int run_with(script turns, strings words, std::string const& input = "") {
+    test_server const server(model.emplace(std::move(turns)));
+    words.insert(words.begin(), {"run", "--api", "openai-chat", "--base-url", server.url(), "--model", "m"});
+    return remit(words, input);
+  }
+
+  std::string out;
+  std::string err;
+};
+
+script main_job() {
+  return {{"root",
+           {dispatch({child_named("a"), child_named("b"),
+                      child_named("n", "analyst", {{"depends_on", {"a", "b"}}}),
+                      child_named("r", "reviewer", {{"depends_on", {"n"}}})},
+                     {{"proposed_transaction", steps_of({replace_text("a.txt", "old", "new")})}}),
+            "Fixed \x1b[2J."}},
+          {"a", {search_for("old"), yield("found \x1b[2J")}},
+          {"b", {read_file("a.txt"), yield("read")}},
+          {"n", {yield("explained")}},
+          {"r", {yield("fine", {{"verdict", "accept"}})}}};
+}
+
+} // namespace
+
+TEST_CASE("the main job: waves of children, then one approved transaction") {
+  terminal t;
+  REQUIRE(t.run_with(main_job(), {"--approve", "all", "--json", "Fix it."}) == 0);
+  auto const result = parse_json(t.out);
+  CHECK((result["status"] == "completed" && result["summary"] == "Fixed \x1b[2J." &&
+         result["changed_files"] == json{"a.txt"}));
+  CHECK(result["usage"]["input_tokens"] == 8 * 90);
+  CHECK(t.repo.git({"status", "--porcelain", "--ignored"}) == " M a.txt\n");
+  CHECK_THAT(t.err, has("wave 1: a, b") && has("wave 3: r") && has("transaction committed") && !has("\x1b"));
+
+  std::string const folder = result["run_dir"];
+  CHECK(folder.starts_with(t.repo.beside(".local/state/remit/").string()));
+  CHECK(fs::status(folder).permissions() == fs::perms::owner_all);
+  CHECK(t.repo.read(folder + "/subagents/n/report.md") == "explained");
+  CHECK_THAT(t.repo.read(folder + "/events.jsonl"), has("run_finished") && !has("CANARY"));
+}
+
+TEST_CASE("with no terminal, nothing is approved unless the flag says so") {
+  terminal t;
+  auto const flags = GENERATE(strings{"-"}, strings{"--approve", "none", "-"});
+  REQUIRE(t.run_with(main_job(), flags, "y\nFrom a pipe.") == 0);
+  CHECK_THAT(t.model->seen(), has("From a pipe."));
+  CHECK(t.report()["transaction"]["status"] == "denied");
+  CHECK(t.repo.read("a.txt") == "old value\n");
+  CHECK(t.out == "Fixed \\x1b[2J.\n");
+}
+
+TEST_CASE("flags reach the run") {
+  terminal t({{"src/a", "first\n"}, {"b", "x\n"}, {".env", "shown\n"}});
+  t.repo.commit({{"src/a", "second\n"}});
+  SECTION("paths and hooks, which get no key") {
+    t.run_with({{"root", {call("list_files"), read_file("src/a"), "over"}}},
+               {"--allow", "src/**", "--allow", ".env", "--expose", ".env", "--hook", "true", "--hook",
+                "env; ! grep -q read_file", "Go."});
+    CHECK(t.model->tool_results().at(0) == ".env\nsrc/a\n");
+    CHECK_THAT(t.model->tool_results().at(1), refused() && has("PATH=") && !has("CANARY"));
+  }
+  SECTION("a revision, with no edit tools") {
+    t.run_with({{"root", {call("diff"), "over"}}}, {"--rev", "HEAD", "--base", "HEAD~1", "Go."});
+    CHECK_THAT(t.model->tool_results().at(0), has("-first\n+second"));
+    CHECK(t.tool_names("root") ==
+          strings{"list_files", "read_file", "search", "diff", "dispatch_subagents", "read_artifact"});
+  }
+  SECTION("limits") {
+    CHECK(t.run_with(main_job(), {"--max-children", "3", "--max-steps", "1", "--json", "Go."}) == 1);
+    CHECK(parse_json(t.out)["status"] == "step_limit");
+    CHECK_THAT(t.err, has("1 to 3 agents"));
+  }
+  SECTION("a run directory inside the repository is hidden") {
+    t.run_with({{"root", {call("list_files"), "over"}}}, {"--run-dir", "runs/1", "Go."});
+    CHECK(t.model->tool_results().at(0) == "b\nsrc/a\n");
+  }
+}
+
+TEST_CASE("a wrong call exits with 2, names the cause, and leaves no run behind") {
+  terminal t;
+  auto const [words, cause] =
+      GENERATE(table<strings, std::string>({{strings(), "TASK"},
+                                            {{" "}, "empty"},
+                                            {{"--approve", "maybe", "x"}, "--approve"},
+                                            {{"--max-children", "0", "x"}, "--max-children"},
+                                            {{"--max-steps", "-1", "x"}, "--max-steps"},
+                                            {{"--timeout", "nan", "x"}, "--timeout"},
+                                            {{"--repo", "..", "x"}, "not in a git repository"},
+                                            {{"--rev", "ghost", "x"}, "ghost"},
+                                            {{"--allow", "../**", "x"}, "'..'"},
+                                            {{"--run-dir", ".", "x"}, "not an empty folder"}}));
+  CAPTURE(words);
+  CHECK(t.run_with({}, words) == 2);
+  CHECK_THAT(t.err, has(cause));
+  CHECK_FALSE(fs::exists(t.repo.beside(".local")));
+}
+
+TEST_CASE("the first things that people type") {
+  terminal t;
+  CHECK(t.remit({"run", "Fix it."}) == 2);
+  CHECK_THAT(t.err, has("--model"));
+  CHECK(t.remit({"run", "--help"}) == 0);
+  CHECK_THAT(t.out, has("--approve"));
+}
+
+TEST_CASE("an interrupt ends the run, and the result is still written") {
+  terminal t;
+  auto turns = main_job();
+  turns["n"] = {after([&] { ::kill(std::stoi(t.repo.read("../pid")), SIGINT); }, search_for("a")),
+                search_for("b"), search_for("c")};
+  CHECK(t.run_with(turns, {"--json", "--hook", "sleep 0.05", "Go."}) == 1);
+  CHECK(parse_json(t.out)["status"] == "cancelled");
+}

@@ -1,0 +1,157 @@
+#include "support/server.hpp"
+#include "support/world.hpp"
+
+#include <remit/http/openai_chat.hpp>
+#include <remit/http/server_events.hpp>
+
+using namespace std::chrono_literals;
+
+namespace {
+
+http::openai_settings settings_for(test_server const& server) {
+  return {
+      .model = "m", .base_url = server.url(), .api_key = "", .retries = {.attempts = 3, .first_pause = 1ms}};
+}
+
+model_reply ask(http::openai_settings const& settings, cancellation const& cancel = {}) {
+  std::vector<message> const messages{{speaker::user, "hello"}};
+  return http::openai_chat(settings).complete({{"root"}, messages, {}, cancel});
+}
+
+json calls(std::string const& pieces) { return delta({{"tool_calls", parse_json(pieces)}}); }
+
+/// Each call as `id name arguments`.
+strings calls_in(std::vector<json> chunks) {
+  chunks.push_back(delta(json::object(), "stop"));
+  strings found;
+  for (auto const& each : ask(settings_for(test_server({stream_of(chunks)}))).calls)
+    found.push_back(each.id + ' ' + each.name + ' ' + each.arguments);
+  return found;
+}
+
+http_answer whole() { return stream_of({delta({{"content", "whole"}}, "stop")}); }
+
+} // namespace
+
+TEST_CASE("an event stream reads the same however it is split") {
+  std::string const stream =
+      "\xEF\xBB\xBF"
+      "data: one\r\n\r\n: comment\nevent: x\ndata:two\ndata:  2\n\n\rdata: three\r\rdata: last";
+  for (std::size_t size = 1; size <= stream.size(); ++size) {
+    strings events;
+    auto const keep = [&](std::string_view data) { events.emplace_back(data); };
+    http::server_events parser;
+    for (std::size_t at = 0; at < stream.size(); at += size) parser.feed(stream.substr(at, size), keep);
+    parser.finish(keep);
+    REQUIRE(events == strings{"one", "two\n 2", "three", "last"});
+  }
+}
+
+TEST_CASE("a run speaks Chat Completions, over one connection, and sends back what it does not know") {
+  world w;
+  test_server const server(
+      {stream_of(
+           {delta({{"reasoning_content", "thin"}}), delta({{"reasoning_content", "king"}}),
+            calls(
+                R"([{"index": 0, "id": "c1", "extra_content": {"sig": 1}, "function": {"name": "diff", "arguments": ""}}])"),
+            delta({}, "tool_calls"),
+            parse_json(
+                R"({"choices": [], "usage": {"prompt_tokens": 9, "completion_tokens": 2, "prompt_tokens_details": {"cached_tokens": 4}}})")}),
+       whole()});
+  auto settings = settings_for(server);
+  settings.base_url += '/';
+  settings.api_key = "sk-secret\r\n";
+  settings.extra_body = {{"temperature", 0}};
+  auto const result = usual_team().run(http::openai_chat(settings), w.options);
+  CHECK(result.summary == "whole");
+  CHECK(result.usage == token_usage{9, 2, 4});
+  CHECK(server.connections() == 1);
+
+  auto const [head, body] = server.requests().at(1);
+  CHECK_THAT(head, has("POST /v1/chat/completions ") && has("Authorization: Bearer sk-secret\r\n"));
+  CHECK((body["model"] == "m" && body["stream"] == true && body["temperature"] == 0 &&
+         body["stream_options"]["include_usage"] == true));
+  CHECK(body["tools"][1]["function"]["parameters"]["required"] == json{"path"});
+  CHECK(body["messages"][2] ==
+        parse_json(R"({"role": "assistant", "content": null, "reasoning_content": "thinking", "tool_calls": [
+      {"id": "c1", "type": "function", "extra_content": {"sig": 1}, "function": {"name": "diff", "arguments": "{}"}}]})"));
+  CHECK(body["messages"][3] == json{{"role", "tool"}, {"tool_call_id", "c1"}, {"content", "no differences"}});
+}
+
+TEST_CASE("tool calls are put together however a server streams them") {
+  CHECK(
+      calls_in(
+          {calls(
+               R"([{"index": 0, "id": "a", "function": {"name": "f", "arguments": "{\"x\""}}, {"index": 1, "id": "b", "function": {"name": "g"}}])"),
+           calls(R"([{"index": 1, "function": {"arguments": "{}"}}])"),
+           calls(R"([{"index": 0, "id": "", "function": {"name": "", "arguments": ":1}"}}])")}) ==
+      strings{"a f {\"x\":1}", "b g {}"});
+  CHECK(calls_in({calls(R"([{"id": "a", "function": {"name": "f", "arguments": "{"}}])"),
+                  calls(R"([{"function": {"arguments": "}"}}])"),
+                  calls(R"([{"id": "b", "function": {"name": "f", "arguments": {"x": 1}}}])")}) ==
+        strings{"a f {}", "b f {\"x\":1}"});
+  CHECK(calls_in({calls(R"([{"index": 0, "id": "a", "function": {"name": "f"}}])"),
+                  calls(R"([{"index": 0, "id": "b", "function": {"name": "f"}}])")}) ==
+        strings{"a f ", "b f "});
+  CHECK(
+      calls_in({calls(
+          R"([{"function": {"name": "f", "arguments": "{}"}}, {"function": {"name": "f", "arguments": "{}"}}])")}) ==
+      strings{" f {}", " f {}"});
+}
+
+TEST_CASE("a reply that is not streamed, is cut by the token limit, or is never closed") {
+  CHECK(ask(settings_for(
+                test_server({answer_with(200, R"({"choices": [{"message": {"content": "plain"}}]})")})))
+            .text == "plain");
+  CHECK(ask(settings_for(test_server({stream_of({delta({{"content", "ha"}}, "length")})}))).cut_short);
+  http_answer const open{"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n" +
+                         event_text({delta({{"content", "open"}}, "stop")})};
+  CHECK(ask(settings_for(test_server({open}))).text == "open");
+}
+
+TEST_CASE("a passing fault is tried again, and half a reply is never a success") {
+  auto const fault =
+      GENERATE(answer_with(429, "{}", "Retry-After: 0\r\n"), answer_with(503, "", "retry-after-ms: 1.5\r\n"),
+               answer_with(408, "", "Retry-After: Wed, 21 Oct 2015 07:28:00 GMT\r\n"), answer_with(409, ""),
+               stream_of({delta({{"content", "cut sh"}})}, false), stream_of({}),
+               stream_of({delta({{"content", "x"}}), {{"error", {{"message", "overloaded"}}}}}),
+               http_answer{whole().bytes.substr(0, 100), true}, answer_with(200, "data: {\"choi\n\n"));
+  CAPTURE(fault.bytes);
+  CHECK(ask(settings_for(test_server({fault, whole()}))).text == "whole");
+  test_server const broken({fault});
+  CHECK_THROWS_WITH(ask(settings_for(broken)), has("attempts: 3"));
+  CHECK(broken.requests().size() == 3);
+}
+
+TEST_CASE("a final error says what to fix, and never has the key in it") {
+  auto const [answer, advice] = GENERATE(table<http_answer, std::string>(
+      {{answer_with(401, R"({"error": {"message": "bad key sk-secret"}})"),
+        "bad key [key] (check the API key)"},
+       {answer_with(404, "no"), "base URL"},
+       {answer_with(307, "", "Location: /elsewhere\r\n"), "base URL"},
+       {answer_with(200, "<html>", "Content-Type: text/html\r\n"), "base URL"},
+       {answer_with(429, R"({"error": {"code": "insufficient_quota"}})"), "quota"},
+       {answer_with(429, "", "Retry-After: 86400\r\n"), "86400 s"},
+       {answer_with(400, repeated("x", 2030) + "sk-secret" + repeated("y", 500)), "HTTP 400"},
+       {stream_of({{{"error", {{"code", 400}, {"message", "too long"}}}}}), "too long"}}));
+  test_server const server({answer});
+  auto settings = settings_for(server);
+  settings.api_key = "sk-secret";
+  CHECK_THROWS_WITH(ask(settings), has(advice) && !has("sk-"));
+  CHECK(server.requests().size() == 1);
+}
+
+TEST_CASE("a server that is silent or gone does not hang a run") {
+  http::openai_settings settings;
+  {
+    test_server const silent({http_answer{}});
+    settings = settings_for(silent);
+    CHECK_THROWS_AS(ask(settings, {.deadline = cancellation::clock::now() + 30ms}), stopped_error);
+    settings.timeouts.idle = 20ms;
+    CHECK_THROWS_WITH(ask(settings), has("sent nothing"));
+  }
+  settings.timeouts = {};
+  CHECK_THROWS_WITH(ask(settings), has("that the server is running"));
+  settings.base_url = "file:///etc";
+  CHECK_THROWS_WITH(ask(settings), has("http://"));
+}

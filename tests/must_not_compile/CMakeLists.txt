@@ -1,0 +1,27 @@
+# Each case must fail with its phrase, in at most 40 lines, and its twin must compile. The phrases are here and
+# not in the cases, so that a compiler cannot pass a test by quoting the test.
+function(must_not_compile phrase)
+  foreach(case IN LISTS ARGN)
+    add_test(NAME must_not_compile/${case}
+             COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${check_syntax}" "-DPHRASE=${phrase}"
+                     -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${case}.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/check.cmake)
+    set_tests_properties(must_not_compile/${case} PROPERTIES LABELS diagnostics)
+  endforeach()
+endfunction()
+
+must_not_compile("a child cannot modify" child_modifies grandchild_modifies)
+must_not_compile("a child cannot approve" child_asks child_allows_all)
+must_not_compile("exceeds its parent" child_has_more_authority child_has_more_approval child_has_higher_limits)
+must_not_compile("tool needs authority" tool_writes_for_a_scout scout_gets_editing_tools)
+must_not_compile("handle lacks" read_handle_writes draft_handle_reads)
+must_not_compile("exceeds its role" scout_drafts)
+must_not_compile("isolation does not fit" modify_without_checkout child_in_checkout draft_in_snapshot execute_in_draft)
+must_not_compile("cannot dispatch" children_without_dispatch children_too_deep)
+must_not_compile("needs approval" commit_without_approval commit_on_a_verdict)
+
+must_not_compile("authority that the root does not hold" reader_transacts)
+must_not_compile("resource is not provided" resource_not_provided)
+must_not_compile("parameters are handles by reference" tool_takes_a_string)
+must_not_compile("no parameter can be auto" tool_is_generic)
+must_not_compile("has no JSON form" field_has_no_json_form)
+must_not_compile("an agent is made of" part_is_no_tool)

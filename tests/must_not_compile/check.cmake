@@ -1,0 +1,13 @@
+execute_process(COMMAND ${COMPILE} ${SOURCE} RESULT_VARIABLE failed ERROR_VARIABLE said)
+if(failed)
+  message(FATAL_ERROR "The twin does not compile:\n${said}")
+endif()
+
+execute_process(COMMAND ${COMPILE} -DBROKEN ${SOURCE} RESULT_VARIABLE failed ERROR_VARIABLE said)
+string(FIND "${said}" "${PHRASE}" at)
+string(REGEX REPLACE "[^\n]" "" newlines "${said}")
+string(LENGTH "${newlines}" lines)
+if(NOT failed OR at EQUAL -1 OR lines GREATER 40)
+  message(FATAL_ERROR "Wanted an error with '${PHRASE}' in at most 40 lines, and got ${lines}:\n${said}")
+endif()
+message(STATUS "${lines} lines")

@@ -1,0 +1,3 @@
+#include "cast.hpp"
+
+int main() { agent<lead<>>(either<scout, tools::reading_t>{}); }

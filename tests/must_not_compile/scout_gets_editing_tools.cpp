@@ -1,0 +1,3 @@
+#include "cast.hpp"
+
+int main() { agent<lead<>>(child<scout>(either<tools::editing_t, tools::reading_t>{})); }

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+/// What the matrix expects, written from docs/policies.md and with no use of the library. An authority is a
+/// string of letters: Read, Draft, Modify, eXecute, Network, and diSpatch.
+namespace expected {
+
+inline constexpr std::string_view letters = "rdmxns";
+
+struct row {
+  std::string_view name;
+  std::string_view as_root;  ///< The most that a root may hold, or "-" if it is not allowed at all.
+  std::string_view as_child; ///< The same for a child.
+};
+
+// clang-format off
+inline constexpr std::array roles{
+    row{"scout",        "r",      "r"},
+    row{"analyst",      "r",      "r"},
+    row{"reviewer",     "r",      "r"},
+    row{"editor",       "rdx",    "rdx"},
+    row{"lead",         "rdmxns", "rdmxns"}};
+
+inline constexpr std::array isolations{
+    row{"snapshot",     "rns",    "rns"},
+    row{"draft",        "rdns",   "rdns"},
+    row{"worktree",     "rdxns",  "rdxns"},
+    row{"checkout",     "rdmxns", "-"}};
+
+inline constexpr std::array approvals{
+    row{"deny",         "rdmxns", "rdmxns"},
+    row{"ask",          "rdmxns", "-"},
+    row{"allow_checks", "rdmxns", "rdmxns"},
+    row{"allow_all",    "rdmxns", "-"}};
+
+/// Whether a parent with the row's approval may have a child with the column's, in the order above.
+inline constexpr std::array<std::string_view, 4> approval_handed_down{
+    "y---",
+    "y-y-",
+    "y-y-",
+    "y-y-"};
+// clang-format on
+
+constexpr bool fits(std::string_view held, std::string_view most) {
+  return most != "-" && held.find_first_not_of(most) == std::string_view::npos;
+}
+
+/// The phrase of the first rule that is broken, or nothing.
+constexpr std::string_view first_broken(bool is_child, row const& role, std::string_view held,
+                                        row const& isolation, row const& approval) {
+  auto const most = is_child ? &row::as_child : &row::as_root;
+  if (is_child && held.find('m') != std::string_view::npos) return "a child cannot modify";
+  if (!fits(held, approval.*most)) return "a child cannot approve";
+  if (!fits(held, role.*most)) return "exceeds its role";
+  if (!fits(held, isolation.*most)) return "isolation does not fit";
+  return {};
+}
+
+} // namespace expected

@@ -1,0 +1,208 @@
+#include "support/world.hpp"
+
+namespace {
+
+/// The file's bytes after the root has read it and made the call.
+std::string edited(std::string const& before, tool_call const& edit) {
+  world w({});
+  w.repo.write({{"f", before}});
+  auto const result = w.play({read_file("f"), edit}).at(1);
+  CHECK((!result.starts_with("error:") || w.repo.read("f") == before));
+  return result.starts_with("error:") ? result : w.repo.read("f");
+}
+
+} // namespace
+
+TEST_CASE("replace_text keeps line endings, the BOM, stray bytes and the last newline") {
+  CHECK(edited("a\r\nb\r\n", replace_text("f", "a\nb", "a\nx\nb")) == "a\r\nx\r\nb\r\n");
+  CHECK(edited("a\r\nb\r\n", replace_text("f", "a\r\nb", "x\r\ny")) == "x\r\ny\r\n");
+  CHECK(edited("a\r\nb", replace_text("f", "b", "b\nc")) == "a\r\nb\r\nc");
+  CHECK(edited("a\r\nb\r\n", replace_text("f", "\nb", "")) == "a\r\n");
+  CHECK(edited("a\nb\r\nc\nd\r\n", replace_text("f", "a\nb\nc\nd\n", "a\nB\nc\nnew\nd\n")) ==
+        "a\nB\r\nc\nnew\nd\r\n");
+  CHECK(edited("a\rb\n", replace_text("f", "b", "c")) == "a\rc\n");
+  CHECK(edited("\xEF\xBB\xBFone\n", replace_text("f", "one", "two")) == "\xEF\xBB\xBFtwo\n");
+  CHECK(edited("\xE9\xE8 x=1\nend", replace_text("f", "x=1", "x=2")) == "\xE9\xE8 x=2\nend");
+  CHECK(edited("caf\xE9 = 1\n", replace_text("f", "caf\uFFFD = 1", "caf\uFFFD = 2")) == "caf\xE9 = 2\n");
+}
+
+TEST_CASE("replace_text wants exactly one match, and says how to get it") {
+  CHECK_THAT(edited("a\n", replace_text("f", "b", "c")), refused() && has("not in f"));
+  CHECK_THAT(edited("x\ny\nx\n", replace_text("f", "x", "z")), refused() && has("lines 1 and 3"));
+  CHECK_THAT(edited("aaa", replace_text("f", "aa", "b")), refused() && has("more than once"));
+  CHECK_THAT(edited("x\r\nx\n", replace_text("f", "x\n", "y\n")), refused() && has("more than once"));
+  CHECK_THAT(edited("a", replace_text("f", "", "b")), refused() && has("empty"));
+  CHECK_THAT(edited("a", replace_text("f", "a", "a")), refused() && has("the same"));
+  CHECK_THAT(edited("\xE9-\xE8", replace_text("f", "\uFFFD-\uFFFD", "\uFFFD")),
+             refused() && has("not UTF-8"));
+  CHECK_THAT(edited(std::string("\xFF\xFEx\0", 4), replace_text("f", "x", "y")), refused() && has("UTF-16"));
+}
+
+TEST_CASE("write_file keeps the form of the file that it replaces") {
+  CHECK(edited("\xEF\xBB\xBFone\r\ntwo\r\n", write_file("f", "zero\none\n2\n")) ==
+        "\xEF\xBB\xBFzero\r\none\r\n2\r\n");
+  CHECK(edited("a\r\ncaf\xE9\nb\r\n", write_file("f", "A\ncaf\uFFFD\nb\n")) == "A\r\ncaf\xE9\nb\r\n");
+  CHECK(edited("a\nend", write_file("f", "b\nend\n")) == "b\nend");
+  CHECK(edited("a\r\nend\r\n", write_file("f", "b\nend")) == "b\r\nend\r\n");
+  CHECK(edited("a\nend", write_file("f", "a\nend\n")) == "a\nend\n");
+  CHECK(edited("a\n", write_file("f", "b")) == "b");
+}
+
+TEST_CASE("in a random file, an edit changes no byte outside the lines that it names") {
+  dice roll(5);
+  world w({});
+  for (int round = 0; round < 60; ++round) {
+    strings bodies;
+    strings endings;
+    for (auto count = 2 + roll.below(6); count > 0; --count) {
+      bodies.push_back(roll.text({"x", "\xE9", "é", " ", "\uFFFD"}, 3) + "<" + std::to_string(count) + ">");
+      endings.push_back(roll.pick({"\n", "\r\n", count == 1 ? "" : "\n"}));
+    }
+    auto const mark = roll.pick({"", "\xEF\xBB\xBF"});
+    auto const text = [&](bool plain) {
+      std::string all = plain ? "" : mark;
+      for (std::size_t at = 0; at < bodies.size(); ++at)
+        all += bodies[at] + (plain && !endings[at].empty() ? "\n" : endings[at]);
+      return plain ? to_utf8(all) : all;
+    };
+    w.repo.write({{"f", text(false)}});
+    auto const shown = text(true);
+    auto const line = roll.below(bodies.size());
+    auto const old_line = to_utf8(bodies[line]);
+    bodies[line] += "!";
+    auto const hunk = "--- a/f\n+++ b/f\n@@\n-" + old_line + "\n+" + old_line + "!\n";
+    std::array const ways{replace_text("f", shown, text(true)), replace_text("f", old_line, old_line + "!"),
+                          write_file("f", text(true)), apply_patch(hunk)};
+    auto const& way = ways.at(roll.below(ways.size()));
+    CAPTURE(way.name, way.arguments);
+    REQUIRE_THAT(w.play({read_file("f"), way}).at(1), !refused());
+    REQUIRE(w.repo.read("f") == text(false));
+  }
+}
+
+TEST_CASE("write_file replaces only what the agent has read whole, as it now is") {
+  world w({{"f", "one\ntwo\n"}});
+  auto const page = [](int offset) {
+    return call("read_file", {{"path", "f"}, {"offset", offset}, {"limit", 1}});
+  };
+  auto const user_edits = [&] { w.repo.write({{"f", "the user's\n"}}); };
+  CHECK_THAT(w.ask(write_file("f", "x")), refused() && has("not read"));
+  CHECK_THAT(w.play({page(1), write_file("f", "x")}).back(), refused());
+  CHECK_THAT(w.play({page(1), page(2), replace_text("f", "one", "1"), write_file("f", "x\n"),
+                     write_file("f", "y\n")})
+                 .back(),
+             !refused());
+  CHECK_THAT(w.play({read_file("f"), after(user_edits, write_file("f", "x"))}).back(), refused());
+  CHECK(w.repo.read("f") == "the user's\n");
+}
+
+TEST_CASE("delete_file never destroys what the user changed during the run") {
+  world w({{"f", "one\n"}});
+  auto const user_edits = [&] { w.repo.write({{"f", "one\n" + w.repo.read("f")}, {"g", "new\n"}}); };
+  CHECK_THAT(w.play({read_file("f"), after(user_edits, delete_file("f"))}).back(),
+             refused() && has("someone else"));
+  CHECK_THAT(w.play({after(user_edits, delete_file("f"))}).back(), refused());
+  CHECK_THAT(w.play({after(user_edits, replace_text("g", "new", "newer")), delete_file("g")}).back(),
+             refused());
+  CHECK_THAT(w.play({after(user_edits, read_file("f")), delete_file("f")}).back(), !refused());
+  CHECK_THAT(w.ask(delete_file("g")), !refused());
+  CHECK(w.ask(call("list_files")) == "no files");
+}
+
+TEST_CASE("an edit keeps the file's permissions") {
+  world w;
+  auto const mode = static_cast<fs::perms>(GENERATE(0755, 0600, 0444, 0664));
+  fs::permissions(w.repo.path() / "a.txt", mode);
+  CHECK_THAT(w.ask(replace_text("a.txt", "old", "new")), !refused());
+  CHECK(fs::status(w.repo.path() / "a.txt").permissions() == mode);
+}
+
+TEST_CASE("an edit through a link changes the target and keeps the link") {
+  world w({{"real/a", "old value\n"}});
+  auto const top = w.repo.path();
+  fs::create_directory_symlink(GENERATE(false, true) ? top / "real" : "real", top / "dir");
+  fs::create_symlink("dir/../real/a", top / "link");
+  w.play({replace_text("link", "old", "new"), write_file("dir/b", "b\n")});
+  CHECK(w.result.changed_files == strings{"real/a", "real/b"});
+  CHECK(fs::is_symlink(top / "link"));
+  CHECK_THAT(w.ask(delete_file("link")), !refused());
+  CHECK_FALSE(fs::is_symlink(top / "link"));
+  CHECK(w.repo.read("real/a") == "new value\n");
+}
+
+TEST_CASE("hard links in the checkout stay linked, and one that leads out is not written through") {
+  world w;
+  auto const top = w.repo.path();
+  fs::create_hard_link(top / "a.txt", top / "twin");
+  w.ask(together({replace_text("a.txt", "old", "new"), replace_text("twin", "value", "worth")}));
+  CHECK(w.result.changed_files == strings{"a.txt", "twin"});
+  CHECK(fs::equivalent(top / "a.txt", top / "twin"));
+  CHECK(w.repo.read("a.txt") == "new worth\n");
+
+  fs::create_hard_link(top / "a.txt", w.repo.beside("outside"));
+  w.ask(replace_text("a.txt", "new", "newer"));
+  CHECK(w.repo.read("a.txt") == "newer worth\n");
+  CHECK(w.repo.read("../outside") == "new worth\n");
+}
+
+TEST_CASE("a patch may be as loose as models write them") {
+  auto const patched = [](std::string const& before, std::string const& hunks) {
+    return edited(before, apply_patch("--- a/f\n+++ b/f\n" + hunks));
+  };
+  CHECK(patched("a\nb\nc\n", "@@ -40,9 +40,9 @@\n a\n-b\n+B\n c") == "a\nB\nc\n");
+  CHECK(patched("a\n\nb\n", "@@ ... @@\n a\n\n-b\n+B\n\n") == "a\n\nB\n");
+  CHECK(patched("a\r\nb\r\n", "@@ -1,2 +1,3 @@\n a\n+x\n b\n") == "a\r\nx\r\nb\r\n");
+  CHECK(patched("x\nx\nx\n", "@@ -2 +2 @@\n-x\n+y\n") == "x\ny\nx\n");
+  CHECK(patched("a\nb", "@@\n b\n+c\n") == "a\nb\nc");
+  CHECK(patched("a\nb", "@@ -2 +2 @@\n-b\n\\ No newline at end of file\n+b\n") == "a\nb\n");
+  CHECK(patched("-- sql\nend\n", "@@ -1,2 +1,2 @@\n--- sql\n+++ new\n end\n") == "++ new\nend\n");
+  CHECK(edited("a\n",
+               apply_patch("```diff\r\n--- f\t2027-01-01\r\n+++ f\r\n@@ -1 +1 @@\r\n-a\r\n+b\r\n```\r\n")) ==
+        "b\n");
+
+  CHECK_THAT(patched("x\nx\n", "@@\n-x\n+y\n"), refused() && has("lines 1 and 2"));
+  CHECK_THAT(patched("a\n", "@@\n-z\n+y\n"), refused() && has("expects the line 'z'"));
+  CHECK_THAT(patched("a\nb\nc\n", "@@\n-a\n+A\nb\n-c\n"), refused() && has("outside any hunk"));
+  CHECK_THAT(edited("a\n", apply_patch("*** Begin Patch\n")), refused() && has("unified diff"));
+  CHECK_THAT(edited("a\n", apply_patch("--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+b\n")),
+             refused() && has("exists"));
+  CHECK_THAT(edited("a\nb\n", apply_patch("--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n")),
+             refused() && has("not all of its lines"));
+}
+
+TEST_CASE("random patches from git apply as git would, and ours apply in git") {
+  dice roll(6);
+  auto const content = [&] {
+    return roll.text({"a\n", "b\n", "\n", "-- x\n", "++ y\n", "@@\n", "é\n"}, 14) +
+           roll.pick({"", "", "end"});
+  };
+  world w({{"moved", repeated("stays the same\n", 9)}});
+  std::string shown;
+  w.options.approver = [&](approval_request const& request, approval_answer answer) {
+    shown = request.diff;
+    answer.allow();
+  };
+  for (int round = 0; round < 25; ++round) {
+    w.repo.write(
+        {{roll.pick({"a", "b c", "d/é"}), content()}, {roll.pick({"a", "e"}), roll.pick({"", content()})}});
+    fs::remove(w.repo.path() / roll.pick({"b c", "d/é", "none"}));
+    if (round % 5 == 0)
+      w.repo.git({"mv", round % 2 == 0 ? "moved" : "renamed", round % 2 == 0 ? "renamed" : "moved"});
+    if (round % 7 == 0) w.repo.write({{"run", "x\n"}});
+    fs::permissions(w.repo.path() / "run", static_cast<fs::perms>(round % 2 == 0 ? 0755 : 0644));
+    w.repo.commit();
+    auto const patch = w.repo.git({"show", "--format=", "-U" + std::to_string(1 + roll.below(3))});
+    auto const wanted = w.repo.git({"rev-parse", "HEAD^{tree}"});
+    CAPTURE(patch);
+
+    w.repo.git({"reset", "--hard", "HEAD~1"});
+    REQUIRE_THAT(w.ask(apply_patch(patch)), !refused());
+    w.repo.commit({{"../ours", shown}});
+    REQUIRE(w.repo.git({"rev-parse", "HEAD^{tree}"}) == wanted);
+
+    w.repo.git({"reset", "--hard", "HEAD~1"});
+    w.repo.git({"apply", "../ours"});
+    w.repo.commit();
+    REQUIRE(w.repo.git({"rev-parse", "HEAD^{tree}"}) == wanted);
+  }
+}

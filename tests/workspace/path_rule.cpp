@@ -1,0 +1,189 @@
+#include "support/world.hpp"
+
+#include <sys/stat.h>
+
+namespace {
+
+/// Every way to get at or change a file, each of which must fail, for the root and for a child that drafts.
+void check_closed(world& w, strings const& paths) {
+  std::vector<tool_call> tries;
+  for (auto const& path : paths)
+    tries.insert(tries.end(), {read_file(path), replace_text(path, "CANA", "x"), write_file(path, "x"),
+                               delete_file(path), search_for("CANA", {{"path", path}}),
+                               together({write_file("src/new", "x"), write_file(path, "x")}),
+                               apply_patch("--- a/" + path + "\n+++ b/src/moved\n@@ -0,0 +1 @@\n+x\n")});
+  auto const before = w.repo.state();
+  for (bool const as_child : {false, true}) {
+    std::vector<turn> const turns{tries, std::vector{search_for("CANA"), call("diff"), call("list_files")}};
+    auto const results = as_child ? w.play_child(turns, task("a", "editor")) : w.play(turns);
+    for (std::size_t at = 0; at < results.size(); ++at) {
+      CAPTURE(as_child, at < tries.size() ? tries[at].name + tries[at].arguments : "");
+      CHECK_THAT(results[at], !has("CANARY"));
+      if (at < tries.size() && tries[at].name != "search") CHECK_THAT(results[at], refused());
+    }
+  }
+  CHECK(w.repo.state() == before);
+}
+
+std::string private_key() {
+  return std::string("-----BEGIN RSA PRIVATE") + " KEY-----\nCANARY" + repeated("A", 58) + "\n";
+}
+
+} // namespace
+
+TEST_CASE("no path leads out of the repository or into .git") {
+  world w({{"src/a", "fine\n"}});
+  auto const outside = w.repo.beside("outside");
+  w.repo.write({{"../outside", "CANARY\n"}, {".git/note", "CANARY\n"}});
+  fs::create_directory_symlink(outside.parent_path(), w.repo.path() / "src/abs");
+  fs::create_directory_symlink("../..", w.repo.path() / "src/up");
+  fs::create_directory_symlink("../.git", w.repo.path() / "src/git");
+  check_closed(w, {"../outside", outside, "src/../../outside", "src/abs/outside", "src/abs/new",
+                   "src/up/outside", "src/up/repo/src/a", ".git/note", ".GIT/note", "src/git/note",
+                   "src/.git/new", R"("\056\056/outside")", std::string("src/a\0b", 7)});
+  CHECK(w.repo.read("../outside") == "CANARY\n");
+}
+
+TEST_CASE("a link to a closed file opens nothing, and is not listed") {
+  world w({{"src/a", "fine\n"}, {"other/b", "CANARY\n"}, {".gitignore", "*.log\n"}});
+  w.repo.write({{"../outside", "CANARY\n"}, {"src/.env", "CANARY\n"}, {"src/x.log", "CANARY\n"}});
+  w.options.allow = {"src/**"};
+  auto const* const target = GENERATE("../../outside", "../other/b", ".env", "x.log", "link", "../../new");
+  fs::create_symlink(target, w.repo.path() / "src/link");
+  for (auto const& result :
+       w.play({read_file("src/link"), write_file("src/link", "x"), replace_text("src/link", "CANARY", "x")}))
+    CHECK_THAT(result, refused());
+  CHECK(w.ask(call("list_files")) == "src/a\n");
+  CHECK(w.ask(search_for("CANARY")) == "no matches\n");
+}
+
+TEST_CASE("nothing outside the allowed paths is seen or changed") {
+  world w({{"src/a", "fine\n"}, {"src2/b", "CANARY\n"}, {"src/private/c", "CANARY\n"}, {"gone", "CANARY\n"}});
+  w.repo.write({{"src2/b", "CANARY 2\n"}});
+  fs::remove(w.repo.path() / "gone");
+  w.options.allow = {"src/**", "!src/private"};
+  check_closed(w, {"src2/b", "src2/new", "src/private/c", "gone"});
+  CHECK(w.ask(call("list_files")) == "src/a\n");
+  CHECK(w.result.denials.empty());
+  w.ask(read_file("src2/b"));
+  CHECK(w.result.denials.at(0).cause == denial_cause::path_rule);
+}
+
+TEST_CASE("ignored files, .env files and private keys are hidden, tracked or not") {
+  file_map const secrets{{".env", "CANARY\n"},       {"app/.env.local", "CANARY\n"},
+                         {"prod.env", "CANARY\n"},   {".envrc", "CANARY\n"},
+                         {"id_ed25519", "CANARY\n"}, {"tls/server.KEY", "CANARY\n"},
+                         {"deploy", private_key()},  {"account.json", dump_json({{"key", private_key()}})}};
+  world w({{".gitignore", "build/\n*.log\n"}});
+  if (GENERATE(false, true)) w.repo.commit(secrets);
+  strings paths{"build/out", "build/new", "a.log", "new.log"};
+  for (auto const& [path, bytes] : secrets) {
+    w.repo.write({{path, bytes + "\n"}});
+    paths.push_back(path);
+  }
+  w.repo.write({{"build/out", "CANARY\n"}, {"a.log", "CANARY\n"}});
+  check_closed(w, paths);
+
+  for (auto const& [path, bytes] : secrets) fs::remove(w.repo.path() / path);
+  CHECK(w.ask(call("diff")) == "no differences");
+}
+
+TEST_CASE("what only looks like a secret is not hidden") {
+  strings const names{".env.example", ".env.sample", ".environment", "example.env", "id_rsa.pub", "keys.py"};
+  world w({{"parse.py", "if line == '-----BEGIN RSA PRIVATE"
+                        " KEY-----':\n  pass # seen\n"}});
+  for (auto const& name : names) w.repo.write({{name, "seen\n"}});
+  CHECK(lines_in(w.ask(search_for("seen"))).size() == names.size() + 1);
+}
+
+TEST_CASE("the operator can expose files, and only those") {
+  world w({{".gitignore", "deps/\n"}});
+  w.repo.write({{".env", "shown\n"},
+                {"deps/lib/a", "shown\n"},
+                {"deps/other/b", "CANARY\n"},
+                {"sub/.env", "CANARY\n"},
+                {"deploy", private_key()}});
+  w.options.expose = {".env", "deps/lib", "deploy", ".git/**"};
+  CHECK(w.ask(call("list_files")) == ".env\n.gitignore\ndeploy\ndeps/lib/a\n");
+  CHECK_THAT(w.play_child({read_file("deploy")}).at(0), has("PRIVATE KEY"));
+  CHECK_THAT(w.ask(read_file("deps/lib/a")), has("shown"));
+  CHECK_THAT(w.ask(read_file("deps/other/b")), refused());
+}
+
+TEST_CASE("a tracked file is seen although a rule ignores it") {
+  world w({{"gen/kept", "kept\n"}});
+  w.repo.write({{".gitignore", "gen/\n"}, {"gen/made", "CANARY\n"}});
+  CHECK(w.ask(search_for("kept|CANARY")) == "gen/kept:1:kept\n");
+  CHECK(w.ask(read_file("gen/kept")) == "1\tkept\n");
+  check_closed(w, {"gen/made"});
+}
+
+TEST_CASE("editing an ignore file uncovers nothing") {
+  world w({{".gitignore", "secret.txt\nprivate/\n"}});
+  w.repo.write({{"secret.txt", "CANARY\n"}, {"private/a", "CANARY\n"}});
+  auto const results = w.play({delete_file(".gitignore"), read_file("secret.txt"), read_file("private/a"),
+                               search_for("CANARY"), delete_file("secret.txt")});
+  CHECK_THAT(results[0], !refused());
+  CHECK_THAT(w.model->seen(), !has("CANARY"));
+  CHECK_THAT(results[4], refused());
+}
+
+TEST_CASE("a folder that the operator hides stays hidden, and a pipe does not block") {
+  world w;
+  w.repo.write({{"runs/log", "CANARY\n"}});
+  REQUIRE(::mkfifo((w.repo.path() / "pipe").c_str(), 0600) == 0);
+  w.options.hide = {w.repo.path() / "runs"};
+  w.options.expose = {"**"};
+  check_closed(w, {"runs/log", "runs/new", "pipe"});
+}
+
+TEST_CASE("globs follow git's rules") {
+  auto const covers = [](std::string const& glob, std::string_view path) {
+    return glob_set(strings{glob}).contains(path);
+  };
+  CHECK((covers("src/**", "src/a/b") && !covers("src/**", "src2/a") && !covers("src/**", "src")));
+  CHECK((covers("src/*.c", "src/a.c") && !covers("src/*.c", "src/in/a.c") && !covers("src/*", "src/in/a.c")));
+  CHECK((covers("*.md", "docs/a.md") && covers("**/a", "a") && covers("a/**/b", "a/b") &&
+         covers("a/**/b", "a/x/y/b")));
+  CHECK((covers("src", "src/a") && covers("./src/", "src/a") && !covers("src", "vendor/src/a") &&
+         covers(".", "a")));
+  CHECK((covers("pkg/*/src", "pkg/a/src/b") && covers("[a-c]?", "b1") && covers("\\[id\\].js", "[id].js")));
+  CHECK_FALSE(covers(repeated("**/a/", 30) + "b", repeated("a/", 200) + "c"));
+  CHECK_THROWS_WITH(glob_set(strings{"../**"}), has(".."));
+}
+
+TEST_CASE("random ignore rules hide what git hides") {
+  dice roll(4);
+  world w({});
+  for (int count = 0; count < 60; ++count)
+    w.repo.write({{roll.text({"a/", "b/", "ab/"}, 3) + roll.pick({"x.c", "y.o", "ba", "x y", "#"}), ""}});
+  w.repo.write({{"x.c", ""}});
+  auto const rules = [&] {
+    std::string text = roll.pick({"", "\xEF\xBB\xBF"});
+    for (auto count = roll.below(5); count > 0; --count)
+      text += roll.pick({"", "", "!", "/", "**/", "!/"}) + roll.pick({"", "", "a/", "*/", "b/**/"}) +
+              roll.pick({"a", "b", "*", "**", "*.o", "x.?", "[ab]", "[!a]*", "x\\ y", "#", "\\#", "a*"}) +
+              roll.pick({"", "", "/", " "}) + roll.pick({"\n", "\r\n"});
+    return text;
+  };
+  for (int round = 0; round < 60; ++round) {
+    file_map const files{{".gitignore", rules()}, {"a/.gitignore", rules()}, {".git/info/exclude", rules()}};
+    w.repo.write(files);
+    auto expected = lines_in(w.repo.git({"ls-files", "--others", "--exclude-standard"}));
+    CAPTURE(files.at(".gitignore"), files.at("a/.gitignore"), files.at(".git/info/exclude"));
+    auto const all = lines_in(w.repo.git({"ls-files", "--others"}));
+    strings listed;
+    strings found;
+    std::ignore = usual_team().open(w.options).transact([&](editable_workspace& view) {
+      listed = view.list();
+      for (auto const& path : all) {
+        try {
+          if (view.exists(path)) found.push_back(path);
+        } catch (denied_error const&) { // NOLINT(bugprone-empty-catch): hidden
+        }
+      }
+    });
+    REQUIRE(listed == expected);
+    REQUIRE(found == expected);
+  }
+}

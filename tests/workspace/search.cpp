@@ -1,0 +1,91 @@
+#include "support/world.hpp"
+
+TEST_CASE("search matches one line at a time") {
+  world w({{"a", "one Two\nthree\n\nfour.\n"},
+           {"dos", "\xEF\xBB\xBFone\r\ntwo\r\n"},
+           {"latin", "caf\xE9 one\n"},
+           {"bin", std::string("one\0", 4)},
+           {"sub/u", "École\nlast"}});
+  CHECK(w.ask(search_for("one")) == "a:1:one Two\ndos:1:one\nlatin:1:caf\uFFFD one\n");
+  CHECK(w.ask(search_for("^(one|two)$")) == "dos:1:one\ndos:2:two\n");
+  CHECK(w.ask(search_for("Two\\s+three")) == "no matches\n");
+  CHECK(w.ask(search_for("^$")) == "a:3:\n");
+  CHECK(w.ask(search_for("two", {{"ignore_case", true}, {"path", "a"}})) == "a:1:one Two\n");
+  CHECK(w.ask(search_for("(?i)éCOLE")) == "sub/u:1:École\n");
+  CHECK(w.ask(search_for("^\\w+$", {{"glob", "sub/*"}})) == "sub/u:1:École\nsub/u:2:last\n");
+  CHECK(w.ask(search_for("r.", {{"literal", true}})) == "a:4:four.\n");
+}
+
+TEST_CASE("a long line is shown around its match") {
+  world w({{"min.js", repeated("var a=1;", 100'000) + "needle" + repeated(";", 1000)}});
+  CHECK_THAT(w.ask(search_for("ne+dle")), has("min.js:1:[cut] ") && has("var a=1;needle;;"));
+}
+
+TEST_CASE("a bad pattern is an error") {
+  world w;
+  CHECK_THAT(w.ask(search_for("foo(")), refused() && has("missing closing parenthesis") && has("literal"));
+  CHECK_THAT(w.ask(search_for("")), refused());
+  CHECK_THAT(w.ask(search_for("a\nb")), refused() && has("one at a time"));
+  CHECK_THAT(w.ask(search_for(repeated("(", 5000) + repeated(")", 5000))), refused());
+  CHECK_THAT(w.ask(search_for("x", {{"glob", repeated("{a,b}", 40)}})), refused() && has("alternatives"));
+}
+
+TEST_CASE("an explosive pattern is an error, never a hang") {
+  SECTION("exponential in one line") {
+    world w({{"a", repeated("a", 60) + "!\n"}});
+    CHECK_THAT(w.ask(search_for("^(a|aa)+$")), refused() && has("backtracks"));
+  }
+  SECTION("just under any limit for one match, on many lines") {
+    world w({{"a", repeated(repeated("a", 27) + "!\n", 100'000)}});
+    CHECK_THAT(w.ask(search_for("^(a|aa)+$")), refused() && has("backtracks"));
+  }
+  SECTION("quadratic in one long line, with no backtracking to count") {
+    world w({{"a", repeated("a", 3'000'000) + "!\n"}});
+    CHECK_THAT(w.ask(search_for("(?=a*+!)a\\d")), refused() && has("backtracks"));
+  }
+}
+
+TEST_CASE("the first matches are the same however the threads run") {
+  file_map files;
+  for (int at = 1000; at < 1600; ++at) files[std::to_string(at)] = "hit\n";
+  world w(files);
+  auto const found = lines_in(w.ask(search_for("hit")));
+  REQUIRE(found.size() == 201);
+  for (std::size_t at = 0; at < 200; ++at) REQUIRE(found[at] == std::to_string(1000 + at) + ":1:hit");
+}
+
+TEST_CASE("looking for a pattern's literals first never changes what it finds") {
+  dice roll(3);
+  std::string text;
+  for (int line = 0; line < 150; ++line)
+    text += roll.text({"a", "b", "ab", "c", "A", ".", " ", "é", "{", "}", "]", "1", "|"}, 7) + '\n';
+  world w({{"text", text}});
+  strings const pieces{"a",     "b",      "ab",      "c",           "é",     "\\.",   ".",   "[ab]",
+                       "[^]a]", "[\\]|]", "(",       ")",           "(?:",   "(?!",   "(?=", "|",
+                       "*",     "+",      "?",       "{2}",         "{0,1}", "{",     "}",   "\\b",
+                       "\\d",   "^",      "$",       "\\|",         "(?i)",  "\\x61", "]",   "1",
+                       "(a|b)", "(ab|)",  "\\p{Lu}", "[[:alpha:]]", "{,2}",  "\\1"};
+  std::size_t compared = 0;
+  auto run = usual_team().open(w.options);
+  auto const outcome = run.transact([&](editable_workspace& files) {
+    auto const lines_matching = [&](std::string const& pattern) {
+      std::vector<std::size_t> lines;
+      for (auto const& match : files.search({pattern, "text"}).matches) lines.push_back(match.line);
+      return lines;
+    };
+    for (int round = 0; round < 3000; ++round) {
+      auto const pattern = roll.text(pieces, 6);
+      std::vector<std::size_t> expected;
+      try {
+        expected = lines_matching("(?#a comment turns the shortcut off)" + pattern);
+      } catch (error const&) {
+        continue;
+      }
+      CAPTURE(pattern);
+      CHECK(lines_matching(pattern) == expected);
+      ++compared;
+    }
+  });
+  CHECK(outcome.reason.empty());
+  CHECK(compared > 1000);
+}
