@@ -207,7 +207,7 @@ TEST_CASE("an agent without modify edits only its own draft") {
 }
 
 TEST_CASE("a program can dispatch with no root model") {
-  world w;
+  world const w;
   scripted_model model({{"a", {yield("found")}}, {"r", {yield("fine", {{"verdict", "accept"}})}}});
   auto run = usual_team().open(w.options);
   auto const result = run.dispatch(

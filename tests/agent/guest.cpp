@@ -60,7 +60,8 @@ TEST_CASE("fifty runs of one team share a process, a checkout and one bound") {
   for (std::size_t at = 0; at < runs; ++at)
     threads.emplace_back([&, at] {
       auto options = w.options;
-      options.listeners = {[count = 0](event const&) mutable { ++count; }};
+      options.listeners = {
+          [types = strings()](event const& happened) mutable { types.push_back(happened.type); }};
       all.arrive_and_wait();
       results[at] =
           team.run(counting_model{scripted_model(job(std::to_string(at))), in_flight, passed}, options);

@@ -35,7 +35,8 @@ struct terminal : world {
   }
 
   int run_with(script turns, strings words, std::string const& input = "") {
-    test_server const server(model.emplace(std::move(turns)));
+    model = std::make_unique<scripted_model>(std::move(turns));
+    test_server const server(*model);
     words.insert(words.begin(), {"run", "--api", "openai-chat", "--base-url", server.url(), "--model", "m"});
     return remit(words, input);
   }

@@ -48,7 +48,7 @@ TEST_CASE("an event stream reads the same however it is split") {
 }
 
 TEST_CASE("a run speaks Chat Completions, over one connection, and sends back what it does not know") {
-  world w;
+  world const w;
   test_server const server(
       {stream_of(
            {delta({{"reasoning_content", "thin"}}), delta({{"reasoning_content", "king"}}),

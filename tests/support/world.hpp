@@ -7,7 +7,7 @@
 #include <remit/testing/scripted_model.hpp>
 
 #include <functional>
-#include <optional>
+#include <memory>
 #include <random>
 
 using namespace remit;
@@ -47,7 +47,8 @@ struct world {
 
   template <class Team, class... Resources>
   run_result const& run(Team const& team, script turns, Resources... resources) {
-    return result = team.run(model.emplace(std::move(turns)), options, resources...);
+    model = std::make_unique<scripted_model>(std::move(turns));
+    return result = team.run(*model, options, resources...);
   }
 
   run_result const& run(script turns);
@@ -66,7 +67,7 @@ struct world {
 
   scratch_repository repo;
   run_options options;
-  std::optional<scripted_model> model;
+  std::unique_ptr<scripted_model> model;
   run_result result;
 };
 

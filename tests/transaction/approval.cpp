@@ -13,7 +13,7 @@ using root_with = policy<role::lead, authority<cap::read, cap::modify>, isolatio
 
 TEST_CASE("the approver is shown the exact diff, before anything changes") {
   world w;
-  std::optional<approval_request> shown;
+  approval_request shown;
   std::string on_disk;
   w.options.approver = [&](approval_request const& request, approval_answer answer) {
     shown = request;
@@ -21,12 +21,11 @@ TEST_CASE("the approver is shown the exact diff, before anything changes") {
     answer.allow();
   };
   w.ask(together({edit(), write_file("b", std::string("\0hidden\n", 8))}));
-  REQUIRE(shown);
-  CHECK(shown->diff ==
+  CHECK(shown.diff ==
         "diff --git a/a.txt b/a.txt\n--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-old value\n+new value\n"
         "diff --git a/b b/b\nnew file mode 100644\n--- /dev/null\n+++ b/b\n@@ -0,0 +1 @@\n+" +
             std::string("\0hidden\n", 8));
-  CHECK((shown->agent.id == "root" && shown->files == strings{"a.txt", "b"}));
+  CHECK((shown.agent.id == "root" && shown.files == strings{"a.txt", "b"}));
   CHECK(on_disk == "old value\n");
   CHECK(w.repo.read("a.txt") == "new value\n");
 }
@@ -153,7 +152,7 @@ TEST_CASE("an approval is bound to its diff: a file that changes under the quest
 }
 
 TEST_CASE("a program takes a transaction through its stages, and can spend the approval once") {
-  world w;
+  world const w;
   auto run = usual_team().open(w.options);
   auto proposed = run.propose({{edit_step::replace_text("a.txt", "old", "new")}});
   CHECK_THAT(proposed.diff(), has("+new value"));
@@ -164,8 +163,7 @@ TEST_CASE("a program takes a transaction through its stages, and can spend the a
     run.commit(std::move(approved));
     CHECK(run.result().changed_files == strings{"a.txt"});
     w.repo.write({{"a.txt", "old value\n"}});
-    CHECK_THROWS_WITH(run.commit(std::move(approved)),
-                      has("used already")); // NOLINT(bugprone-use-after-move)
+    CHECK_THROWS_WITH(run.commit(std::move(approved)), has("used already"));
   }
   SECTION("in another session") {
     CHECK_THROWS_WITH(usual_team().open(w.options).commit(std::move(approved)), has("another session"));
@@ -174,7 +172,7 @@ TEST_CASE("a program takes a transaction through its stages, and can spend the a
 }
 
 TEST_CASE("a program's transaction ends in a status") {
-  world w;
+  world const w;
   auto run = usual_team().open(w.options);
   CHECK(run.transact({{edit_step::write_file("../x", "")}}).status == transaction_status::denied);
   CHECK(run.transact({{edit_step::replace_text("a.txt", "absent", "x")}}).status ==

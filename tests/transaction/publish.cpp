@@ -14,7 +14,7 @@ file_content bytes(std::string text) { return {std::make_shared<std::string cons
 } // namespace
 
 TEST_CASE("an edit that the user saves at the last instant is put back, and so is everything before it") {
-  world w({{"a", "1"}, {"b", "1"}, {"z", "the user's"}});
+  world const w({{"a", "1"}, {"b", "1"}, {"z", "the user's"}});
   auto const before = w.repo.state();
   file_content const last = GENERATE(bytes("2"), file_content{});
   std::vector<file_change> const changes{{"a", bytes("1"), bytes("2")},
@@ -28,7 +28,7 @@ TEST_CASE("an edit that the user saves at the last instant is put back, and so i
 }
 
 TEST_CASE("a write that fails leaves nothing behind") {
-  world w;
+  world const w;
   auto const before = w.repo.state();
   rlimit old{};
   ::getrlimit(RLIMIT_FSIZE, &old);

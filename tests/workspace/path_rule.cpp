@@ -154,7 +154,7 @@ TEST_CASE("globs follow git's rules") {
 
 TEST_CASE("random ignore rules hide what git hides") {
   dice roll(4);
-  world w({});
+  world const w({});
   for (int count = 0; count < 60; ++count)
     w.repo.write({{roll.text({"a/", "b/", "ab/"}, 3) + roll.pick({"x.c", "y.o", "ba", "x y", "#"}), ""}});
   w.repo.write({{"x.c", ""}});

@@ -25,7 +25,7 @@ TEST_CASE("results are bounded, and say when they were cut") {
   auto const results = w.play({read_file("line"), read_file("many"), search_for("match"), search_for("é"),
                                call("list_files"), call("diff")});
   for (auto const& result : results) {
-    CHECK(result.size() <= 64 * 1024);
+    CHECK(result.size() <= 65'536);
     CHECK_THAT(result, has("[cut"));
     CHECK_THAT(result, !has("\uFFFD"));
   }

@@ -59,7 +59,7 @@ TEST_CASE("looking for a pattern's literals first never changes what it finds") 
   std::string text;
   for (int line = 0; line < 150; ++line)
     text += roll.text({"a", "b", "ab", "c", "A", ".", " ", "é", "{", "}", "]", "1", "|"}, 7) + '\n';
-  world w({{"text", text}});
+  world const w({{"text", text}});
   strings const pieces{"a",     "b",      "ab",      "c",           "é",     "\\.",   ".",   "[ab]",
                        "[^]a]", "[\\]|]", "(",       ")",           "(?:",   "(?!",   "(?=", "|",
                        "*",     "+",      "?",       "{2}",         "{0,1}", "{",     "}",   "\\b",

@@ -34,7 +34,7 @@ TEST_CASE("the root and a later dispatch see the disk as it now is") {
 }
 
 TEST_CASE("past the cap on pinned bytes, a changed file is an error and never newer bytes") {
-  world w;
+  world const w;
   w.repo.write({{"lost", "FIRST, and long\n"}, {"quiet", "FIRST, and long\n"}});
   auto const files = std::make_shared<detail::repository>(
       detail::repository_settings{.place = w.repo.path(), .pinned_bytes = 10});
@@ -46,7 +46,7 @@ TEST_CASE("past the cap on pinned bytes, a changed file is an error and never ne
 }
 
 TEST_CASE("children share one file table, and the cache keeps within its bound") {
-  world w({{"a", repeated("a", 600)}, {"b", repeated("b", 600)}});
+  world const w({{"a", repeated("a", 600)}, {"b", repeated("b", 600)}});
   auto const shared = std::make_shared<capacity>(capacity_limits{.cache_bytes = 1000});
   {
     auto const files = std::make_shared<detail::repository>(

@@ -20,13 +20,11 @@ struct assembler;
 template <class Part, class... Bound>
 inline constexpr bool is_supplied = true;
 
+template <class Cap, class... Bound>
+inline constexpr bool is_bound = !has_resource<Cap> || (std::same_as<Cap, Bound> || ...);
+
 template <class... Caps, class... Bound>
-inline constexpr bool is_supplied<outline::uses<Caps...>, Bound...> = [] {
-  [[maybe_unused]] auto const bound = []<class Cap>(std::type_identity<Cap>) {
-    return (std::same_as<Cap, Bound> || ...);
-  };
-  return ((!has_resource<Caps> || bound(std::type_identity<Caps>{})) && ...);
-}();
+inline constexpr bool is_supplied<outline::uses<Caps...>, Bound...> = (is_bound<Caps, Bound...> && ...);
 
 template <class Policy, class... Parts, class... Bound>
 inline constexpr bool is_supplied<outline::member<Policy, Parts...>, Bound...> =

@@ -29,6 +29,10 @@ concept named = requires { typename std::bool_constant<std::string_view(T::name)
 template <class T>
 concept capability = detail::named<T>;
 
+/// Whether each call that uses `Cap` must be approved.
+template <class Cap>
+concept needs_approval = requires { requires Cap::needs_approval; };
+
 /// A set of capabilities: a type whose constant `capabilities` is a Hana set of `hana::type`s.
 ///
 /// Laws: order and repeats do not matter, and an authority holds whatever its capabilities imply.
@@ -52,7 +56,9 @@ namespace detail {
 
 struct to_authority {
   template <class... Types>
-  authority<typename Types::type...> operator()(Types...) const;
+  authority<typename Types::type...> operator()(Types... /*unused*/) const {
+    return {};
+  }
 };
 
 /// Any model of the concept as an `authority` without repeats, so that its members can be expanded.

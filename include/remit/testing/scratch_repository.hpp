@@ -36,8 +36,7 @@ public:
   [[nodiscard]] REMIT_DECL std::string read(std::string const& name) const;
 
   /// Returns git's output. Throws `error` if it fails.
-  REMIT_DECL std::string
-  git(std::vector<std::string> const& arguments) const; // NOLINT(modernize-use-nodiscard)
+  REMIT_DECL std::string git(std::vector<std::string> const& arguments) const;
 
   /// Every file, link and folder with its mode and contents, `.git` included: equal states mean that
   /// nothing was touched.

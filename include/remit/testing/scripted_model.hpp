@@ -34,7 +34,9 @@ public:
 
   template <std::invocable<model_request const&> Function>
   turn(Function choose)
-      : play_([choose](model_request const& request) { return turn(choose(request))(request); }) {}
+      : play_([choose = std::move(choose)](model_request const& request) {
+          return turn(choose(request))(request);
+        }) {}
 
   model_reply operator()(model_request const& request) const { return play_(request); }
 

@@ -2,6 +2,7 @@
 
 #include <remit/core/error.hpp>
 #include <remit/core/json.hpp>
+#include <remit/core/strings.hpp>
 #include <remit/policy/because.hpp>
 #include <remit/tool/schema.hpp>
 
@@ -174,9 +175,9 @@ consteval bool fields_have_codecs() {
 template <class T>
 consteval bool notes_name_fields() {
   return boost::hana::unpack(boost::hana::accessors<T>(), [](auto... field) {
-    for ([[maybe_unused]] auto const& note : notes_of<T>())
-      if (((note.name != boost::hana::first(field).c_str()) && ...)) return false;
-    return true;
+    std::array<std::string_view, sizeof...(field)> const names{boost::hana::first(field).c_str()...};
+    return std::ranges::all_of(notes_of<T>(),
+                               [&](field_note const& note) { return detail::contains(names, note.name); });
   });
 }
 

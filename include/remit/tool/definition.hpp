@@ -61,8 +61,7 @@ struct capability_facts {
 template <class... Caps>
 void collect(authority<Caps...> /*unused*/, std::vector<capability_facts>& into) {
   [[maybe_unused]] auto const add = [&]<class Cap>(std::type_identity<Cap>) {
-    capability_facts facts{Cap::name, false};
-    if constexpr (requires { Cap::needs_approval; }) facts.needs_approval = Cap::needs_approval;
+    capability_facts const facts{Cap::name, needs_approval<Cap>};
     if (!detail::contains(into, facts)) into.push_back(facts);
     if constexpr (requires { typename Cap::implies; })
       detail::collect(members_of<typename Cap::implies>{}, into);

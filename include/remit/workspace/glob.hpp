@@ -16,7 +16,7 @@ class pattern_list {
 public:
   explicit pattern_list(bool fold_case = false) : fold_case_(fold_case) {}
 
-  REMIT_DECL void add(std::string_view pattern);
+  REMIT_DECL void add(std::string_view text);
 
   /// Adds the lines of an ignore file.
   REMIT_DECL void add_lines(std::string_view text);

@@ -15,9 +15,11 @@ void settle(agent_result& result, Work work) {
   try {
     work();
   } catch (stopped_error const& stopped) {
-    result.status = stopped.cause() == stop_cause::budget    ? agent_status::budget
-                    : stopped.cause() == stop_cause::timeout ? agent_status::timeout
-                                                             : agent_status::cancelled;
+    switch (stopped.cause()) {
+    case stop_cause::cancelled: result.status = agent_status::cancelled; break;
+    case stop_cause::timeout: result.status = agent_status::timeout; break;
+    case stop_cause::budget: result.status = agent_status::budget; break;
+    }
     result.error = stopped.what();
   } catch (...) {
     result.status = agent_status::failed;

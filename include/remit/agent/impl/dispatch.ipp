@@ -5,7 +5,6 @@
 #include <remit/agent/impl/conversation.ipp>
 #include <remit/agent/impl/reporting.ipp>
 
-// NOLINTBEGIN(misc-no-recursion): children dispatch in turn, down to the depth that compiled.
 namespace remit::detail {
 
 /// Equips an agent, and lets its model work on `task` to the end.
@@ -201,4 +200,3 @@ inline void run_agent(agent_state& self, model_ref const& model, std::string_vie
 }
 
 } // namespace remit::detail
-// NOLINTEND(misc-no-recursion)

@@ -57,7 +57,7 @@ private:
 class run_state {
   struct stopper {
     std::stop_source source;
-    void operator()() { source.request_stop(); }
+    void operator()() const { std::stop_source(source).request_stop(); }
   };
 
   static run_options checked(run_options given) {

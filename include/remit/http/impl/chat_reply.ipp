@@ -30,8 +30,8 @@ public:
     if (auto const& failure = field_of(chunk, "error"); !failure.is_null()) {
       // An error under HTTP 200 may carry the status that it would have had.
       auto const code = static_cast<long>(count_in(field_of(failure, "code")));
-      bool const ours = text_in(field_of(failure, "type")) == "invalid_request_error";
-      http::throw_for({code >= 400 && code < 600 ? code : ours ? 400 : 500}, dump_json(chunk));
+      auto const by_type = text_in(field_of(failure, "type")) == "invalid_request_error" ? 400 : 500;
+      http::throw_for({code >= 400 && code < 600 ? code : by_type}, dump_json(chunk));
     }
     if (auto const& usage = field_of(chunk, "usage"); usage.is_object())
       reply_.usage = {count_in(field_of(usage, "prompt_tokens")),

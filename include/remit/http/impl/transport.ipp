@@ -105,7 +105,8 @@ private:
 
   static std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, void* target) {
     auto& self = *static_cast<transfer*>(target);
-    if ((self.received_ += size) > http::max_response_bytes) return 0;
+    self.received_ += size;
+    if (self.received_ > http::max_response_bytes) return 0;
     std::scoped_lock const lock(self.mutex_);
     self.body_.append(data, size);
     self.has_news_ = true;

@@ -66,9 +66,10 @@ REMIT_DECL file_map scratch_repository::state() const {
   for (auto const& entry : std::filesystem::recursive_directory_iterator(path())) {
     auto const name = entry.path().lexically_relative(path()).string();
     auto const mode = static_cast<unsigned>(entry.symlink_status().permissions());
-    all[name] = entry.is_symlink()        ? "-> " + std::filesystem::read_symlink(entry).string()
-                : entry.is_regular_file() ? detail::cat(mode, ' ', read(name))
-                                          : detail::cat(mode, '/');
+    if (entry.is_symlink())
+      all[name] = "-> " + std::filesystem::read_symlink(entry).string();
+    else
+      all[name] = detail::cat(mode, entry.is_regular_file() ? ' ' + read(name) : "/");
   }
   return all;
 }

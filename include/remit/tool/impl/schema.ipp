@@ -8,7 +8,6 @@
 #include <array>
 #include <cmath>
 
-// NOLINTBEGIN(misc-no-recursion): as deep as the programmer's structs nest.
 namespace remit {
 namespace detail {
 
@@ -116,4 +115,3 @@ REMIT_DECL json_schema& json_schema::operator[](std::string_view field) {
 }
 
 } // namespace remit
-// NOLINTEND(misc-no-recursion)

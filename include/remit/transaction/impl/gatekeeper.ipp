@@ -32,13 +32,14 @@ void heed(denial_cause cause, std::string_view tool, Check check) {
 
 /// So that a hook that looks for `src/a` is not passed by `./src//a`.
 inline json with_plain_path(json args) {
+  if (!args.contains("path") || !args["path"].is_string()) return args;
   try {
-    if (args.contains("path") && args["path"].is_string())
-      args["path"] = quote_path(clean_path(args["path"].get_ref<std::string const&>()));
-  } catch (
-      error const&) { // NOLINT(bugprone-empty-catch): it is no path of the repository, so it stays as it is.
+    auto plain = quote_path(clean_path(args["path"].get_ref<std::string const&>()));
+    args["path"] = std::move(plain);
+    return args;
+  } catch (error const&) {
+    return args; // It is no path of the repository.
   }
-  return args;
 }
 
 REMIT_DECL gatekeeper::gatekeeper(repository& files, oversight rules, event_stream& events,

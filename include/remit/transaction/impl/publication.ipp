@@ -121,7 +121,7 @@ public:
     try {
       for (auto const& change : changes_) {
         auto const folder = open_folder_of(top_, change.path);
-        swap(folder, swapped, change.before, change.after);
+        swap_in(folder, swapped, change.before, change.after);
         auto const displaced = spare(swapped++);
         if (change.before && !has_content(folder, displaced, change.before)) throw_conflict(change.path);
       }
@@ -160,14 +160,13 @@ private:
     if (::fsync(file.get()) != 0) throw_errno("cannot write ", shown);
   }
 
-  void swap(descriptor const& folder, std::size_t at, file_content const& from,
-            file_content const& to) const {
+  void swap_in(descriptor const& folder, std::size_t at, file_content const& from,
+               file_content const& to) const {
     auto const& path = changes_[at].path;
     std::string const name(name_of(path));
-    if (!from ? move_within(folder, spare(at), name)
-        : !to ? move_within(folder, name, spare(at))
-              : exchange_within(folder, spare(at), name))
-      return;
+    if (from && to && exchange_within(folder, spare(at), name)) return;
+    if (!from && move_within(folder, spare(at), name)) return;
+    if (!to && move_within(folder, name, spare(at))) return;
     if (errno == ENOENT || errno == EEXIST) throw_conflict(path);
     throw_errno("cannot replace ", quote_path(path));
   }
@@ -176,7 +175,7 @@ private:
     for (stranded_ = count; stranded_ > 0; --stranded_) {
       auto const& change = changes_[stranded_ - 1];
       try {
-        swap(open_folder_of(top_, change.path), stranded_ - 1, change.after, change.before);
+        swap_in(open_folder_of(top_, change.path), stranded_ - 1, change.after, change.before);
       } catch (error const& failure) {
         throw error(cat("publishing failed, and the files up to ", quote_path(change.path),
                         " could not be put back (", failure.what(),

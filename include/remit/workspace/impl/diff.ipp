@@ -135,8 +135,8 @@ inline std::map<std::string, file_pair> candidates(file_view& view, std::string 
   std::map<std::string, file_pair> pairs;
   for (auto const& file : now->under(start)) {
     auto old = base->file_at(file->path);
-    if (view.scope().contains(file->path) && !(old && old->id == file->id && old->mode == file->mode))
-      pairs[file->path] = {std::move(old), file};
+    bool const same = old && old->id == file->id && old->mode == file->mode;
+    if (!same && view.scope().contains(file->path)) pairs[file->path] = {std::move(old), file};
   }
   for (auto const& old : base->under(start))
     if (!now->file_at(old->path) && now->find(old->path).is != path_entry::kind::hidden &&

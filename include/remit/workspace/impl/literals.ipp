@@ -35,7 +35,6 @@ private:
     literals inner{};
   };
 
-  // NOLINTBEGIN(misc-no-recursion)
   literals alternatives() {
     auto all = sequence();
     bool complete = !all.empty();
@@ -83,7 +82,6 @@ private:
     consume_prefix(rest_, ")");
     return looks_around ? literals{} : inner;
   }
-  // NOLINTEND(misc-no-recursion)
 
   atom take_escape() {
     auto const next = take_character(rest_).bytes;

@@ -45,9 +45,7 @@ private:
   friend class line_matcher;
   using code = c_handle<pcre2_code, pcre2_code_free>;
 
-  static PCRE2_SPTR units(std::string_view text) {
-    return static_cast<PCRE2_SPTR>(static_cast<void const*>(text.data()));
-  }
+  static PCRE2_SPTR units(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>(text.data()); }
 
   static std::string escape(std::string_view text) {
     std::string out;

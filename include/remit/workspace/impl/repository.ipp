@@ -13,7 +13,7 @@ inline std::filesystem::path root_of(git_store const& store) {
   return store.work_dir().empty() ? std::filesystem::canonical(store.git_dir()) : store.work_dir();
 }
 
-inline std::filesystem::path const& existing_folder(std::filesystem::path const& place) {
+inline std::filesystem::path existing_folder(std::filesystem::path const& place) {
   std::error_code ignored;
   if (!std::filesystem::is_directory(place, ignored)) throw error(place.string() + " is not a folder");
   return place;
@@ -47,7 +47,6 @@ struct repository::state {
 
   /// Adds the visible files of a tree. A checkout shows a submodule's files, so its base does too; a
   /// revision shows the commit.
-  // NOLINTNEXTLINE(misc-no-recursion): no deeper than submodules nest on disk.
   void add_tree(file_table& table, git_store const& from, std::optional<object_id> const& tree,
                 std::string const& prefix) const {
     for (auto const& entry : from.list_tree(tree)) {
@@ -114,7 +113,7 @@ struct repository::state {
   secrecy secrets;
   content_memory memory;
   std::optional<object_id> base_tree;
-  std::optional<checkout> disk;
+  std::unique_ptr<checkout> disk; ///< Null for a revision.
   std::optional<pattern_list> sparse;
 
   std::mutex mutex;
@@ -138,7 +137,7 @@ REMIT_DECL repository::repository(repository_settings settings)
     if (auto inside =
             relative_inside(self.root, std::filesystem::weakly_canonical(std::filesystem::absolute(folder))))
       self.secrets.closed.push_back(std::move(*inside));
-  self.disk.emplace(self.store, self.secrets);
+  self.disk = std::make_unique<checkout>(self.store, self.secrets);
   if (self.store.flag("core.sparseCheckout"))
     self.sparse.emplace().add_lines(read_rules(AT_FDCWD, self.store.git_dir() / "info/sparse-checkout"));
   await_file_clock(self.opened);

@@ -128,7 +128,6 @@ private:
            indexed.changed == disk.changed && indexed.inode == static_cast<std::uint32_t>(disk.inode);
   }
 
-  // NOLINTNEXTLINE(misc-no-recursion): no deeper than a path is long.
   static void gather(folder& here, file_table& table) {
     auto file = here.files.begin();
     for (auto& inner : here.folders) {

@@ -35,12 +35,12 @@ inline void search_file(file_view const& view, file_record const& file, line_mat
   consume_prefix(text, byte_order_mark);
 
   std::size_t number = 1;
-  auto const* counted = text.data();
+  auto const* counted = text.begin();
   bool first = true;
   matcher.scan(text, [&](std::string_view line, std::size_t match) {
     if (std::exchange(first, false) && view.withholds(file.path, *bytes)) return false;
-    number += static_cast<std::size_t>(std::count(counted, line.data(), '\n'));
-    counted = line.data();
+    number += static_cast<std::size_t>(std::count(counted, line.begin(), '\n'));
+    counted = line.begin();
     into.matches.push_back({quote_path(file.path), number, excerpt(line, match)});
     return into.matches.size() <= most;
   });

@@ -199,7 +199,7 @@ REMIT_DECL std::vector<file_ptr> file_view::other_names(file_record const& file)
   if (!snapshot_) snapshot_ = source_->snapshot();
   std::vector<file_ptr> others;
   for (auto const& other : snapshot_->files)
-    if (other->stamp && other->stamp->same_inode(stamp) && other->path != file.path &&
+    if (stamp.same_inode(other->stamp.value_or(file_stamp{})) && other->path != file.path &&
         scope_.contains(other->path))
       others.push_back(other);
   if (others.size() + 1 != stamp.links) others.clear();
