@@ -43,7 +43,11 @@ run_result start(run_arguments& arguments) {
   for (auto const& script : arguments.hooks)
     options.hooks.push_back(hook::shell(script, arguments.hook_timeout));
 
-  if (arguments.run_dir.empty()) arguments.run_dir = new_run_path(repository_root(options.repository));
+  auto const root = repository_root(options.repository);
+  for (auto* const globs : {&options.allow, &options.expose})
+    for (auto& glob : *globs)
+      if (glob.starts_with(root.string() + '/')) glob.erase(0, root.string().size());
+  if (arguments.run_dir.empty()) arguments.run_dir = new_run_path(root);
   arguments.run_dir = std::filesystem::absolute(arguments.run_dir);
   options.hide = {arguments.run_dir};
   options.listeners = {record_in(arguments.run_dir), show_progress};

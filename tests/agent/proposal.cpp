@@ -34,6 +34,9 @@ TEST_CASE("a proposal that does not pass every stage changes nothing") {
   std::string left = "old value\n";
   SECTION("an acceptance is not an approval") { CHECK(review(w, {judge("accept")}) == "denied"); }
   SECTION("rejected") { CHECK((review(w, {judge("reject")}) == "rejected" && !asked)); }
+  SECTION("accepted and rejected in one turn") {
+    CHECK(review(w, {std::vector{judge("accept"), judge("reject")}}) == "rejected");
+  }
   SECTION("a reviewer that gives no verdict") {
     CHECK((review(w, {yield("fine"), "fine", "fine", "fine", "fine"}) == "skipped" && !asked));
     CHECK_THAT(w.model->tool_results("r").at(0), refused() && has("verdict"));

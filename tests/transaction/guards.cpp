@@ -89,7 +89,12 @@ TEST_CASE("a model's text reaches a hook only as data") {
 }
 
 TEST_CASE("no edit changes a hook's script") {
-  world w({{"tools/my hook.sh", "exit 0\n"}, {"tools/real.sh", "exit 0\n"}, {"tools/other", "exit 0\n"}});
+  world w({{"tools/my hook.sh", "exit 0\n"},
+           {"tools/real.sh", "exit 0\n"},
+           {"tools/hook.py", ""},
+           {"tools/json.py", "0"},
+           {"policy/rules", "0"},
+           {"src/sh", "0"}});
   fs::create_symlink("tools/real.sh", w.repo.path() / "via");
   auto const [script, file] =
       GENERATE_REF(table<std::string, std::string>({{"sh 'tools/my hook.sh'", "tools/my hook.sh"},
@@ -99,12 +104,15 @@ TEST_CASE("no edit changes a hook's script") {
                                                     {"sh -c 'sh tools/real.sh'", "tools/real.sh"},
                                                     {"sh TOP/tools/real.sh", "via"},
                                                     {"sh via", "tools/real.sh"},
-                                                    {"sh via", "via"}}));
+                                                    {"sh via", "via"},
+                                                    {"for f in tools/r*.sh; do sh $f; done", "tools/real.sh"},
+                                                    {": python3 tools/hook.py", "tools/json.py"},
+                                                    {": python3 -m policy", "policy/rules"}}));
   CAPTURE(script, file);
   w.options.hooks = {hook::shell(detail::replace_all(script, "TOP", w.repo.path().string()))};
   CHECK_THAT(w.ask(replace_text(file, "0", "1")), refused() && has("cannot change"));
   if (!script.starts_with("sh TOP")) CHECK_THAT(w.ask(delete_file(file)), refused() && has("cannot change"));
-  CHECK_THAT(w.ask(replace_text("tools/other", "0", "1")), !refused());
+  CHECK_THAT(w.ask(replace_text("src/sh", "0", "1")), !refused());
 }
 
 TEST_CASE("no edit changes remit's configuration or git's hooks") {
@@ -115,4 +123,14 @@ TEST_CASE("no edit changes remit's configuration or git's hooks") {
                            write_file(".REMIT/x", ""), write_file(".husky/post-commit", "")})
     CHECK_THAT(w.ask(edit), refused() && has("cannot change"));
   CHECK_THAT(w.ask(read_file(".remit/config.toml")), has("old"));
+}
+
+TEST_CASE("no link or spelling takes a call past a hook") {
+  world w({{"vault/x", "old\n"}});
+  fs::create_directory_symlink("vault", w.repo.path() / "link");
+  w.options.hooks = {hook::shell("! grep -q vault/")};
+  for (auto const& sly : {read_file("link/x"), replace_text("link/x", "old", "new"),
+                          together({replace_text("link/x", "old", "new")}),
+                          apply_patch("--- \"a/\\166ault/x\"\n+++ \"b/\\166ault/x\"\n@@\n-old\n+new\n")})
+    CHECK_THAT(w.ask(sly), refused() && has("a hook denied"));
 }

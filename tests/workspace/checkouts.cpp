@@ -2,6 +2,8 @@
 
 #include "support/world.hpp"
 
+#include <unistd.h>
+
 namespace {
 
 file_map const sample{{"src/a.txt", "old value\n"}, {"docs/b.txt", "words\n"}};
@@ -172,6 +174,9 @@ TEST_CASE("a repository that cannot be opened gets a message that names the caus
   SECTION("no repository") {
     fs::remove_all(w.repo.path() / ".git");
     CHECK_THAT(failure(), has("not in a git repository"));
+  }
+  SECTION("another user's, which only root can arrange") {
+    if (::chown(w.repo.path().c_str(), 12345, 12345) == 0) CHECK_THAT(failure(), has("safe.directory"));
   }
   SECTION("no folder") {
     w.options.repository = w.repo.beside("nowhere");

@@ -20,6 +20,7 @@ TEST_CASE("replace_text keeps line endings, the BOM, stray bytes and the last ne
   CHECK(edited("a\r\nb\r\n", replace_text("f", "\nb", "")) == "a\r\n");
   CHECK(edited("a\nb\r\nc\nd\r\n", replace_text("f", "a\nb\nc\nd\n", "a\nB\nc\nnew\nd\n")) ==
         "a\nB\r\nc\nnew\nd\r\n");
+  CHECK(edited("a\r\nb\nz\n", replace_text("f", "a\nb", "a\nb\nc")) == "a\r\nb\nc\nz\n");
   CHECK(edited("a\rb\n", replace_text("f", "b", "c")) == "a\rc\n");
   CHECK(edited("\xEF\xBB\xBFone\n", replace_text("f", "one", "two")) == "\xEF\xBB\xBFtwo\n");
   CHECK(edited("\xE9\xE8 x=1\nend", replace_text("f", "x=1", "x=2")) == "\xE9\xE8 x=2\nend");
@@ -45,7 +46,9 @@ TEST_CASE("write_file keeps the form of the file that it replaces") {
   CHECK(edited("a\nend", write_file("f", "b\nend\n")) == "b\nend");
   CHECK(edited("a\r\nend\r\n", write_file("f", "b\nend")) == "b\r\nend\r\n");
   CHECK(edited("a\nend", write_file("f", "a\nend\n")) == "a\nend\n");
-  CHECK(edited("a\n", write_file("f", "b")) == "b");
+  CHECK(edited("a\n", write_file("f", "b")) == "b\n");
+  CHECK(edited("1\n2", write_file("f", "1\n3\n")) == "1\n3");
+  CHECK(edited("a\n", write_file("f", "")).empty());
 }
 
 TEST_CASE("in a random file, an edit changes no byte outside the lines that it names") {
@@ -104,6 +107,10 @@ TEST_CASE("delete_file never destroys what the user changed during the run") {
   CHECK_THAT(w.play({after(user_edits, delete_file("f"))}).back(), refused());
   CHECK_THAT(w.play({after(user_edits, replace_text("g", "new", "newer")), delete_file("g")}).back(),
              refused());
+  auto const glance = call("read_file", {{"path", "f"}, {"limit", 1}});
+  auto const move = apply_patch("diff --git a/f b/h\nrename from f\nrename to h\n");
+  CHECK_THAT(w.play({after(user_edits, glance), delete_file("f")}).back(), refused());
+  CHECK_THAT(w.play({after(user_edits, together({move, delete_file("h")}))}).back(), refused());
   CHECK_THAT(w.play({after(user_edits, read_file("f")), delete_file("f")}).back(), !refused());
   CHECK_THAT(w.ask(delete_file("g")), !refused());
   CHECK(w.ask(call("list_files")) == "no files");
@@ -115,6 +122,10 @@ TEST_CASE("an edit keeps the file's permissions") {
   fs::permissions(w.repo.path() / "a.txt", mode);
   CHECK_THAT(w.ask(replace_text("a.txt", "old", "new")), !refused());
   CHECK(fs::status(w.repo.path() / "a.txt").permissions() == mode);
+  w.ask(together({replace_text("a.txt", "new", "old"),
+                  apply_patch("diff --git a/a.txt b/b\nrename from a.txt\nrename to b\n"),
+                  replace_text("b", "old", "new")}));
+  CHECK(fs::status(w.repo.path() / "b").permissions() == mode);
 }
 
 TEST_CASE("an edit through a link changes the target and keeps the link") {
@@ -125,7 +136,7 @@ TEST_CASE("an edit through a link changes the target and keeps the link") {
   w.play({replace_text("link", "old", "new"), write_file("dir/b", "b\n")});
   CHECK(w.result.changed_files == strings{"real/a", "real/b"});
   CHECK(fs::is_symlink(top / "link"));
-  CHECK_THAT(w.ask(delete_file("link")), !refused());
+  CHECK_THAT(w.ask(together({delete_file("link"), write_file("link", "a file")})), !refused());
   CHECK_FALSE(fs::is_symlink(top / "link"));
   CHECK(w.repo.read("real/a") == "new value\n");
 }
@@ -160,6 +171,11 @@ TEST_CASE("a patch may be as loose as models write them") {
                apply_patch("```diff\r\n--- f\t2027-01-01\r\n+++ f\r\n@@ -1 +1 @@\r\n-a\r\n+b\r\n```\r\n")) ==
         "b\n");
 
+  CHECK(edited("a\n", apply_patch("--- f.orig\n+++ f\n@@\n-a\n+b\n")) == "b\n");
+  CHECK(edited("a\n", apply_patch("--- f\n+++ f.new\n@@\n-a\n+b\n")) == "b\n");
+  CHECK_THAT(
+      patched(repeated(repeated("0\n", 20'000) + "1\n", 10), "@@\n" + repeated(" 0\n", 20'000) + "-0\n+2\n"),
+      refused());
   CHECK_THAT(patched("x\nx\n", "@@\n-x\n+y\n"), refused() && has("lines 1 and 2"));
   CHECK_THAT(patched("a\n", "@@\n-z\n+y\n"), refused() && has("expects the line 'z'"));
   CHECK_THAT(patched("a\nb\nc\n", "@@\n-a\n+A\nb\n-c\n"), refused() && has("outside any hunk"));
@@ -204,5 +220,35 @@ TEST_CASE("random patches from git apply as git would, and ours apply in git") {
     w.repo.git({"apply", "../ours"});
     w.repo.commit();
     REQUIRE(w.repo.git({"rev-parse", "HEAD^{tree}"}) == wanted);
+  }
+}
+
+TEST_CASE("bytes that are not UTF-8 follow their line, or the edit is refused") {
+  CHECK(edited("caf\xE9\n1\n2\n3\n", write_file("f", "1\n2\n3\ncaf\uFFFD\n")) == "1\n2\n3\ncaf\xE9\n");
+  CHECK(edited("x caf\xE9\ny na\xEFve\n", write_file("f", "Y na\uFFFDve\nX caf\uFFFD\n")) ==
+        "Y na\xEFve\nX caf\xE9\n");
+  CHECK_THAT(edited("caf\xE9\n1\n2\n", apply_patch("--- a/f\n+++ b/f\n@@\n-caf\uFFFD\n 1\n 2\n+caf\uFFFD\n")),
+             refused());
+  CHECK_THAT(edited("caf\xE9\n1\n",
+                    together({replace_text("f", "caf\uFFFD\n", ""), replace_text("f", "1", "1 caf\uFFFD")})),
+             refused());
+  CHECK(edited("plain\n", replace_text("f", "plain", "\uFFFD")) == "\uFFFD\n");
+}
+
+TEST_CASE("the diff of a long file applies in git, wherever the edits are") {
+  dice roll(7);
+  std::string before;
+  for (int line = 0; line < 2000; ++line) before += roll.pick({"same", "same", std::to_string(line)}) + '\n';
+  world const w({{"f", before}});
+  for (int round = 0; round < 30; ++round) {
+    auto after = before;
+    for (auto edits = 1 + roll.below(2); edits > 0; --edits)
+      after.replace(std::array{std::size_t{0}, after.size(), roll.below(after.size())}.at(roll.below(3)),
+                    roll.below(12), roll.pick({"same\nsame\n!", "x"}));
+    std::array const changes{file_change{
+        "f", {std::make_shared<std::string const>(before)}, {std::make_shared<std::string const>(after)}}};
+    w.repo.write({{"f", before}, {"../patch", to_patch(changes)}});
+    CHECK_THAT(w.repo.git({"apply", "--verbose", "../patch"}), !has("offset"));
+    REQUIRE(w.repo.read("f") == after);
   }
 }

@@ -148,6 +148,7 @@ TEST_CASE("globs follow git's rules") {
   CHECK((covers("src", "src/a") && covers("./src/", "src/a") && !covers("src", "vendor/src/a") &&
          covers(".", "a")));
   CHECK((covers("pkg/*/src", "pkg/a/src/b") && covers("[a-c]?", "b1") && covers("\\[id\\].js", "[id].js")));
+  CHECK((!covers("!private*", "private_x/a") && !covers("!notes", "d/notes") && covers("!notes", "a")));
   CHECK_FALSE(covers(repeated("**/a/", 30) + "b", repeated("a/", 200) + "c"));
   CHECK_THROWS_WITH(glob_set(strings{"../**"}), has(".."));
 }
@@ -186,4 +187,39 @@ TEST_CASE("random ignore rules hide what git hides") {
     REQUIRE(listed == expected);
     REQUIRE(found == expected);
   }
+}
+
+TEST_CASE("a search cannot tell anything about a private key, even by failing") {
+  world w({{"deploy", private_key()}});
+  CHECK(w.ask(search_for("(*LIMIT_MATCH=50)^CANARY(.*)*(.*)*[!?]")) == "no matches\n");
+}
+
+TEST_CASE("private keys in other forms are hidden too") {
+  auto const body = repeated("CANARY", 10);
+  world w({{"age", "# made today\nAGE-SECRET-"
+                   "KEY-1" +
+                       body},
+           {"commented", "x\n# -----BEGIN PRIVATE"
+                         " KEY-----\n# " +
+                             body},
+           {"ssh2", "---- BEGIN SSH2 ENCRYPTED PRIVATE"
+                    " KEY ----\n" +
+                        body}});
+  check_closed(w, {"age", "commented", "ssh2"});
+}
+
+TEST_CASE("an ignored file stays hidden in an unusual checkout") {
+  world w({{"sub/conf", "committed\n"}});
+  w.repo.git({"rm", "--cached", "sub/conf"});
+  w.repo.write({{".gitignore", "conf\n"}, {"sub/conf", "CANARY\n"}});
+  SECTION("whose index does not load") { w.repo.git({"update-index", "--split-index"}); }
+  SECTION("with a .git that is no repository") { fs::create_directory(w.repo.path() / "sub/.git"); }
+  check_closed(w, {"sub/conf"});
+}
+
+TEST_CASE("what the operator hides is hidden in a revision too") {
+  world w({{"private/a", "CANARY\n"}});
+  w.options.hide = {"private"};
+  w.options.revision = "HEAD";
+  check_closed(w, {"private/a"});
 }

@@ -43,7 +43,7 @@ struct run_options {
   std::string base = "HEAD";             ///< What `diff` compares with.
   std::vector<std::string> allow{};      ///< Globs of the files that may be read and written; by default all.
   std::vector<std::string> expose{};     ///< Globs of ignored or secret files that agents may see after all.
-  std::vector<std::filesystem::path> hide{}; ///< Files and folders that agents may never see.
+  std::vector<std::filesystem::path> hide{}; ///< Never shown. A relative path starts at the top.
 
   remit::approver approver{}; ///< Consulted under `approval::ask`. With none, the answer is no.
   std::vector<hook> hooks{};

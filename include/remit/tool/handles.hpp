@@ -40,7 +40,7 @@ public:
   {
     auto const file = call_.files.open(path);
     auto const bytes = call_.files.read(*file);
-    call_.files.log().note_glimpse(file->path, *bytes);
+    call_.files.log().note(file->path, *bytes, detail::knowledge::aware);
     return *bytes;
   }
 

@@ -42,7 +42,7 @@ class gatekeeper;
 struct transaction_state {
   agent_identity agent;
   std::string tool;
-  json arguments;
+  json arguments; ///< Of the call that made it, as hooks saw them.
   std::vector<drafted_step> steps;
   file_view draft;
   std::vector<file_change> changes{};

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace remit {
@@ -21,6 +22,8 @@ using shared_bytes = std::shared_ptr<std::string const>;
 struct file_content {
   shared_bytes bytes{};
   file_mode mode = file_mode::regular;
+  /// For a file that was moved here, the permissions that it had. Git does not track them.
+  std::optional<std::uint32_t> permissions{};
 
   explicit operator bool() const { return bytes != nullptr; }
 

@@ -43,6 +43,7 @@ struct file_stamp {
   std::uint64_t device = 0;
   std::uint64_t inode = 0;
   std::uint64_t links = 0;
+  std::uint32_t permissions = 0;
   std::size_t size = 0;
   std::chrono::nanoseconds modified{};
   std::chrono::nanoseconds changed{};

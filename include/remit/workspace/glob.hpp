@@ -42,7 +42,7 @@ private:
 
 /// A set of files, named by git's globs: `*` and `?` stay within a folder, `**` crosses folders, `[a-z]` is a
 /// class, `{a,b}` is either, and a leading `!` takes files out again. A glob with no `/` matches at any
-/// depth. One that ends in a plain name or in `/` also covers everything below it.
+/// depth. One that ends in a plain name or in `/`, or starts with `!`, also covers everything below it.
 class glob_set {
 public:
   /// Where a name with no `/` and no wildcard is looked for.

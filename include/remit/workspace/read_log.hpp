@@ -3,60 +3,58 @@
 #include <cstddef>
 #include <functional>
 #include <map>
-#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
 namespace remit::detail {
 
-/// Which version of each file an agent has seen, and how much of it. An edit that would throw a file's
-/// contents away asks here first, so that it never discards what its author does not know about.
+/// How well an agent knows a version of a file.
+enum class knowledge {
+  none,
+  aware, ///< Nothing in it is someone else's work that would come as a surprise, so it may be deleted.
+  whole, ///< The model has seen every line, so it may be written anew.
+};
+
+/// What an agent has seen of each file. An edit that would throw a file's contents away asks here first.
 class read_log {
 public:
   /// Notes that the lines from `first` up to `end`, counted from 0, of a file of `total` were shown in full.
-  void note(std::string const& path, std::string_view bytes, std::size_t first, std::size_t end,
-            std::size_t total) {
-    auto& seen = files_[path];
-    if (auto const version = version_of(bytes); seen.version != version) seen = {version};
+  void note_lines(std::string const& path, std::string_view bytes, std::size_t first, std::size_t end,
+                  std::size_t total) {
+    auto& seen = reading_of(path, bytes);
     if (first <= seen.lines && end > seen.lines) seen.lines = end;
-    seen.whole = seen.whole || seen.lines >= total;
+    if (seen.lines >= total) seen.level = knowledge::whole;
   }
 
-  /// Notes the version, and none of its lines.
-  void note_glimpse(std::string const& path, std::string_view bytes) {
-    note(path, bytes, 0, 0, bytes.size());
+  void note(std::string const& path, std::string_view bytes, knowledge level) {
+    auto& seen = reading_of(path, bytes);
+    if (level > seen.level) seen.level = level;
   }
 
-  void note_whole(std::string const& path, std::string_view bytes) { note(path, bytes, 0, 0, 0); }
-
-  /// Notes the agent's own edit. It knows as much of the result as it did of the start, which was
-  /// `expected` unless someone else had changed the file.
-  void note_edit(std::string const& path, std::string_view before, std::string_view after, bool expected) {
-    bool const whole = knows_whole(path, before);
-    files_[path] = {expected ? std::optional(version_of(after)) : std::nullopt, 0, whole};
-  }
-
-  void forget(std::string const& path) { files_.erase(path); }
-
-  /// Whether `bytes` is the version that was last seen; nothing if the file never was.
-  [[nodiscard]] std::optional<bool> knows(std::string const& path, std::string_view bytes) const {
+  [[nodiscard]] knowledge of(std::string const& path, std::string_view bytes) const {
     auto const seen = files_.find(path);
-    if (seen == files_.end()) return std::nullopt;
-    return seen->second.version == version_of(bytes);
+    return seen != files_.end() && seen->second.version == version_of(bytes) ? seen->second.level
+                                                                             : knowledge::none;
   }
 
-  [[nodiscard]] bool knows_whole(std::string const& path, std::string_view bytes) const {
-    return knows(path, bytes).value_or(false) && files_.at(path).whole;
-  }
+  /// Files that had bytes that are not UTF-8, which a model knows only as U+FFFD.
+  std::set<std::string> had_stray_bytes;
 
 private:
   struct reading {
-    std::optional<std::size_t> version{};
+    std::size_t version = 0;
     std::size_t lines = 0; ///< Seen from the top, with no gap.
-    bool whole = false;
+    knowledge level = knowledge::none;
   };
 
   static std::size_t version_of(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
+
+  reading& reading_of(std::string const& path, std::string_view bytes) {
+    auto& seen = files_[path];
+    if (auto const version = version_of(bytes); seen.version != version) seen = {version};
+    return seen;
+  }
 
   std::map<std::string, reading> files_;
 };

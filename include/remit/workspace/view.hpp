@@ -56,7 +56,7 @@ public:
   [[nodiscard]] REMIT_DECL file_ptr open(std::string_view typed, last_link link = last_link::follow);
 
   /// The real path of a file or folder to look under. Its files are yet to be checked against the scope.
-  [[nodiscard]] REMIT_DECL std::string start_of(std::string_view typed);
+  [[nodiscard]] REMIT_DECL std::string start_of(std::string_view typed, last_link link = last_link::follow);
 
   /// The files in scope at or under `start`, by path.
   [[nodiscard]] REMIT_DECL std::vector<file_ptr> files_under(std::string_view start);
@@ -72,11 +72,12 @@ public:
   [[nodiscard]] REMIT_DECL shared_bytes read(file_record const& file) const;
   [[nodiscard]] REMIT_DECL bool withholds(std::string_view path, std::string_view bytes) const;
 
-  /// Whether the agent could know this version of the file: it saw it, or it is older than the run.
-  [[nodiscard]] REMIT_DECL bool is_expected(file_record const& file) const;
+  /// An agent is aware of a file that is older than the run, even unread.
+  [[nodiscard]] REMIT_DECL knowledge knows(file_record const& file) const;
 
-  /// Creates, replaces or, with no content, deletes the file at a place that `locate` gave.
-  REMIT_DECL void put(location const& place, file_content content);
+  /// Creates, replaces or, with no content, deletes the file at a place that `locate` gave. The agent knows
+  /// the result as well as it knew the file, or else `moved`, that it was made from.
+  REMIT_DECL void put(location const& place, file_content content, file_record const* moved = nullptr);
 
   /// The changes made by `put` since this was last called, in order.
   [[nodiscard]] std::vector<file_change> take_recent() { return std::exchange(recent_, {}); }
@@ -96,6 +97,8 @@ private:
 
   REMIT_DECL path_entry find(std::string const& path);
   REMIT_DECL location resolve(std::string const& path, last_link link);
+  REMIT_DECL std::optional<std::uint32_t> permissions_of(std::string const& path,
+                                                         file_record const* file) const;
   REMIT_DECL void check_free(std::string const& path) const;
   REMIT_DECL std::vector<file_ptr> other_names(file_record const& file);
   REMIT_DECL void record(std::string const& path, file_ptr const& base, file_content before,

@@ -49,7 +49,8 @@ inline std::string proposal_note(std::span<file_change const> changes, path_scop
                        [&](auto const& change) { return scope.contains(change.path); });
   auto const unseen = changes.size() - shown.size();
   return cat(
-      "# Proposed change\nIt is not in your files yet. Your verdict is on this diff.\n",
+      "# Proposed change\nIt is not in your files yet. Your verdict is on this diff, of: ",
+      join(paths_of(shown), ", "), '\n',
       bounded(to_patch(shown), max_reviewed_diff_bytes, "reject it if you cannot judge it without the rest"),
       unseen == 0 ? "" : cat("\n[it also changes ", unseen, " of the files outside your paths]"), "\n\n");
 }

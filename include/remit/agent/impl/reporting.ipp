@@ -23,8 +23,10 @@ inline void add_yield(toolbox& tools, agent_state& self) {
 
   tools.add("yield", "End your work, and hand in your report.", std::move(schema),
             [&result = self.result](json const& given) {
-              if (result.status == agent_status::completed) throw error("you have yielded already");
               auto args = read_checked<yield_args>(given);
+              // A second yield in the same turn counts only if it withdraws an acceptance.
+              if (result.status == agent_status::completed && args.verdict != verdict::reject)
+                throw error("you have yielded already");
               result.status = agent_status::completed;
               result.summary = std::move(args.summary);
               result.data = std::move(args.data);

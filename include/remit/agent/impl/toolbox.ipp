@@ -65,8 +65,24 @@ private:
     auto const& tool = entries_[static_cast<std::size_t>(found - specs_.begin())];
     auto const args = arguments_of(call);
     tool.schema->check(args);
-    self_.run.gate.run_hooks(self_.who(), call.name, args);
+    if (!self_.run.options.hooks.empty()) {
+      hooked_ = with_real_path(call.name, args);
+      self_.run.gate.run_hooks(self_.who(), call.name, hooked_);
+    }
     return tool.run(args);
+  }
+
+  /// So that a hook that looks for `src/a` is passed neither by `./src//a` nor by a link to it.
+  [[nodiscard]] json with_real_path(std::string_view tool, json args) const {
+    if (!args.contains("path") || !args["path"].is_string()) return args;
+    auto const link = tool == "delete_file" ? file_view::last_link::keep : file_view::last_link::follow;
+    try {
+      auto real = quote_path(self_.files.draft().start_of(args["path"].get_ref<std::string const&>(), link));
+      args["path"] = std::move(real);
+      return args;
+    } catch (error const&) {
+      return args; // It names nothing that this agent can reach.
+    }
   }
 
   void approve(tool_definition const& tool, json const& args, std::string_view capability) const {
@@ -87,7 +103,7 @@ private:
       self_.files.log() = std::move(call.files.log());
       return text;
     }
-    auto const changed = self_.conclude(self_.propose(tool.spec.name, args, std::move(call)));
+    auto const changed = self_.conclude(self_.propose(tool.spec.name, hooked_, std::move(call)));
     if (changed.empty()) return text + "\n[the files were like this already]";
     return cat(text, self_.spec.publishes ? "\n[changed: " : "\n[changed in your private draft: ",
                bounded(join(changed, ", "), 4 * kibibyte), ']');
@@ -96,6 +112,7 @@ private:
   agent_state& self_;
   std::vector<tool_spec> specs_;
   std::vector<entry> entries_;
+  json hooked_; ///< The arguments of the call in progress, as hooks saw them.
 };
 
 } // namespace remit::detail

@@ -41,8 +41,11 @@ REMIT_DECL std::string to_utf8(std::string_view bytes) {
   std::string out;
   std::size_t copied = 0;
   for (auto rest = bytes; !rest.empty();) {
+    rest.remove_prefix(static_cast<std::size_t>(
+        std::ranges::find_if(rest, [](char c) { return static_cast<unsigned char>(c) > 0x7F; }) -
+        rest.begin()));
     auto const at = bytes.size() - rest.size();
-    if (detail::take_character(rest).valid) continue;
+    if (rest.empty() || detail::take_character(rest).valid) continue;
     out.append(bytes.substr(copied, at - copied)).append(detail::replacement_character);
     copied = at + 1;
   }

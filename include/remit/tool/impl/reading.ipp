@@ -64,7 +64,7 @@ inline std::string read_file(invocation& call, read_args const& args) {
   auto& log = call.files.log();
   std::string_view rest = *bytes;
   if (is_binary(rest)) {
-    log.note_glimpse(file->path, *bytes);
+    log.note(file->path, *bytes, knowledge::aware);
     return cat("[", rest.size(), " bytes that are binary, or UTF-16, and cannot be shown]");
   }
   consume_prefix(rest, byte_order_mark);
@@ -84,7 +84,7 @@ inline std::string read_file(invocation& call, read_args const& args) {
     lines_whole = line.size() <= page_bytes;
     text += cat(++end, '\t', bounded(line, page_bytes, "search finds text in the rest of this line"), '\n');
   }
-  log.note(file->path, *bytes, first, lines_whole ? end : first, total);
+  log.note_lines(file->path, *bytes, first, lines_whole ? end : first, total);
   if (end == total) return text;
   return cat(text, "[cut at line ", end, " of ", total, "; go on with offset ", end + 1, ']');
 }

@@ -30,16 +30,13 @@ void heed(denial_cause cause, std::string_view tool, Check check) {
         cause, cat(cause == denial_cause::hook ? "a hook" : "a guard", " denied ", tool, ": ", *refusal));
 }
 
-/// So that a hook that looks for `src/a` is not passed by `./src//a`.
-inline json with_plain_path(json args) {
-  if (!args.contains("path") || !args["path"].is_string()) return args;
-  try {
-    auto plain = quote_path(clean_path(args["path"].get_ref<std::string const&>()));
-    args["path"] = std::move(plain);
-    return args;
-  } catch (error const&) {
-    return args; // It is no path of the repository.
-  }
+/// A step's arguments with the files that it really changes, so that no link or spelling gets past a hook.
+inline json with_real_paths(drafted_step const& step) {
+  auto args = step.args;
+  auto const paths = paths_of(step.changes);
+  if (args.contains("path")) args["path"] = paths.back();
+  if (!args.contains("path") || paths.size() > 1) args["paths"] = paths;
+  return args;
 }
 
 REMIT_DECL gatekeeper::gatekeeper(repository& files, oversight rules, event_stream& events,
@@ -51,11 +48,9 @@ REMIT_DECL gatekeeper::~gatekeeper() = default;
 
 REMIT_DECL void gatekeeper::run_hooks(agent_identity const& agent, std::string_view tool,
                                       json const& args) const {
-  if (rules_.hooks.empty()) return;
-  auto const plain = with_plain_path(args);
   for (auto const& check : rules_.hooks)
     heed(denial_cause::hook, tool,
-         [&] { return check({agent, tool, plain, files_.root(), files_.settings().cancel}); });
+         [&] { return check({agent, tool, args, files_.root(), files_.settings().cancel}); });
 }
 
 REMIT_DECL void gatekeeper::obtain(approval_request request) {
@@ -129,7 +124,8 @@ REMIT_DECL transaction<stage::guarded> gatekeeper::guard(transaction<stage::prop
     for (auto const& check : rules_.guards)
       heed(denial_cause::guard, step.op, [&] { return check(state->agent, step); });
     // A lone edit is its own step, and hooks saw it as a call.
-    if (step.op != state->tool || step.args != state->arguments) run_hooks(state->agent, step.op, step.args);
+    if (auto const args = with_real_paths(step); step.op != state->tool || args != state->arguments)
+      run_hooks(state->agent, step.op, args);
   }
   return transaction<stage::guarded>(std::move(state));
 }

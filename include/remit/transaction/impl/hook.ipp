@@ -8,11 +8,15 @@
 namespace remit {
 
 REMIT_DECL hook hook::shell(std::string script, std::chrono::milliseconds timeout) {
-  hook made = [script, timeout](hook_call const& call) -> objection {
+  auto environment = environment_without_keys();
+  // Or `python -c` would import from the current folder, where an agent could leave a `json.py`.
+  if (script.find(" -c") != detail::npos) environment.emplace_back("PYTHONSAFEPATH=1");
+  hook made = [script, timeout, environment](hook_call const& call) -> objection {
     auto const input = dump_json({{"tool", call.tool}, {"args", call.args}, {"agent", call.agent.id}}) + '\n';
     auto const result = run_command({.arguments = {"/bin/sh", "-c", script},
                                      .folder = call.repository,
                                      .input = input,
+                                     .environment = environment,
                                      .timeout = timeout},
                                     call.cancel);
     if (result.timed_out) return detail::cat("it did not answer within ", timeout.count(), " ms");

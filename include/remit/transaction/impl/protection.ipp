@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/environment.hpp>
 #include <remit/core/strings.hpp>
 #include <remit/transaction/hook.hpp>
 #include <remit/workspace/repository.hpp>
@@ -8,26 +9,34 @@
 
 namespace remit::detail {
 
+struct shell_word {
+  std::string text;
+  bool expands = false; ///< It has a wildcard outside quotes.
+};
+
 /// The words of a shell command that could be paths. A quoted word is also split at its spaces, because it
 /// may be a command for another shell.
-inline std::vector<std::string> shell_words(std::string_view script) {
-  std::vector<std::string> words(1);
+inline std::vector<shell_word> shell_words(std::string_view script) {
+  std::vector<shell_word> words(1);
   char quote = 0;
   for (std::size_t at = 0; at < script.size(); ++at) {
     char const c = script[at];
-    if (c == '\\' && quote != '\'' && at + 1 < script.size())
-      words.back() += script[++at];
-    else if (quote == 0 ? c == '\'' || c == '"' : c == quote)
+    if (c == '\\' && quote != '\'' && at + 1 < script.size()) {
+      words.back().text += script[++at];
+    } else if (quote == 0 ? c == '\'' || c == '"' : c == quote) {
       quote = quote == 0 ? c : '\0';
-    else if (quote == 0 && contains(std::string_view(" \t\n;|&<>()=`"), c))
+    } else if (quote == 0 && contains(std::string_view(" \t\n;|&<>()=`"), c)) {
       words.emplace_back();
-    else
-      words.back() += c;
+    } else {
+      words.back().text += c;
+      words.back().expands = words.back().expands || (quote == 0 && (c == '*' || c == '?'));
+    }
   }
   auto all = words;
   for (auto const& word : words)
-    for (auto const part : split(word, ' ')) all.emplace_back(part);
-  std::erase(all, "");
+    if (word.text.find(' ') != npos)
+      for (auto const part : split(word.text, ' ')) all.push_back({std::string(part)});
+  std::erase_if(all, [](shell_word const& word) { return word.text.empty(); });
   return all;
 }
 
@@ -37,8 +46,7 @@ public:
   protected_paths(repository const& files, std::span<hook const> hooks) : root_(files.root()) {
     add(".remit");
     if (auto const git_hooks = files.git_hooks(); !git_hooks.empty()) add(git_hooks);
-    for (auto const& each : hooks)
-      for (auto const& word : shell_words(each.script())) add_script(word);
+    for (auto const& each : hooks) add_command(each.script());
   }
 
   [[nodiscard]] bool contains(std::string_view path) const {
@@ -46,7 +54,7 @@ public:
     auto const leads_to = [&](std::string const& kept) {
       return is_under(lower, kept) || is_under(kept, lower);
     };
-    return names_.contains(name_of(lower)) || std::ranges::any_of(paths_, leads_to);
+    return patterns_.verdict(path, false).has_value() || std::ranges::any_of(paths_, leads_to);
   }
 
 private:
@@ -63,20 +71,56 @@ private:
     }
   }
 
-  void add_script(std::string const& word) {
+  /// Python imports from beside its script before anywhere else.
+  void add_python_folder(std::filesystem::path const& folder) {
+    if (auto const inside = relative_inside(root_, folder))
+      for (auto const* const module : {"/*.py", "/*/__init__.py"}) patterns_.add(cat('/', *inside, module));
+  }
+
+  void add_command(std::string_view script) {
+    auto const search_path = environment_variable("PATH");
+    std::vector<std::filesystem::path> folders{root_};
+    for (auto const folder : split(search_path, ':')) folders.push_back(root_ / folder);
+
+    std::string previous;
+    for (auto const& [word, expands] : shell_words(script)) {
+      if (previous == "cd") folders.push_back(root_ / word);
+      if (previous == "-m" && script.find("python") != npos) {
+        add_python_folder(root_);
+        add(word.substr(0, word.find('.')));
+      }
+      previous = word;
+      std::string_view relative = word;
+      consume_prefix(relative, root_.native());
+      consume_prefix(relative, "./");
+      if (expands && word.find_first_of("/.") != npos) patterns_.add(relative);
+      // What a variable or a command's output adds before a path is unknown, so any file of that name is
+      // kept.
+      bool const partial = word.starts_with('/') || word.find_first_of("$~") < word.rfind('/') + 1;
+      if (!add_script(folders, word) && partial && !expands && name_of(word).find_first_of("*?[$") == npos &&
+          word != "/dev/null")
+        patterns_.add(name_of(word));
+    }
+  }
+
+  bool add_script(std::span<std::filesystem::path const> folders, std::string const& word) {
     std::error_code ignored;
-    if (std::filesystem::is_regular_file(root_ / word, ignored)) return add(word);
-    // It may be found through a variable, `cd`, `PATH` or Python's `-m`, so keep any file of that name.
-    auto const name = lowercase(name_of(word));
-    names_.insert(name);
-    if (previous_was_module_) names_.insert(name.substr(name.rfind('.') + 1) + ".py");
-    previous_was_module_ = word == "-m";
+    bool found = false;
+    for (auto const& folder : folders) {
+      auto script = folder / word;
+      if (std::filesystem::is_directory(script, ignored)) script /= "__main__.py";
+      if (!std::filesystem::is_regular_file(script, ignored)) continue;
+      found = true;
+      add(script);
+      if (script.extension() == ".py")
+        add_python_folder(std::filesystem::weakly_canonical(script, ignored).parent_path());
+    }
+    return found;
   }
 
   std::filesystem::path root_;
   std::set<std::string> paths_;
-  std::set<std::string, std::less<>> names_;
-  bool previous_was_module_ = false;
+  pattern_list patterns_{true};
 };
 
 } // namespace remit::detail

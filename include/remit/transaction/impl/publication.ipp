@@ -51,6 +51,15 @@ inline descriptor open_top(std::filesystem::path const& root) {
   return top;
 }
 
+/// Sets `permissions`, made executable or not if the change says otherwise than they do.
+inline void set_permissions(descriptor const& file, mode_t permissions, file_change const& change) {
+  bool const executable = change.after.mode == file_mode::executable;
+  if (executable != ((permissions & S_IXUSR) != 0))
+    permissions = executable ? permissions | S_IXUSR | ((permissions & 0444U) >> 2U) : permissions & ~0111U;
+  if (::fchmod(file.get(), permissions) != 0)
+    throw_errno("cannot keep the mode of ", quote_path(change.path));
+}
+
 /// Gives `file` the owner, permissions and extended attributes of `old`, as far as this user may.
 inline void inherit_attributes(descriptor const& file, descriptor const& old, file_change const& change) {
   auto const status = status_of(old);
@@ -68,10 +77,7 @@ inline void inherit_attributes(descriptor const& file, descriptor const& old, fi
       ::fsetxattr(file.get(), key.c_str(), value.data(), static_cast<std::size_t>(size), 0);
   }
 
-  auto mode = status->st_mode & 07777U;
-  if (change.after.mode != change.before.mode)
-    mode = change.after.mode == file_mode::executable ? mode | ((mode & 0444U) >> 2U) : mode & ~0111U;
-  if (::fchmod(file.get(), mode) != 0) throw_errno("cannot keep the mode of ", quote_path(change.path));
+  set_permissions(file, status->st_mode & 07777U, change);
 }
 
 /// Renames within a folder, failing with `EEXIST` rather than replace anything.
@@ -142,7 +148,8 @@ private:
     auto const& change = changes_[at];
     auto const shown = quote_path(change.path);
     auto const folder = open_folder_of(top_, change.path, &made_);
-    auto const old = change.before ? open_at(folder.get(), std::string(name_of(change.path))) : descriptor();
+    bool const replaces = change.before && change.before.mode != file_mode::link;
+    auto const old = replaces ? open_at(folder.get(), std::string(name_of(change.path))) : descriptor();
     if (auto const status = status_of(old); status && status->st_nlink > 1) {
       // Hard links that get the same new bytes stay linked.
       auto const [first, is_first] = linked_.try_emplace({status->st_ino, change.after.bytes.get()}, at);
@@ -153,10 +160,13 @@ private:
 
     mode_t const mode_if_new = change.after.mode == file_mode::executable ? 0777 : 0666;
     descriptor const file(::openat(folder.get(), spare(at).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                                   change.before ? 0600 : mode_if_new));
+                                   replaces || change.after.permissions ? 0600 : mode_if_new));
     if (!file) throw_errno("cannot write ", shown);
     write_all(file.get(), *change.after.bytes, shown);
-    if (change.before) inherit_attributes(file, old, change);
+    if (replaces)
+      inherit_attributes(file, old, change);
+    else if (change.after.permissions)
+      set_permissions(file, *change.after.permissions, change);
     if (::fsync(file.get()) != 0) throw_errno("cannot write ", shown);
   }
 

@@ -49,7 +49,8 @@ public:
       auto const line = read_line(request.cancel);
       if (!line) return answer.deny("the terminal closed");
       auto rest = trim(*line);
-      auto const word = lowercase(take_until(rest, ' '));
+      auto word = lowercase(take_until(rest, ' '));
+      if (word.ends_with(',') || word.ends_with(':') || word.ends_with('.')) word.pop_back();
       if (word == "n" || word == "no")
         return answer.deny(rest.empty() ? ask_reason(request.cancel) : std::string(trim(rest)));
       if (!rest.empty()) continue; // "yes but ..." is not a yes.

@@ -43,9 +43,11 @@ public:
     auto const path = std::string_view(prefix).substr(0, prefix.size() - 1);
     // A tracked folder is a submodule, and no rule ignores what is tracked.
     rules->ignored = outer && ignores(*outer, path, true) && outer->tree->find(path) == nullptr;
-    if (!outer || (!rules->ignored && has(".git") && status_at(top(), (prefix + ".git").c_str()))) {
-      rules->tree = std::make_shared<work_tree const>(prefix, store_at(prefix));
-      rules->add_settings(rules->tree->store() != nullptr ? *rules->tree->store() : store_);
+    bool const is_top =
+        !outer || (!rules->ignored && has(".git") && status_at(top(), (prefix + ".git").c_str()));
+    if (auto const* const store = is_top ? store_at(prefix) : nullptr) {
+      rules->tree = std::make_shared<work_tree const>(prefix, *store);
+      rules->add_settings(*store);
     } else {
       rules->outer = outer;
       rules->tree = outer->tree;
@@ -62,9 +64,9 @@ public:
   }
 
   [[nodiscard]] bool shows_file(folder_rules const& in, std::string_view path,
-                                bool known_tracked = false) const {
-    return !secrets_.hides_file(path) && (known_tracked || !ignores(in, path, false) ||
-                                          secrets_.exposed.contains(path) || in.tree->find(path) != nullptr);
+                                bool known_in_index = false) const {
+    return !secrets_.hides_file(path) && (known_in_index || !ignores(in, path, false) ||
+                                          secrets_.exposed.contains(path) || is_tracked(in, path));
   }
 
   /// From now on these count as ignored, whatever the ignore files come to say.
@@ -81,7 +83,7 @@ public:
     try {
       if (!inner) inner = std::make_unique<git_store const>(store_.work_dir() / prefix, false);
     } catch (error const&) {
-      return nullptr; // Its files are still on disk, and are treated as untracked.
+      return nullptr; // Its files are still on disk, and are treated as a plain folder's.
     }
     return inner.get();
   }
@@ -93,7 +95,7 @@ public:
     file->path = std::move(path);
     file->mode = mode;
     file->stamp = stamp;
-    file->store = in.tree->store();
+    file->store = &in.tree->store();
     file->filtered = in.filter(file->path);
     if (mode == file_mode::link)
       file->bytes = std::make_shared<std::string const>(read_link(top(), file->path));
@@ -101,6 +103,17 @@ public:
   }
 
 private:
+  /// Where `HEAD` stands in for the index, a file may have been untracked since. It then counts only while it
+  /// is what was committed.
+  [[nodiscard]] bool is_tracked(folder_rules const& in, std::string_view path) const {
+    auto const* const tracked = in.tree->find(path);
+    if (tracked == nullptr || tracked->in_index) return tracked != nullptr;
+    auto const file = open_at(top(), std::string(path));
+    auto const status = status_of(file);
+    return status && S_ISREG(status->st_mode) && stamp_of(*status).size <= max_file_bytes &&
+           hash_blob(read_up_to(file.get(), stamp_of(*status).size, path)) == tracked->id;
+  }
+
   [[nodiscard]] bool ignores(folder_rules const& in, std::string_view path, bool is_folder) const {
     if (in.ignore(path, is_folder)) return true;
     std::shared_lock const lock(mutex_);

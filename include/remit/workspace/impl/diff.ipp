@@ -40,14 +40,40 @@ REMIT_DECL std::vector<line_change> changed_lines(std::string_view before, std::
   return changes;
 }
 
+/// Removes most of the lines that both texts start and end with, since libgit2 spends some hundred bytes on
+/// each line that it is given. Returns how many went from the start.
+inline std::size_t trim_shared_lines(std::string_view& before, std::string_view& after) {
+  constexpr std::size_t margin = 200; // Room for the context, and for the heading of the first hunk.
+  auto const head = static_cast<std::size_t>(std::ranges::mismatch(before, after).in1 - before.begin());
+  auto start = head;
+  for (std::size_t lines = 0; lines <= margin && start != npos; ++lines)
+    start = start == 0 ? npos : before.rfind('\n', start - 1);
+  ++start;
+  auto const most = std::min(before.size(), after.size()) - head;
+  auto const same =
+      std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend()).first - before.rbegin();
+  auto tail = before.substr(before.size() - std::min(most, static_cast<std::size_t>(same)));
+  for (std::size_t lines = 0; lines <= margin; ++lines) take_until(tail, '\n');
+
+  auto const skipped = static_cast<std::size_t>(std::ranges::count(before.substr(0, start), '\n'));
+  for (auto* const text : {&before, &after}) *text = text->substr(start, text->size() - tail.size() - start);
+  return skipped;
+}
+
 inline std::string hunks_between(std::string_view before, std::string_view after) {
+  auto const skipped = trim_shared_lines(before, after);
+  auto const range = [&](int start, int count) {
+    return cat(skipped + static_cast<std::size_t>(start), count == 1 ? "" : cat(',', count));
+  };
   auto const patch = compare(before, after, 3);
   std::string text;
   for (std::size_t at = 0; at < git_patch_num_hunks(patch.get()); ++at) {
     git_diff_hunk const* hunk = nullptr;
     std::size_t lines = 0;
     git_patch_get_hunk(&hunk, &lines, patch.get(), at);
-    text.append(&hunk->header[0], hunk->header_len);
+    std::string_view const header(&hunk->header[0], hunk->header_len);
+    text += cat("@@ -", range(hunk->old_start, hunk->old_lines), " +",
+                range(hunk->new_start, hunk->new_lines), header.substr(header.find(" @@")));
     for (std::size_t index = 0; index < lines; ++index) {
       git_diff_line const* line = nullptr;
       git_patch_get_line_in_hunk(&line, patch.get(), at, index);

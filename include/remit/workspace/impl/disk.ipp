@@ -19,6 +19,7 @@ inline file_stamp stamp_of(file_status const& status) {
   return {status.st_dev,
           status.st_ino,
           status.st_nlink,
+          status.st_mode & 0777U,
           static_cast<std::size_t>(status.st_size),
           since_epoch(status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
           since_epoch(status.st_ctim.tv_sec, status.st_ctim.tv_nsec)};
@@ -74,9 +75,11 @@ inline std::optional<std::string> read_stamped(int folder, std::string const& pa
   return std::nullopt;
 }
 
-/// A file of rules, such as `.gitignore`; empty if there is none.
+/// A file of patterns, such as `.gitignore`; empty if there is none. One that this user may not read could
+/// name anything, and so names everything.
 inline std::string read_rules(int folder, std::string const& path, int flags = O_NOFOLLOW) {
   auto const file = open_at(folder, path, flags);
+  if (!file && errno != ELOOP && ::faccessat(folder, path.c_str(), F_OK, 0) == 0) return "*";
   auto const status = status_of(file);
   if (!status || !S_ISREG(status->st_mode)) return {};
   auto const size = stamp_of(*status).size;

@@ -41,12 +41,12 @@ REMIT_DECL void replace_text(file_view& view, std::string_view path, std::string
 
   auto const start = stored_size(text, at);
   auto const original = text.substr(start, stored_size(text.substr(start), wanted.size()));
-  auto const replacement = in_form_of(original, new_text, ending_near(text, start));
+  auto const replacement = in_form_of(original, new_text, ending_near(text, start + original.size()));
   if (replacement == original) throw error("new_text is the same as old_text");
-  file.save(view, cat(text.substr(0, start), replacement, text.substr(start + original.size())));
+  file.save(cat(text.substr(0, start), replacement, text.substr(start + original.size())));
 }
 
-/// An unchanged last line keeps its newline, or its lack of one, unless that is the only difference.
+/// A file keeps its last newline, or its lack of one, unless that is the only difference.
 inline void keep_last_newline(std::string_view before, std::string& after) {
   auto const without_newline = [](std::string_view text) {
     if (consume_suffix(text, "\n")) consume_suffix(text, "\r");
@@ -54,8 +54,7 @@ inline void keep_last_newline(std::string_view before, std::string& after) {
   };
   auto const old_text = without_newline(before);
   auto const new_text = without_newline(after);
-  auto const last_line = [](std::string_view text) { return text.substr(text.rfind('\n') + 1); };
-  if (old_text != new_text && !last_line(old_text).empty() && last_line(old_text) == last_line(new_text))
+  if (old_text != new_text && !old_text.empty() && !new_text.empty())
     after = cat(new_text, before.substr(old_text.size()));
 }
 
@@ -64,19 +63,19 @@ REMIT_DECL void write_text(file_view& view, std::string_view path, std::string_v
   if (!place.entry.file) return view.put(place, {std::make_shared<std::string const>(text)});
 
   text_file const file(view, place.entry.file);
-  if (!view.log().knows_whole(place.path, file.bytes()))
+  if (view.knows(*place.entry.file) != knowledge::whole)
     throw conflict_error(
         file.name() + " exists, and you have not read all of it as it now is; read it, or use replace_text");
   if (file.has_mark()) consume_prefix(text, byte_order_mark);
-  auto body = in_form_of(file.body(), text, ending_near(file.body(), 0));
+  auto body = in_form_of(file.body(), text, ending_near(file.body(), file.body().size()));
   keep_last_newline(file.body(), body);
-  file.save(view, body);
+  file.save(body);
 }
 
 inline void check_expected(file_view const& view, file_record const& file) {
-  if (!view.is_expected(file))
+  if (view.knows(file) == knowledge::none)
     throw conflict_error(quote_path(file.path) +
-                         " was changed by someone else during this run; read it again first");
+                         " was changed by someone else during this run; read all of it first");
 }
 
 REMIT_DECL void write_bytes(file_view& view, std::string_view path, std::string bytes) {

@@ -9,10 +9,9 @@ namespace remit::detail {
 /// The top of the checkout, or of a submodule or other repository inside it, during one look at the disk.
 class work_tree {
 public:
-  /// `store` is null for an inner repository that does not open.
-  work_tree(std::string prefix, git_store const* store) : prefix_(std::move(prefix)), store_(store) {}
+  work_tree(std::string prefix, git_store const& store) : prefix_(std::move(prefix)), store_(store) {}
 
-  [[nodiscard]] git_store const* store() const { return store_; }
+  [[nodiscard]] git_store const& store() const { return store_; }
 
   [[nodiscard]] tracked_file const* find(std::string_view path) const {
     auto const* const next = first_from(path);
@@ -28,16 +27,15 @@ public:
 private:
   /// The index is loaded on first use: reading one file that is not ignored has no need of it.
   [[nodiscard]] tracked_file const* first_from(std::string_view path) const {
-    if (store_ == nullptr) return nullptr;
     std::scoped_lock const lock(mutex_);
-    if (!tracked_) tracked_ = store_->tracked();
+    if (!tracked_) tracked_ = store_.tracked();
     auto const found =
         std::ranges::lower_bound(*tracked_, path.substr(prefix_.size()), std::less<>{}, &tracked_file::path);
     return found == tracked_->end() ? nullptr : &*found;
   }
 
   std::string prefix_;
-  git_store const* store_;
+  git_store const& store_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<tracked_files const> tracked_;
 };

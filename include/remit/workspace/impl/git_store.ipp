@@ -1,7 +1,8 @@
 #pragma once
 
+#include <remit/core/environment.hpp>
 #include <remit/workspace/impl/disk.ipp>
-#include <remit/workspace/impl/libgit2.ipp>
+#include <remit/workspace/impl/git_open.ipp>
 
 #include <git2/sys/repository.h>
 
@@ -16,6 +17,7 @@ struct tracked_file {
   file_mode mode = file_mode::regular;
   object_id id{};
   std::optional<file_stamp> stamp{}; ///< The file as git last saw it equal to the blob, in 32-bit fields.
+  bool in_index = false;
 };
 
 /// Ordered by path.
@@ -26,17 +28,7 @@ using tracked_files = std::vector<tracked_file>;
 class git_store {
 public:
   /// Opens the repository around `place`, or with `search` off, only the one at `place`.
-  git_store(std::filesystem::path const& place, bool search) {
-    use_libgit2();
-    unsigned const flags = search ? GIT_REPOSITORY_OPEN_CROSS_FS : GIT_REPOSITORY_OPEN_NO_SEARCH;
-    try {
-      int const status = git_repository_open_ext(out(repository_), place.c_str(), flags, nullptr);
-      if (status == GIT_ENOTFOUND)
-        throw error(place.string() + " is not in a git repository; run 'git init' there");
-      check_git(status, "libgit2 cannot open the repository at ", place.string());
-    } catch (error const& failure) {
-      if (std::string_view(failure.what()).find("extension") == npos || !open_past_extensions(place)) throw;
-    }
+  git_store(std::filesystem::path const& place, bool search) : repository_(open_repository(place, search)) {
     git_dir_ = git_repository_path(repository_.get());
     common_dir_ = git_repository_commondir(repository_.get());
     if (auto const* const top = git_repository_workdir(repository_.get()))
@@ -44,6 +36,8 @@ public:
 
     config_handle live;
     check_git(git_repository_config(out(live), repository_.get()), "cannot read git's settings");
+    if (auto const global = environment_variable("GIT_CONFIG_GLOBAL"); !global.empty())
+      git_config_add_file_ondisk(live.get(), global.c_str(), GIT_CONFIG_LEVEL_GLOBAL, repository_.get(), 1);
     git_config_add_file_ondisk(live.get(), (git_dir_ / "config.worktree").c_str(), GIT_CONFIG_LEVEL_APP,
                                repository_.get(), 0);
     check_git(git_config_snapshot(out(config_), live.get()), "cannot read git's settings");
@@ -79,8 +73,10 @@ public:
     if (revision == "HEAD" && git_repository_head_unborn(repository_.get()) == 1) return std::nullopt;
     object_handle named;
     object_handle tree;
+    auto const* const where =
+        git_repository_is_shallow(repository_.get()) == 1 ? "' in this shallow clone" : "'";
     check_git(git_revparse_single(out(named), repository_.get(), revision.c_str()), "no revision '", revision,
-              "'");
+              where);
     check_git(git_object_peel(out(tree), named.get(), GIT_OBJECT_TREE), "'", revision, "' is not a commit");
     return from_git(*git_object_id(tree.get()));
   }
@@ -159,42 +155,8 @@ public:
   }
 
 private:
-  using config_handle = c_handle<git_config, git_config_free>;
   using index_handle = c_handle<git_index, git_index_free>;
   using object_handle = c_handle<git_object, git_object_free>;
-
-  /// libgit2 refuses extensions that it does not know, though most change nothing that remit reads. The
-  /// option that admits them is global to the process, so this opens the git folder directly instead.
-  bool open_past_extensions(std::filesystem::path const& place) {
-    git_text found;
-    config_handle config;
-    if (git_repository_discover(found.fill(), place.c_str(), 1, nullptr) != 0 ||
-        git_repository_open_bare(out(repository_), found.str().c_str()) != 0)
-      return false;
-    check_git(git_repository_config_snapshot(out(config), repository_.get()), "cannot read git's settings");
-
-    c_handle<git_config_iterator, git_config_iterator_free> extensions;
-    check_git(git_config_iterator_glob_new(out(extensions), config.get(), "^extensions\\."),
-              "cannot read git's settings");
-    for (git_config_entry* entry = nullptr; git_config_next(&entry, extensions.get()) == 0;) {
-      auto const setting =
-          lowercase(cat(entry->name, " = ", entry->value != nullptr ? entry->value : "true"));
-      auto const names = [&](std::string_view start) {
-        return setting.starts_with(cat("extensions.", start));
-      };
-      if (std::ranges::none_of(harmless_extensions, names))
-        throw error(
-            cat("the repository at ", place.string(), " uses ", setting, ", which libgit2 cannot read"));
-    }
-
-    auto top = std::filesystem::canonical(place);
-    while (top.has_relative_path() && !std::filesystem::exists(top / ".git")) top = top.parent_path();
-    git_text around;
-    bool const has_checkout = std::filesystem::exists(top / ".git") &&
-                              git_repository_discover(around.fill(), top.c_str(), 1, nullptr) == 0 &&
-                              around.str() == found.str();
-    return !has_checkout || git_repository_set_workdir(repository_.get(), top.c_str(), 0) == 0;
-  }
 
   static tracked_files list_index(git_index& index, file_stamp const& written) {
     tracked_files files;
@@ -203,6 +165,7 @@ private:
       auto const& entry = *git_index_get_byindex(&index, at);
       auto& file = files.emplace_back(
           tracked_file{entry.path, static_cast<file_mode>(entry.mode), from_git(entry.id)});
+      file.in_index = true;
       auto const modified = since_epoch(entry.mtime.seconds, entry.mtime.nanoseconds);
       // A file written in the same tick as the index may have been written again since, unnoticed.
       if (modified < written.modified && git_index_entry_stage(&entry) == 0)
@@ -214,12 +177,8 @@ private:
     return files;
   }
 
-  static constexpr std::array<std::string_view, 7> harmless_extensions{
-      "worktreeconfig",     "partialclone", "preciousobjects", "relativeworktrees", "objectformat = sha1",
-      "refstorage = files", "noop"};
-
   mutable std::mutex mutex_;
-  c_handle<git_repository, git_repository_free> repository_;
+  repository_handle repository_;
   c_handle<git_odb, git_odb_free> objects_;
   config_handle config_;
   std::filesystem::path git_dir_, common_dir_, work_dir_;

@@ -127,11 +127,12 @@ REMIT_DECL glob_set::glob_set(std::span<std::string const> globs, plain_names na
         throw error(
             cat("the glob '", glob, "' is empty or has '..'; start it from the top of the repository"));
       bool const plain = segments.empty() || !has_wildcard(segments.back());
-      bool const anchored = text.find('/') != npos || (plain && names == plain_names::at_top);
+      // Where git's readings of a glob differ, this takes the one that allows less.
+      bool const anchored = text.find('/') != npos || (plain && sign.empty() && names == plain_names::at_top);
       std::erase(segments, ".");
       auto const stem = cat(sign, anchored ? "/" : "**/", join(segments, "/"));
       if (!text.ends_with('/')) patterns_.add(stem);
-      if (text.ends_with('/') || plain) patterns_.add(stem + "/**");
+      if (text.ends_with('/') || plain || !sign.empty()) patterns_.add(stem + "/**");
     }
   }
 }

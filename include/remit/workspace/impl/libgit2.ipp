@@ -22,11 +22,14 @@ inline void use_libgit2() {
   static user const once;
 }
 
+inline std::string last_git_error() {
+  auto const* const last = git_error_last();
+  return last != nullptr ? last->message : "libgit2 gave no reason";
+}
+
 template <class... Parts>
 void check_git(int status, Parts const&... what) {
-  if (status >= 0) return;
-  auto const* const last = git_error_last();
-  throw error(cat(what..., ": ", last != nullptr ? last->message : "libgit2 gave no reason"));
+  if (status < 0) throw error(cat(what..., ": ", last_git_error()));
 }
 
 /// Lends a handle to a C function as its out-parameter, as C++23's `std::out_ptr` does. The handle is

@@ -4,6 +4,8 @@
 #include <remit/workspace/impl/text_file.ipp>
 #include <remit/workspace/patch.hpp>
 
+#include <boost/algorithm/searching/knuth_morris_pratt.hpp>
+
 #include <unordered_map>
 
 namespace remit::detail {
@@ -12,11 +14,10 @@ namespace remit::detail {
 class hunk_applier {
 public:
   hunk_applier(std::string name, std::string_view text)
-      : name_(std::move(name)), text_(text), lines_(lines_of(text)) {
-    for (std::size_t at = 0; at < lines_.size(); ++at) places_[to_utf8(lines_[at].body)].push_back(at);
-  }
+      : name_(std::move(name)), text_(text), lines_(lines_of(text)) {}
 
   std::string apply(std::vector<hunk> const& hunks) && {
+    number_lines(hunks);
     for (auto const& each : hunks) {
       ++number_;
       copy_until(find(each));
@@ -76,45 +77,70 @@ private:
     return body;
   }
 
+  /// Gives equal lines equal numbers, so that a hunk is found as a string is. Lines that no hunk has get 0.
+  void number_lines(std::vector<hunk> const& hunks) {
+    for (auto const& each : hunks)
+      for (auto const& [sign, text] : each.lines)
+        if (sign != '+') numbers_.try_emplace(to_utf8(without_mark(text.body)), numbers_.size() + 1);
+    numbered_.reserve(lines_.size());
+    for (auto const& line : lines_) numbered_.push_back(number_of(line.body));
+  }
+
+  [[nodiscard]] std::uint32_t number_of(std::string_view body) const {
+    if (!text_.empty()) consume_prefix(body, byte_order_mark);
+    auto const found = numbers_.find(to_utf8(body));
+    return found == numbers_.end() ? 0 : found->second;
+  }
+
   /// The line where the hunk's old text starts.
   [[nodiscard]] std::size_t find(hunk const& each) {
-    std::vector<std::vector<std::size_t> const*> wanted;
-    for (auto const& [sign, text] : each.lines) {
-      if (sign == '+') continue;
-      auto const found = places_.find(to_utf8(without_mark(text.body)));
-      if (found == places_.end())
-        fail(cat("expects the line '", bounded(text.body, 200), "', which the file does not have"));
-      wanted.push_back(&found->second);
-    }
+    std::vector<std::uint32_t> wanted;
+    for (auto const& [sign, text] : each.lines)
+      if (sign != '+') wanted.push_back(number_of(text.body));
     if (wanted.empty()) {
       auto const after = each.start.value_or(lines_.empty() ? 0 : npos);
       if (after < at_ || after > lines_.size()) fail("has no context, and no line number that the file has");
       return after;
     }
 
-    auto const fits = [&](std::size_t start) {
-      for (std::size_t at = 0; at < wanted.size(); ++at)
-        if (!std::ranges::binary_search(*wanted[at], start + at)) return false;
-      return start >= at_;
-    };
     // Where the header points, allowing for how far off the previous header was.
-    for (auto const offset : {drift_, std::size_t{0}})
-      if (each.start && fits(*each.start - 1 + offset)) return *each.start - 1 + offset;
-
-    auto const rarest =
-        std::ranges::min_element(wanted, {}, [](auto const* places) { return places->size(); });
-    auto const lead = static_cast<std::size_t>(rarest - wanted.begin());
-    std::optional<std::size_t> only;
-    for (auto const place : **rarest) {
-      if (place < lead || !fits(place - lead)) continue;
-      if (only)
-        fail(cat("fits at lines ", *only + 1, " and ", place - lead + 1,
-                 "; add context, or give its line number"));
-      only = place - lead;
+    std::span<std::uint32_t const> const file = numbered_;
+    for (auto const offset : {drift_, std::size_t{0}}) {
+      auto const start = each.start ? *each.start - 1 + offset : npos;
+      if (start >= at_ && start < file.size() && wanted.size() <= file.size() - start &&
+          std::ranges::equal(wanted, file.subspan(start, wanted.size())))
+        return start;
     }
-    if (!only) fail("does not match the file, or is out of order; read the file, and copy its lines exactly");
-    if (each.start) drift_ = *only - (*each.start - 1);
-    return *only;
+
+    auto const places = occurrences(wanted, file.subspan(at_));
+    if (places.empty()) fail_unmatched(each);
+    if (places.size() > 1)
+      fail(cat("fits at lines ", at_ + places[0] + 1, " and ", at_ + places[1] + 1,
+               "; add context, or give its line number"));
+    if (each.start) drift_ = at_ + places[0] - (*each.start - 1);
+    return at_ + places[0];
+  }
+
+  /// The first two, in linear time.
+  static std::vector<std::size_t> occurrences(std::span<std::uint32_t const> wanted,
+                                              std::span<std::uint32_t const> text) {
+    boost::algorithm::knuth_morris_pratt const search(wanted.begin(), wanted.end());
+    std::vector<std::size_t> places;
+    for (auto from = text.begin(); places.size() < 2; ++from) {
+      from = search(from, text.end()).first;
+      if (from == text.end()) break;
+      places.push_back(static_cast<std::size_t>(from - text.begin()));
+    }
+    return places;
+  }
+
+  [[noreturn]] void fail_unmatched(hunk const& each) const {
+    std::vector<bool> present(numbers_.size() + 1);
+    for (auto const number : numbered_) present[number] = true;
+    for (auto const& [sign, text] : each.lines)
+      if (sign != '+' && !present[number_of(text.body)])
+        fail(cat("expects the line '", bounded(text.body, 200), "', which the file does not have"));
+    fail("does not match the file, or is out of order; read the file, and copy its lines exactly");
   }
 
   [[noreturn]] void fail(std::string_view why) const {
@@ -124,28 +150,33 @@ private:
   std::string name_;
   std::string_view text_;
   std::vector<text_line> lines_;
-  std::unordered_map<std::string, std::vector<std::size_t>> places_;
+  std::unordered_map<std::string, std::uint32_t> numbers_;
+  std::vector<std::uint32_t> numbered_;
   std::string out_;
   std::size_t at_ = 0;
   std::size_t number_ = 0;
   std::size_t drift_ = 0; ///< Wraps around when it is negative.
 };
 
-inline void create_from_patch(file_view& view, std::string const& path, file_content content) {
+inline void create_from_patch(file_view& view, std::string const& path, file_content content,
+                              file_record const* moved = nullptr) {
   auto const place = view.locate(path, file_view::last_link::keep);
   if (place.entry.file) throw error(cat("the patch creates ", path, ", which exists; edit it instead"));
-  view.put(place, std::move(content));
+  view.put(place, std::move(content), moved);
 }
 
 inline void apply_to_file(file_view& view, patched_file const& patch) {
+  if (patch.from.empty() && patch.to.empty()) throw error("the patch names no file");
   if (patch.from.empty())
     return create_from_patch(
         view, patch.to,
         {std::make_shared<std::string const>(hunk_applier(patch.to, "").apply(patch.hunks)),
          patch.mode.value_or(file_mode::regular)});
 
-  bool const stays = patch.from == patch.to;
-  auto const old = view.open(patch.from, stays ? file_view::last_link::follow : file_view::last_link::keep);
+  bool const stays = !patch.to.empty() && !patch.moves;
+  auto const& name =
+      stays && patch.from != patch.to && view.locate(patch.to).entry.file ? patch.to : patch.from;
+  auto const old = view.open(name, stays ? file_view::last_link::follow : file_view::last_link::keep);
   file_content content{view.read(*old), old->mode};
   if (!patch.hunks.empty()) {
     text_file const file(view, old);
@@ -159,7 +190,7 @@ inline void apply_to_file(file_view& view, patched_file const& patch) {
         cat("the patch deletes ", patch.from, " but not all of its lines; read it, or use delete_file"));
   if (!patch.to.empty() && old->mode == file_mode::link)
     throw error(patch.from + " is a link, which a patch cannot move");
-  if (!patch.to.empty()) create_from_patch(view, patch.to, std::move(content));
+  if (!patch.to.empty()) create_from_patch(view, patch.to, std::move(content), old.get());
   // Nothing unseen is lost: the patch has spelled out every line, or has carried them to the new name.
   view.put({old->path, {path_entry::kind::file, old}}, {});
 }

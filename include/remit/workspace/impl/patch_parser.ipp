@@ -26,6 +26,7 @@ struct patched_file {
   std::string to;   ///< Empty for a deleted one.
   std::optional<file_mode> mode;
   std::vector<hunk> hunks;
+  bool moves = false; ///< Otherwise two names, as in `diff -u a.orig a`, mean one file.
 };
 
 /// Reads unified diffs. libgit2's parser wants git's own headers and exact counts, which models do not give.
@@ -94,6 +95,7 @@ private:
       file.from = line;
     } else if (consume_prefix(line, "rename to ")) {
       file.to = line;
+      file.moves = true;
     }
   }
 

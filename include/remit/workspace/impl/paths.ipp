@@ -70,16 +70,26 @@ REMIT_DECL bool is_secret_path(std::string_view path) {
 }
 
 REMIT_DECL bool holds_private_key(std::string_view bytes) {
-  if (bytes.starts_with("PuTTY-User-Key-File-")) return true;
-  constexpr std::string_view begin = "-----BEGIN ";
-  for (auto at = bytes.find(begin); at != npos; at = bytes.find(begin, at + 1)) {
-    auto rest = bytes.substr(at + begin.size(), 256);
-    if (take_until(rest, '-').find("PRIVATE KEY") == npos) continue;
-    if (at == 0) return true;
-    // In source code and JSON, quotes and spelled-out newlines stand between the header and the key.
-    rest.remove_prefix(std::min(rest.find_first_not_of("-\\nr\r\n\t \"'+,"), rest.size()));
+  auto const starts_with_key = [](std::string_view text) {
     auto const is_base64 = [](char c) { return is_alphanumeric(c) || c == '+' || c == '/'; };
-    if (std::ranges::find_if_not(rest, is_base64) - rest.begin() >= 32 ||
+    return std::ranges::find_if_not(text, is_base64) - text.begin() >= 32;
+  };
+  constexpr std::string_view age = "AGE-SECRET-KEY-1";
+  if (auto const at = bytes.substr(0, kibibyte).find(age);
+      at != npos && starts_with_key(bytes.substr(at + age.size())))
+    return true;
+  if (bytes.starts_with("PuTTY-User-Key-File-")) return true;
+
+  constexpr std::string_view title = "PRIVATE KEY";
+  for (auto at = bytes.find(title); at != npos; at = bytes.find(title, at + 1)) {
+    auto const before = bytes.substr(at - std::min<std::size_t>(at, 32), std::min<std::size_t>(at, 32));
+    if (before.find("-BEGIN ") == npos && before.find("- BEGIN ") == npos) continue;
+    if (at == before.size() && before.starts_with("----")) return true;
+    // In source code and JSON, quotes, comment marks and spelled-out newlines come before the key itself.
+    auto rest = bytes.substr(at + title.size(), 256);
+    consume_prefix(rest, " BLOCK");
+    rest.remove_prefix(std::min(rest.find_first_not_of("-\\nr\r\n\t \"'+,#/*>"), rest.size()));
+    if (starts_with_key(rest) ||
         contains(word_list{"Proc-Type", "Version", "Comment"}, rest.substr(0, rest.find(':'))))
       return true;
   }

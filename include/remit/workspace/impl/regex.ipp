@@ -86,17 +86,19 @@ public:
     pcre2_set_callout(watched_.get(), &line_matcher::on_step, this);
   }
 
-  /// Calls `found(line, offset of the match in it)` for each matching line, until it returns false.
-  template <class Found>
-  void scan(std::string_view text, Found found) {
+  /// Calls `found(line, offset of the match in it)` for each matching line, until it returns false. The
+  /// expression runs only once `permitted()` has said yes: even its failure would tell something of the text.
+  template <class Permitted, class Found>
+  void scan(std::string_view text, Permitted permitted, Found found) {
     cancel_.check();
     allowed_ += time_per_byte * static_cast<long>(text.size());
-    while (!text.empty()) {
+    for (bool first = true; !text.empty(); first = false) {
       if (pattern_.required_) {
         int const status = run(pattern_.required_, text, nullptr);
         if (status == PCRE2_ERROR_NOMATCH) return;
         if (status >= 0) text.remove_prefix(text.substr(0, match_start()).rfind('\n') + 1);
       }
+      if (first && !permitted()) return;
       auto line = take_until(text, '\n');
       consume_suffix(line, "\r");
       if (matches(line) && !found(line, match_start())) return;

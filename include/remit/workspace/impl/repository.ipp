@@ -124,6 +124,12 @@ struct repository::state {
 REMIT_DECL repository::repository(repository_settings settings)
     : settings_(std::move(settings)), state_(std::make_unique<state>(settings_)) {
   auto& self = *state_;
+  auto closed = settings_.closed;
+  if (!self.store.work_dir().empty())
+    closed.insert(closed.end(), {self.store.git_dir(), self.store.common_dir()});
+  for (auto const& folder : closed)
+    if (auto inside = relative_inside(self.root, std::filesystem::weakly_canonical(self.root / folder)))
+      self.secrets.closed.push_back(std::move(*inside));
   if (settings_.revision) {
     self.latest = std::make_shared<file_table const>(self.table_of(self.store.tree_of(*settings_.revision)));
     return;
@@ -131,12 +137,6 @@ REMIT_DECL repository::repository(repository_settings settings)
   if (self.store.work_dir().empty())
     throw error(self.root.string() + " is a bare repository, with no checkout; name a revision to work on");
 
-  auto closed = settings_.closed;
-  closed.insert(closed.end(), {self.store.git_dir(), self.store.common_dir()});
-  for (auto const& folder : closed)
-    if (auto inside =
-            relative_inside(self.root, std::filesystem::weakly_canonical(std::filesystem::absolute(folder))))
-      self.secrets.closed.push_back(std::move(*inside));
   self.disk = std::make_unique<checkout>(self.store, self.secrets);
   if (self.store.flag("core.sparseCheckout"))
     self.sparse.emplace().add_lines(read_rules(AT_FDCWD, self.store.git_dir() / "info/sparse-checkout"));
@@ -209,7 +209,7 @@ REMIT_DECL bool repository::is_secret(std::string_view path) const {
 }
 
 REMIT_DECL bool repository::is_left_out(std::string_view path) const {
-  return state_->sparse_omits(path) && work_tree("", &state_->store).find(path) != nullptr;
+  return state_->sparse_omits(path) && work_tree("", state_->store).find(path) != nullptr;
 }
 
 REMIT_DECL bool repository::is_newer_than_run(file_record const& file) const {

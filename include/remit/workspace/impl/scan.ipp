@@ -82,7 +82,7 @@ private:
     auto const* const tracked = mode ? rules->tree->find(path) : nullptr;
     if (S_ISDIR(status.st_mode) && files_.shows_folder(*rules, path))
       here.folders.push_back({path + '/', rules, stamp_of(status)});
-    else if (mode && files_.shows_file(*rules, path, tracked != nullptr))
+    else if (mode && files_.shows_file(*rules, path, tracked != nullptr && tracked->in_index))
       here.files.push_back(record(*rules, std::move(path), *mode, stamp_of(status), tracked));
     else
       here.hidden.push_back(std::move(path));

@@ -36,9 +36,8 @@ inline void search_file(file_view const& view, file_record const& file, line_mat
 
   std::size_t number = 1;
   auto const* counted = text.begin();
-  bool first = true;
-  matcher.scan(text, [&](std::string_view line, std::size_t match) {
-    if (std::exchange(first, false) && view.withholds(file.path, *bytes)) return false;
+  auto const permitted = [&] { return !view.withholds(file.path, *bytes); };
+  matcher.scan(text, permitted, [&](std::string_view line, std::size_t match) {
     number += static_cast<std::size_t>(std::count(counted, line.begin(), '\n'));
     counted = line.begin();
     into.matches.push_back({quote_path(file.path), number, excerpt(line, match)});

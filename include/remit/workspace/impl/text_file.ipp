@@ -2,6 +2,7 @@
 
 #include <remit/core/error.hpp>
 #include <remit/core/text.hpp>
+#include <remit/workspace/text_form.hpp>
 #include <remit/workspace/view.hpp>
 
 namespace remit::detail {
@@ -9,7 +10,7 @@ namespace remit::detail {
 /// A file opened for editing as text. Its BOM and its mode are set aside, and put back on saving.
 class text_file {
 public:
-  text_file(file_view const& view, file_ptr file) : file_(std::move(file)), bytes_(view.read(*file_)) {
+  text_file(file_view& view, file_ptr file) : view_(view), file_(std::move(file)), bytes_(view.read(*file_)) {
     if (is_binary(*bytes_)) throw error(name() + " is binary, or is UTF-16, and cannot be edited as text");
   }
 
@@ -20,15 +21,23 @@ public:
     return bytes().substr(has_mark() ? byte_order_mark.size() : 0);
   }
 
+  /// Throws if `body` has gained a U+FFFD that probably stands for a byte which could not be put back.
   [[nodiscard]] file_content with_body(std::string_view body) const {
+    auto& strays = view_.log().had_stray_bytes;
+    if (to_utf8(bytes()).size() != bytes().size()) strays.insert(file_->path);
+    if (strays.contains(file_->path) && count_stand_ins(body) > count_stand_ins(bytes()))
+      throw error(name() +
+                  " has bytes that are not UTF-8, shown as U+FFFD, and it is unclear which of them to keep; "
+                  "make smaller edits that leave them where they are");
     return {std::make_shared<std::string const>(cat(has_mark() ? byte_order_mark : "", body)), file_->mode};
   }
 
-  void save(file_view& view, std::string_view body) const {
-    view.put({file_->path, {path_entry::kind::file, file_}}, with_body(body));
+  void save(std::string_view body) const {
+    view_.put({file_->path, {path_entry::kind::file, file_}}, with_body(body));
   }
 
 private:
+  file_view& view_;
   file_ptr file_;
   shared_bytes bytes_;
 };

@@ -6,6 +6,7 @@
 #include <remit/workspace/diff.hpp>
 #include <remit/workspace/text_form.hpp>
 
+#include <map>
 #include <span>
 
 namespace remit::detail {
@@ -44,39 +45,55 @@ REMIT_DECL std::string_view ending_near(std::string_view bytes, std::size_t offs
   return at != npos && bytes.substr(0, at).ends_with('\r') ? "\r\n" : "\n";
 }
 
-/// What each U+FFFD in the plain form of some lines stands for, to be handed back in order.
+REMIT_DECL std::size_t count_stand_ins(std::string_view text) {
+  std::size_t count = 0;
+  for (auto at = text.find(replacement_character); at != npos; at = text.find(replacement_character, at + 1))
+    ++count;
+  return count;
+}
+
+/// Gives back the bytes that a model saw as U+FFFD. Where it is unclear which they are, it does nothing.
 class stand_ins {
 public:
-  stand_ins(std::span<text_line const> removed, std::span<text_line const> added) {
-    for (auto const& line : removed)
-      for (auto rest = line.body; !rest.empty();)
-        if (auto const next = take_character(rest); !next.valid || next.bytes == replacement_character)
-          bytes_.push_back(next.bytes);
-    if (std::ranges::all_of(bytes_, [](auto bytes) { return bytes == replacement_character; })) {
-      bytes_.clear();
-      return;
-    }
-    std::size_t wanted = 0;
-    for (auto const& line : added)
-      for (auto rest = line.body; !rest.empty();)
-        wanted += take_character(rest).bytes == replacement_character ? 1U : 0U;
-    if (wanted != 0 && wanted != bytes_.size())
-      throw error(
-          "the text has bytes that are not UTF-8, shown as U+FFFD, and it is unclear which of them to keep; "
-          "make smaller edits that leave them alone");
+  explicit stand_ins(std::span<text_line const> original) {
+    for (auto const& line : original)
+      if (auto plain = to_utf8(line.body); plain.size() != line.body.size())
+        if (auto const [at, is_new] = lines_.try_emplace(std::move(plain), line.body);
+            at->second != line.body)
+          at->second = at->first;
   }
 
-  void restore(std::string_view body, std::string& out) {
-    for (std::size_t at = 0; used_ < bytes_.size() && (at = body.find(replacement_character)) != npos;) {
-      out.append(body.substr(0, at)).append(bytes_[used_++]);
-      body.remove_prefix(at + replacement_character.size());
+  /// `line` is one of the original's, or else an edit of one of `removed`.
+  [[nodiscard]] std::string restore(std::string_view line, std::span<text_line const> removed) const {
+    if (lines_.empty() || count_stand_ins(line) == 0) return std::string(line);
+    if (auto const same = lines_.find(line); same != lines_.end()) return std::string(same->second);
+
+    // Its origin is the one removed line that starts or ends most like it, and has as many stand-ins.
+    std::string_view origin;
+    std::ptrdiff_t best = -1;
+    for (auto const& old : removed.first(std::min(removed.size(), max_candidates))) {
+      auto const plain = to_utf8(old.body);
+      if (count_stand_ins(plain) != count_stand_ins(line)) continue;
+      auto const alike =
+          (std::ranges::mismatch(plain, line).in2 - line.begin()) +
+          (std::mismatch(plain.rbegin(), plain.rend(), line.rbegin(), line.rend()).second - line.rbegin());
+      if (alike >= best) origin = alike > best ? old.body : "";
+      best = std::max(best, alike);
     }
-    out += body;
+    std::string out;
+    while (!origin.empty())
+      if (auto const next = take_character(origin); !next.valid || next.bytes == replacement_character) {
+        auto const at = line.find(replacement_character);
+        out.append(line.substr(0, at)).append(next.bytes);
+        line.remove_prefix(at + replacement_character.size());
+      }
+    return out.append(line);
   }
 
 private:
-  std::vector<std::string_view> bytes_;
-  std::size_t used_ = 0;
+  static constexpr std::size_t max_candidates = 200;
+
+  std::map<std::string, std::string_view, std::less<>> lines_; ///< From the plain form, where that differs.
 };
 
 REMIT_DECL std::string in_form_of(std::string_view original, std::string_view text, std::string_view ending) {
@@ -91,25 +108,28 @@ REMIT_DECL std::string in_form_of(std::string_view original, std::string_view te
   std::string out;
   std::size_t old_at = 0;
   std::size_t new_at = 0;
-  auto const end_line = [&](std::string_view replaced) {
-    if (!replaced.empty()) ending = replaced;
+  auto const ending_of = [&](std::size_t old_line) {
+    return old_line < old_lines.size() && !old_lines[old_line].ending.empty() ? old_lines[old_line].ending
+                                                                              : ending;
+  };
+  auto const end_line = [&](std::size_t like) {
     auto const written = new_lines[new_at++].ending;
-    out += written == "\n" ? ending : written;
+    out += written == "\n" ? ending_of(like) : written;
   };
   auto const keep_until = [&](std::size_t end) {
     for (; old_at < end; ++old_at) {
       out += old_lines[old_at].body;
-      end_line(old_lines[old_at].ending);
+      end_line(old_at);
     }
   };
+  stand_ins const strays(old_lines);
   for (auto const& change : changed_lines(comparable(old_lines), comparable(new_lines))) {
     keep_until(change.old_start);
     auto const removed = std::span(old_lines).subspan(old_at, change.old_count);
     auto const added = std::span(new_lines).subspan(new_at, change.new_count);
-    stand_ins strays(removed, added);
     for (std::size_t at = 0; at < added.size(); ++at) {
-      strays.restore(added[at].body, out);
-      end_line(at < removed.size() ? removed[at].ending : "");
+      out += strays.restore(added[at].body, removed);
+      end_line(std::max<std::size_t>(old_at + std::min(at + 1, removed.size()), 1) - 1);
     }
     old_at += removed.size();
   }

@@ -13,9 +13,7 @@ inline constexpr int max_links_followed = 40;
 }
 
 [[noreturn]] inline void deny_hidden(std::string_view path) {
-  deny_path(
-      path,
-      " is hidden: ignored files, .env files and private keys are closed unless the operator exposes them");
+  deny_path(path, " is hidden: it is ignored by git, holds secrets, or is not an ordinary file");
 }
 
 REMIT_DECL file_view::file_view(std::shared_ptr<repository> source, path_scope scope)
@@ -109,7 +107,7 @@ REMIT_DECL location file_view::resolve(std::string const& path, last_link link) 
 
 REMIT_DECL location file_view::locate(std::string_view typed, last_link link) {
   auto const path = clean_path(typed);
-  if (path.empty()) throw error("the path is empty; name a file");
+  if (path.empty() || typed.ends_with('/')) throw error("the path is empty or ends in '/'; name a file");
   auto const check_scope = [&](std::string_view real) {
     if (!scope_.contains(real))
       deny_path(path, " is outside the paths that you may use: " + scope_.description());
@@ -128,8 +126,8 @@ REMIT_DECL file_ptr file_view::open(std::string_view typed, last_link link) {
   return std::move(place.entry.file);
 }
 
-REMIT_DECL std::string file_view::start_of(std::string_view typed) {
-  return resolve(clean_path(typed), last_link::follow).path;
+REMIT_DECL std::string file_view::start_of(std::string_view typed, last_link link) {
+  return resolve(clean_path(typed), link).path;
 }
 
 REMIT_DECL std::vector<file_ptr> file_view::files_under(std::string_view start) {
@@ -177,8 +175,9 @@ REMIT_DECL shared_bytes file_view::read(file_record const& file) const {
   return bytes;
 }
 
-REMIT_DECL bool file_view::is_expected(file_record const& file) const {
-  return log_.knows(file.path, *read(file)).value_or(!source_->is_newer_than_run(file));
+REMIT_DECL knowledge file_view::knows(file_record const& file) const {
+  bool const untouched = !edits_.contains(file.path) && !source_->is_newer_than_run(file);
+  return std::max(log_.of(file.path, *read(file)), untouched ? knowledge::aware : knowledge::none);
 }
 
 REMIT_DECL void file_view::check_free(std::string const& path) const {
@@ -223,19 +222,27 @@ REMIT_DECL void file_view::record(std::string const& path, file_ptr const& base,
   recent_.push_back({path, std::move(before), std::move(after)});
 }
 
-REMIT_DECL void file_view::put(location const& place, file_content content) {
+/// The permissions that a file has on disk, or has brought along to `path` in this draft.
+REMIT_DECL std::optional<std::uint32_t> file_view::permissions_of(std::string const& path,
+                                                                  file_record const* file) const {
+  auto const edited = edits_.find(path);
+  if (edited != edits_.end() && !edited->second.base) return edited->second.change.after.permissions;
+  if (edited != edits_.end() && file != nullptr) file = edited->second.base.get();
+  return file != nullptr && file->stamp ? std::optional(file->stamp.value_or(file_stamp{}).permissions)
+                                        : std::nullopt;
+}
+
+REMIT_DECL void file_view::put(location const& place, file_content content, file_record const* moved) {
   auto const& [path, entry] = place;
   if (content && content.bytes->size() > max_file_bytes)
     throw error(cat(quote_path(path), " would be larger than ", max_file_bytes / mebibyte, " MiB"));
   if (!entry.file) check_free(path);
   auto const before = entry.file ? file_content{read(*entry.file), entry.file->mode} : file_content{};
 
-  if (!content)
-    log_.forget(path);
-  else if (!before)
-    log_.note_whole(path, *content.bytes);
-  else
-    log_.note_edit(path, *before.bytes, *content.bytes, is_expected(*entry.file));
+  if (auto const* const origin = entry.file ? entry.file.get() : moved; content)
+    log_.note(path, *content.bytes, origin != nullptr ? knows(*origin) : knowledge::whole);
+  if (content && !content.permissions)
+    content.permissions = permissions_of(moved != nullptr ? moved->path : path, moved);
 
   auto const earlier = edits_.find(path);
   auto const base = earlier == edits_.end() ? entry.file : earlier->second.base;
