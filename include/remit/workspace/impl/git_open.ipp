@@ -11,13 +11,14 @@ namespace remit::detail {
 using repository_handle = c_handle<git_repository, git_repository_free>;
 using config_handle = c_handle<git_config, git_config_free>;
 
-/// Each setting whose name matches, as `name = value` in lower case.
-inline std::vector<std::string> settings_like(config_handle const& config, char const* name) {
+/// Each setting that starts with `prefix`, as `name = value` in lower case.
+inline std::vector<std::string> settings_like(config_handle const& config, std::string_view prefix) {
   c_handle<git_config_iterator, git_config_iterator_free> entries;
-  check_git(git_config_iterator_glob_new(out(entries), config.get(), name), "cannot read git's settings");
+  check_git(git_config_iterator_new(out(entries), config.get()), "cannot read git's settings");
   std::vector<std::string> found;
   for (git_config_entry* entry = nullptr; git_config_next(&entry, entries.get()) == 0;)
-    found.push_back(lowercase(cat(entry->name, " = ", entry->value != nullptr ? entry->value : "true")));
+    if (std::string_view(entry->name).starts_with(prefix))
+      found.push_back(lowercase(cat(entry->name, " = ", entry->value != nullptr ? entry->value : "true")));
   return found;
 }
 
@@ -35,7 +36,7 @@ inline void check_extensions(std::filesystem::path const& git_folder, std::files
   config_handle config;
   check_git(git_config_open_ondisk(out(config), (git_folder / "config").c_str()),
             "cannot read git's settings");
-  for (auto const& setting : settings_like(config, "^extensions\\."))
+  for (auto const& setting : settings_like(config, "extensions."))
     if (std::ranges::none_of(harmless,
                              [&](char const* name) { return setting.starts_with(cat("extensions.", name)); }))
       throw error(
@@ -45,7 +46,7 @@ inline void check_extensions(std::filesystem::path const& git_folder, std::files
 inline void check_owner_is_trusted(std::filesystem::path const& place) {
   config_handle config;
   check_git(git_config_open_default(out(config)), "cannot read git's settings");
-  if (!contains(settings_like(config, "^safe\\.directory$"), "safe.directory = *"))
+  if (!contains(settings_like(config, "safe."), "safe.directory = *"))
     throw error(cat("the repository at ", place.string(),
                     " belongs to another user; if you trust it, add its top folder to git's safe.directory"));
 }
