@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <map>
@@ -29,7 +30,7 @@ public:
 
   void note(std::string const& path, std::string_view bytes, knowledge level) {
     auto& seen = reading_of(path, bytes);
-    if (level > seen.level) seen.level = level;
+    seen.level = std::max(seen.level, level);
   }
 
   [[nodiscard]] knowledge of(std::string const& path, std::string_view bytes) const {
