@@ -13,3 +13,9 @@ target_link_libraries(remit_demo PRIVATE remit::compiled)
 set(demo_command $<TARGET_FILE:remit_demo> ${CMAKE_CURRENT_SOURCE_DIR}/demo ${check_syntax})
 set(demo_command ${demo_command} PARENT_SCOPE)
 add_custom_target(demo ${demo_command} USES_TERMINAL COMMAND_EXPAND_LISTS VERBATIM)
+
+# policy_tests.cpp needs Catch2, and is built with the tests.
+foreach(example review_bot prototype)
+  add_executable(example_${example} EXCLUDE_FROM_ALL ${example}.cpp)
+  target_link_libraries(example_${example} PRIVATE remit::compiled)
+endforeach()

@@ -18,11 +18,15 @@ function(add_suite folder)
                        ENVIRONMENT "HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR}")
 endfunction()
 
-foreach(folder core plan policy workspace tool transaction agent http cli)
+foreach(folder core plan policy workspace tool transaction agent team testing http cli)
   add_suite(${folder})
 endforeach()
 target_compile_definitions(cli_tests PRIVATE REMIT_COMMAND="$<TARGET_FILE:remit_command>")
 add_dependencies(cli_tests remit_command)
+
+add_executable(example_policy_tests ${PROJECT_SOURCE_DIR}/examples/policy_tests.cpp)
+target_link_libraries(example_policy_tests PRIVATE test_support)
+add_test(NAME examples/policy_tests COMMAND example_policy_tests)
 
 add_subdirectory(must_not_compile)
 

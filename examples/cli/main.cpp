@@ -70,14 +70,14 @@ void add_limits(CLI::App& command, remit::run_options& options) {
         ->check(CLI::Range(std::size_t{1}, most).description(""))
         ->capture_default_str();
   };
-  add("--max-steps", options.budget.root_steps, "Model turns of the root");
+  add("--max-steps", options.budget.root_steps, "Model turns of the root", cli::ceilings::root_steps);
   add("--max-children", options.limits.children, "Children in one dispatch", cli::ceilings::children);
   add("--max-child-steps", options.limits.child_steps, "Model turns of one child",
       cli::ceilings::child_steps);
   add("--max-transaction-steps", options.limits.transaction_steps, "Edits in one transaction",
       cli::ceilings::transaction_steps);
   add("--max-concurrent", options.budget.concurrent, "Children at work at one time");
-  add("--max-agents", options.budget.agents, "Children in the whole run");
+  add("--max-agents", options.budget.agents, "Children in the whole run", cli::ceilings::agents);
   add("--max-requests", options.budget.requests, "Model turns in the whole run");
   add("--max-tokens", options.budget.tokens, "Tokens in the whole run");
   add_seconds(group, "--timeout", "Time for the whole run", [&](auto time) { options.budget.time = time; });
@@ -113,10 +113,21 @@ int main(int argc, char** argv) try {
   add_oversight(run, arguments);
   add_limits(run, arguments.options);
 
+  auto& policies = *app.add_subcommand("policies", "Print who may do what, with which tools, as JSON");
+  bool as_picture = false;
+  bool of_revision = false;
+  policies.add_flag("--mermaid", as_picture, "Print it as a Mermaid picture");
+  policies.add_flag("--revision", of_revision, "Show the team that works on a revision");
+
   try {
     app.parse(argc, argv);
   } catch (CLI::ParseError const& failure) {
     return app.exit(failure) == 0 ? 0 : cli::exit_wrong_call;
+  }
+  if (policies) {
+    auto const manifest = of_revision ? cli::revision_team().manifest() : cli::checkout_team().manifest();
+    std::cout << (as_picture ? remit::to_mermaid(manifest) : manifest.dump(2) + '\n');
+    return 0;
   }
   prepare_process();
   return cli::run(std::move(arguments));

@@ -55,8 +55,8 @@ run_result start(run_arguments& arguments) {
   interrupt_watcher const interrupts;
   options.stop = interrupts.token();
   http::openai_chat model(arguments.model);
-  if (options.revision) return team_under<revision_lead>(tools::reading).run(model, options);
-  return team_under<lead>(tools::editing).run(model, options);
+  if (options.revision) return revision_team().run(model, options);
+  return checkout_team().run(model, options);
 }
 
 void report(run_result const& result, run_arguments const& arguments) {

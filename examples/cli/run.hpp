@@ -13,7 +13,8 @@ inline constexpr int exit_wrong_call = 2;
 
 /// The flags of `remit run`, with their defaults.
 struct run_arguments {
-  remit::run_options options{.limits = {.children = 8, .child_steps = 30, .transaction_steps = 8}};
+  remit::run_options options{.limits = {.children = 8, .child_steps = 30, .transaction_steps = 8},
+                             .budget = {.root_steps = 50, .agents = 64}};
   remit::http::openai_settings model{};
   std::string approve = "ask";
   std::vector<std::string> hooks{};

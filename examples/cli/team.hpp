@@ -11,6 +11,8 @@ struct ceilings : limits<> {
   static constexpr std::size_t children = 4096;
   static constexpr std::size_t child_steps = 1000;
   static constexpr std::size_t transaction_steps = 256;
+  static constexpr std::size_t root_steps = 100'000;
+  static constexpr std::size_t agents = 1'000'000;
 };
 
 template <class Role>
@@ -30,5 +32,8 @@ auto team_under(auto const& root_tools) {
                      child<reader<role::analyst>>(tools::reading),
                      child<reader<role::reviewer>>(tools::reading));
 }
+
+inline auto checkout_team() { return team_under<lead>(tools::editing); }
+inline auto revision_team() { return team_under<revision_lead>(tools::reading); }
 
 } // namespace cli

@@ -12,9 +12,12 @@ using namespace remit;
 
 namespace {
 
+struct wide : limits<1000> {
+  static constexpr std::size_t agents = limit_values::none;
+};
 struct scout : policy<role::scout, authority<cap::read>, isolation::snapshot, approval::deny> {};
 struct lead : policy<role::lead, authority<cap::read, cap::modify, cap::dispatch>, isolation::checkout,
-                     approval::allow_all, limits<1001>> {};
+                     approval::allow_all, wide> {};
 
 testing::scratch_repository const& boost_repository() {
   static testing::scratch_repository const repo;
@@ -27,12 +30,12 @@ testing::scratch_repository const& boost_repository() {
   return repo;
 }
 
-session<lead> open_session() {
-  constexpr auto unlimited = ~std::size_t{};
+auto open_session() {
   return agent<lead>(tools::editing, child<scout>(tools::reading))
-      .open(
-          {.repository = boost_repository().path(), .budget = {.agents = unlimited, .requests = unlimited}});
+      .open({.repository = boost_repository().path(), .budget = {.requests = limit_values::none}});
 }
+
+using lead_session = decltype(open_session());
 
 /// Each child reads one file through its snapshot, and yields.
 struct brief_model {
@@ -44,7 +47,7 @@ struct brief_model {
 };
 
 /// Seconds taken.
-double dispatch_children(session<lead>& run, std::size_t count) {
+double dispatch_children(lead_session& run, std::size_t count) {
   dispatch_plan plan;
   for (std::size_t at = 0; at < count; ++at) plan.agents.push_back({std::to_string(at), "scout", "Look."});
   auto const start = std::chrono::steady_clock::now();
@@ -63,11 +66,11 @@ double bytes_written() {
   return count;
 }
 
-void look(session<lead>& run, std::function<void(editable_workspace&)> const& action) {
+void look(lead_session& run, std::function<void(editable_workspace&)> const& action) {
   if (auto const result = run.transact(action); !result.reason.empty()) throw error(result.reason);
 }
 
-void search(session<lead>& run) {
+void search(lead_session& run) {
   look(run,
        [](editable_workspace& files) { benchmark::DoNotOptimize(files.search({R"(class \w+_error\s*:)"})); });
 }

@@ -35,6 +35,12 @@ add_build_test(demo ${demo_command})
 set_tests_properties(demo PROPERTIES PASS_REGULAR_EXPRESSION
                      "scripted.*wave 3.*\\+  return \\(values.*a child cannot modify.*The demo is over")
 
+foreach(example review_bot prototype)
+  set_target_properties(example_${example} PROPERTIES EXCLUDE_FROM_ALL OFF)
+  target_compile_options(example_${example} PRIVATE -O0)
+  add_build_test(examples/${example} example_${example})
+endforeach()
+
 # Every C++ block in the docs is a whole program. It is built, and run unless it needs a real endpoint.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})

@@ -149,3 +149,14 @@ TEST_CASE("an interrupt ends the run, and the result is still written") {
   CHECK(t.run_with(turns, {"--json", "--hook", "sleep 0.05", "Go."}) == 1);
   CHECK(parse_json(t.out)["status"] == "cancelled");
 }
+
+TEST_CASE("the command prints its own policies") {
+  terminal t;
+  REQUIRE(t.remit({"policies"}) == 0);
+  auto const agents = parse_json(t.out)["agents"];
+  CHECK(agents[0]["authority"] == json{"dispatch", "draft", "modify", "read"});
+  CHECK(
+      (agents.size() == 4 && agents[3]["name"] == "root/reviewer" && agents[3]["authority"] == json{"read"}));
+  REQUIRE(t.remit({"policies", "--mermaid", "--revision"}) == 0);
+  CHECK_THAT(t.out, has("flowchart") && !has("modify"));
+}

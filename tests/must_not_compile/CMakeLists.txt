@@ -1,9 +1,10 @@
-# Each case must fail with its phrase, in at most 40 lines, and its twin must compile. The phrases are here and
+# Each case must fail with its phrases, which | separates, in at most 40 lines, and its twin must compile.
+# The phrases are here and
 # not in the cases, so that a compiler cannot pass a test by quoting the test.
 function(must_not_compile phrase)
   foreach(case IN LISTS ARGN)
     add_test(NAME must_not_compile/${case}
-             COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${check_syntax}" "-DPHRASE=${phrase}"
+             COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${check_syntax}" "-DPHRASES=${phrase}"
                      -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${case}.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/check.cmake)
     set_tests_properties(must_not_compile/${case} PROPERTIES LABELS diagnostics)
   endforeach()
@@ -25,3 +26,17 @@ must_not_compile("parameters are handles by reference" tool_takes_a_string)
 must_not_compile("no parameter can be auto" tool_is_generic)
 must_not_compile("has no JSON form" field_has_no_json_form)
 must_not_compile("an agent is made of" part_is_no_tool)
+
+must_not_compile("could leak|reaches<loner|cap::network>" leak_in_one_agent)
+must_not_compile("could leak|reaches<browser|private_data, scout>|untrusted, browser>" leak_sideways)
+must_not_compile("could leak|reaches<writer|cap::modify>|untrusted, browser>" injection_reaches_modify)
+must_not_compile("cannot lift" lift_with_free_text)
+must_not_compile("a rule of your own|only the root may run programs, so that someone can be asked|, tester>" own_rule_broken)
+
+must_not_compile("unsafe id" plan_unsafe_id)
+must_not_compile("duplicate id|step_named<" plan_duplicate_id)
+must_not_compile("unknown dependency" plan_unknown_dependency)
+must_not_compile("has a cycle" plan_cycle)
+must_not_compile("does not yield" plan_handoff_mismatch)
+must_not_compile("too many children" plan_too_large)
+must_not_compile("exactly one child of the root" plan_outside_team)

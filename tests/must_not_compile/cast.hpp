@@ -11,9 +11,11 @@ using namespace remit;
 #ifdef BROKEN
 template <class Wrong, class Right>
 using either = Wrong;
+#define either_text(wrong, right) wrong
 #else
 template <class Wrong, class Right>
 using either = Right;
+#define either_text(wrong, right) right
 #endif
 
 struct scout : policy<role::scout, authority<cap::read>, isolation::snapshot, approval::deny> {};

@@ -2,32 +2,12 @@
 #include "support/catch.hpp"
 
 #include <remit/remit.hpp>
-
-#include <tuple>
+#include <remit/testing/policies.hpp>
 
 using namespace remit;
+using namespace remit::testing;
 
 namespace {
-
-template <class... Types>
-struct list {};
-
-using roles = list<role::scout, role::analyst, role::reviewer, role::editor, role::lead>;
-using isolations = list<isolation::snapshot, isolation::draft, isolation::worktree, isolation::checkout>;
-using approvals = list<approval::deny, approval::ask, approval::allow_checks, approval::allow_all>;
-
-/// Every subset of the capabilities: subset `n` has those whose bits are set in `n`.
-template <class Cap, class... Held>
-authority<Held..., Cap> with(authority<Held...>);
-template <class... Subsets>
-list<Subsets...> subsets(list<Subsets...>, list<>);
-template <class... Subsets, class Cap, class... Rest>
-auto subsets(list<Subsets...> /*so_far*/, list<Cap, Rest...> /*to_add*/) {
-  return decltype(subsets(list<Subsets..., decltype(with<Cap>(Subsets{}))...>{}, list<Rest...>{})){};
-}
-using authorities =
-    decltype(subsets(list<authority<>>{},
-                     list<cap::read, cap::draft, cap::modify, cap::execute, cap::network, cap::dispatch>{}));
 
 std::string letters_of(std::size_t subset) {
   std::string held;
@@ -36,16 +16,10 @@ std::string letters_of(std::size_t subset) {
   return held;
 }
 
-/// What a policy gets in one place: from the function that users call, and from each rule.
+/// What a policy gets in one place: from the function that users call, and from the rules.
 struct finding {
-  bool compiles, no_modify, no_approve, within_role, isolation_fits;
-
-  [[nodiscard]] std::string first_broken() const {
-    if (!no_modify) return "a child cannot modify";
-    if (!no_approve) return "a child cannot approve";
-    if (!within_role) return "exceeds its role";
-    return isolation_fits ? "" : "isolation does not fit";
-  }
+  bool compiles = false;
+  std::string_view broken;
 };
 
 template <class P>
@@ -53,28 +27,22 @@ concept compiles_as_root = requires { typename std::type_identity<decltype(agent
 template <class P>
 concept compiles_as_child = requires { typename std::type_identity<decltype(child<P>())>; };
 
-template <class P>
-constexpr std::array<finding, 2> findings{
-    finding{compiles_as_root<P>, true, true, rule::authority_within_role<P>,
-            rule::isolation_fits<P, place::root>},
-    finding{compiles_as_child<P>, rule::child_does_not_modify<P>, rule::child_does_not_approve<P>,
-            rule::authority_within_role<P>, rule::isolation_fits<P, place::child>}};
+constexpr std::size_t per_role = std::size_t{64} * 4 * 4;
 
-template <class Role, class Isolation, class Approval, class... Authorities>
-consteval auto by_authority(list<Authorities...> /*each*/) {
-  return std::array{findings<policy<Role, Authorities, Isolation, Approval>>...};
-}
-template <class Role, class Isolation, class... Approvals>
-consteval auto by_approval(list<Approvals...> /*each*/) {
-  return std::array{by_authority<Role, Isolation, Approvals>(authorities{})...};
-}
-template <class Role, class... Isolations>
-consteval auto by_isolation(list<Isolations...> /*each*/) {
-  return std::array{by_approval<Role, Isolations>(approvals{})...};
-}
+template <class Role>
+constexpr auto findings = [] {
+  std::array<std::array<finding, 2>, per_role> all{};
+  std::size_t at = 0;
+  for_each_policy<type_list<Role>>([&]<class P> {
+    all[at++] = {finding{compiles_as_root<P>, broken_rule<P>},
+                 finding{compiles_as_child<P>, broken_rule_as_child<P>}};
+  });
+  return all;
+}();
+
 template <class... Roles>
-consteval auto by_role(list<Roles...> /*each*/) {
-  return std::array{by_isolation<Roles>(isolations{})...};
+auto by_role(type_list<Roles...> /*each*/) {
+  return std::array{&findings<Roles>...};
 }
 
 template <class Authority, class Approval = approval::deny>
@@ -83,16 +51,16 @@ template <class Authority, class Approval = approval::deny>
 using kid = policy<role::lead, Authority, isolation::worktree, Approval>;
 
 template <class Parent, class... Authorities>
-consteval auto commands(list<Authorities...> /*each*/) {
+consteval auto commands(type_list<Authorities...> /*each*/) {
   return std::array{rule::children_within_parent<Parent, place::root, outline::member<kid<Authorities>>>...};
 }
 template <class... Authorities>
-consteval auto who_commands(list<Authorities...> each) {
+consteval auto who_commands(type_list<Authorities...> each) {
   return std::array{commands<parent<Authorities>>(each)...};
 }
 
 template <class Above, class... Approvals>
-std::string hands_down(list<Approvals...> /*each*/) {
+std::string hands_down(type_list<Approvals...> /*each*/) {
   using above = parent<authority<cap::dispatch>, Above>;
   return {(legal_child<kid<authority<>, Approvals>> &&
                    legal_root<above, outline::member<kid<authority<>, Approvals>>>
@@ -100,12 +68,12 @@ std::string hands_down(list<Approvals...> /*each*/) {
                : '-')...};
 }
 template <class... Approvals>
-strings who_hands_down(list<Approvals...> each) {
+strings who_hands_down(type_list<Approvals...> each) {
   return {hands_down<Approvals>(each)...};
 }
 
 template <class... Authorities>
-consteval auto who_can_use(list<Authorities...> /*each*/) {
+consteval auto who_can_use(type_list<Authorities...> /*each*/) {
   return std::array{std::array{legal_root<parent<Authorities>, tools::reading_t::outline>,
                                legal_root<parent<Authorities>, tools::editing_t::outline>,
                                legal_root<parent<Authorities>, outline::member<kid<authority<>>>>}...};
@@ -114,26 +82,24 @@ consteval auto who_can_use(list<Authorities...> /*each*/) {
 } // namespace
 
 TEST_CASE("every combination of the built-in policies, as root and as child") {
-  static constexpr auto matrix = by_role(roles{});
-  std::size_t checked = 0;
-  for (std::size_t cell = 0; cell < std::size_t{5} * 4 * 4 * 64 * 2; ++cell) {
-    auto const [role, isolation, approval, subset, place] =
-        std::tuple{cell / 2048, cell / 512 % 4, cell / 128 % 4, cell / 2 % 64, cell % 2};
-    auto const& rows = std::tie(expected::roles.at(role), expected::isolations.at(isolation),
-                                expected::approvals.at(approval));
-    auto const held = letters_of(subset);
-    auto const wanted = expected::first_broken(place == 1, get<0>(rows), held, get<1>(rows), get<2>(rows));
-    auto const& found = matrix.at(role).at(isolation).at(approval).at(subset).at(place);
-    CAPTURE(get<0>(rows).name, get<1>(rows).name, get<2>(rows).name, held, place);
-    CHECK(found.compiles == wanted.empty());
-    CHECK(found.first_broken() == std::string(wanted));
-    checked += found.compiles ? 1 : 0;
+  auto const matrix = by_role(all_roles{});
+  for (std::size_t cell = 0; cell < matrix.size() * per_role; ++cell) {
+    auto const& role = expected::roles.at(cell / per_role);
+    auto const held = letters_of(cell / 16 % 64);
+    auto const& isolation = expected::isolations.at(cell / 4 % 4);
+    auto const& approval = expected::approvals.at(cell % 4);
+    for (bool const is_child : {false, true}) {
+      auto const wanted = expected::first_broken(is_child, role, held, isolation, approval);
+      auto const& found = matrix.at(cell / per_role)->at(cell % per_role).at(is_child ? 1 : 0);
+      CAPTURE(role.name, held, isolation.name, approval.name, is_child);
+      CHECK(found.compiles == wanted.empty());
+      CHECK(std::string(found.broken) == std::string(wanted));
+    }
   }
-  CHECK(checked > 0);
 }
 
 TEST_CASE("every authority under every other") {
-  static constexpr auto matrix = who_commands(authorities{});
+  static constexpr auto matrix = who_commands(all_authorities{});
   for (std::size_t above = 0; above < 64; ++above) {
     auto most = letters_of(above);
     if (most.find('m') != std::string::npos) most += 'd';
@@ -145,12 +111,12 @@ TEST_CASE("every authority under every other") {
 }
 
 TEST_CASE("every approval under every other") {
-  CHECK(who_hands_down(approvals{}) ==
+  CHECK(who_hands_down(all_approvals{}) ==
         strings(expected::approval_handed_down.begin(), expected::approval_handed_down.end()));
 }
 
 TEST_CASE("every authority with the built-in tools, and with a child") {
-  static constexpr auto matrix = who_can_use(authorities{});
+  static constexpr auto matrix = who_can_use(all_authorities{});
   for (std::size_t subset = 0; subset < 64; ++subset) {
     auto const held = letters_of(subset);
     auto const any = [&](char const* letters) { return held.find_first_of(letters) != std::string::npos; };

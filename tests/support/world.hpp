@@ -3,6 +3,7 @@
 #include "catch.hpp"
 
 #include <remit/remit.hpp>
+#include <remit/testing/recording_approver.hpp>
 #include <remit/testing/scratch_repository.hpp>
 #include <remit/testing/scripted_model.hpp>
 

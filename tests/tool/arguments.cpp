@@ -58,6 +58,7 @@ TEST_CASE("a struct gives its parser and its printer") {
   CHECK((!parsed.places.at(1).line && !parsed.open && !parsed.cost));
   CHECK(encode(decode<ticket>(encode(parsed))) == encode(parsed));
   CHECK(encode(parsed)["level"] == "high");
+  CHECK_FALSE(encode(parsed).contains("cost"));
 }
 
 TEST_CASE("a wrong argument is named by its place, with what belongs there") {

@@ -9,6 +9,10 @@ tool_call edit() { return replace_text("a.txt", "old", "new"); }
 template <class Approval>
 using root_with = policy<role::lead, authority<cap::read, cap::modify>, isolation::checkout, Approval>;
 
+struct two_people : approval::ask {
+  static constexpr bool is_enough(name_list signers) { return signers.size() >= 2; }
+};
+
 } // namespace
 
 TEST_CASE("the approver is shown the exact diff, before anything changes") {
@@ -182,4 +186,27 @@ TEST_CASE("a program's transaction ends in a status") {
       run.transact([](editable_workspace& files) { files.write("a.txt", files.read("a.txt") + "more\n"); });
   CHECK((done.status == transaction_status::committed && done.changed_files == strings{"a.txt"}));
   CHECK(w.repo.read("a.txt") == "old value\nmore\n");
+}
+
+TEST_CASE("a user's policy can want two people, who see the same diff") {
+  world w;
+  auto const [names, lands] = GENERATE(table<strings, bool>(
+      {{{"ada", "bo"}, true}, {{"ada", "ada"}, false}, {{"", "bo"}, false}, {{"ada"}, false}}));
+  recording_approver const asked([names = names](approval_request const& request, approval_answer answer) {
+    if (request.signers.size() < names.size()) answer.allow(names[request.signers.size()]);
+  });
+  w.options.approver = asked;
+  CHECK(w.run(agent<root_with<two_people>>(tools::editing), {{"root", {edit(), "over"}}})
+            .changed_files.empty() != lands);
+  CHECK(asked.requests().back().diff == asked.requests().front().diff);
+}
+
+TEST_CASE("one of two signers cannot approve for the whole run") {
+  world w;
+  recording_approver const asked([](approval_request const& request, approval_answer answer) {
+    request.signers.empty() ? answer.allow_for_run("ada") : answer.allow("bo");
+  });
+  w.options.approver = asked;
+  w.run(agent<root_with<two_people>>(tools::editing), {{"root", {edit(), write_file("b", ""), "over"}}});
+  CHECK(asked.requests().size() == 4);
 }

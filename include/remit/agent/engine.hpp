@@ -28,7 +28,12 @@ public:
   REMIT_DECL static run_result run(spec_ptr root, model_ref const& model, run_options options,
                                    resource_map resources);
 
-  REMIT_DECL dispatch_result dispatch(model_ref const& model, dispatch_plan const& plan);
+  REMIT_DECL dispatch_result dispatch(model_ref const& model, dispatch_plan const& plan,
+                                      instruction_writer instruct = {});
+
+  /// What a plan calls the root's child at this position.
+  [[nodiscard]] REMIT_DECL std::string const& role_name(std::size_t child) const;
+
   REMIT_DECL transaction_result transact(edit_function const& edit);
 
   REMIT_DECL transaction<stage::proposed> propose(edit_function const& edit);

@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -19,13 +20,14 @@
 
 namespace remit {
 
-/// What one run may spend, over its whole tree of agents.
+/// What one run may spend, over its whole tree of agents. `root_steps` and `agents` only ever lower the
+/// root's limits.
 struct run_budget {
-  std::size_t root_steps = 50;
-  std::size_t concurrent = 8;       ///< Children at work at one time.
-  std::size_t agents = 64;          ///< Children, over all dispatches.
-  std::size_t requests = 1000;      ///< Model turns.
-  std::uint64_t tokens = 5'000'000; ///< No turn starts once the model has reported this many.
+  std::size_t root_steps = limit_values::none;
+  std::size_t concurrent = 8;              ///< Children at work at one time.
+  std::size_t agents = limit_values::none; ///< Children, over all dispatches.
+  std::size_t requests = 1000;             ///< Model turns.
+  std::uint64_t tokens = 5'000'000;        ///< No turn starts once the model has reported this many.
   std::optional<std::chrono::milliseconds> time{};
 };
 
@@ -33,6 +35,14 @@ struct run_budget {
 struct report_limits {
   std::size_t to_parent = std::size_t{32} << 10U;
   std::size_t to_dependant = std::size_t{8} << 10U;
+};
+
+/// What makes one run differ from the next, for tests to fix. Each is left alone if it is empty.
+struct run_determinism {
+  /// Calls `start` once with each index below `count`, the children of one wave, and waits for them.
+  std::function<void(std::size_t count, std::function<void(std::size_t)> const& start)> scheduler{};
+  event_clock clock{};
+  std::string run_id{};
 };
 
 struct run_options {
@@ -55,6 +65,7 @@ struct run_options {
   report_limits reports{};
   std::stop_token stop{};
   std::shared_ptr<remit::capacity> capacity{}; ///< Bounds to share with other runs; by default, its own.
+  run_determinism determinism{};
 };
 
 } // namespace remit

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <remit/agent/result.hpp>
 #include <remit/tool/codec.hpp>
 #include <remit/tool/editing.hpp>
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -42,6 +45,12 @@ struct dispatch_plan {
                  "only if every child completes and no reviewer rejects them"}};
 };
 
+namespace detail {
+
+/// Gives the instruction of the child at a position once its dependencies, among `results`, have completed.
+using instruction_writer = std::function<std::string(std::size_t at, std::span<agent_result const> results)>;
+
+} // namespace detail
 } // namespace remit
 
 BOOST_HANA_ADAPT_STRUCT(remit::child_task, id, role, instruction, depends_on, allowed_paths, max_steps);

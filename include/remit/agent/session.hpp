@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/agent/declared_plan.hpp>
 #include <remit/agent/engine.hpp>
 #include <remit/policy/because.hpp>
 #include <remit/policy/rules.hpp>
@@ -27,7 +28,7 @@ using editable_workspace = workspace<cap::read, cap::draft>;
 
 /// A run in which the program is the root: it dispatches and edits itself, with no root model, under the
 /// root's policy. Hooks, guards, approval and events work as they do for a model. One thread at a time.
-template <agent_policy Policy>
+template <agent_policy Policy, class... Parts>
 class session {
 public:
   /// Runs the children, and then the plan's transaction. Throws `error`, with no child started, if the plan
@@ -37,6 +38,16 @@ public:
     requires rule::root_holds<Policy, cap::dispatch>
   {
     return engine_.dispatch(detail::refer_to(model), plan);
+  }
+
+  /// The same for a plan that was checked as it compiled, with typed reports in the result.
+  template <chat_model Model, class... Steps>
+  declare::plan_result<Steps...> dispatch(Model&& model, declare::checked_plan<Steps...> const& plan)
+    requires declare::fits_team<outline::member<Policy, Parts...>, Steps...>
+  {
+    auto const tasks = plan.with_roles(
+        {engine_.role_name(detail::child_position<typename Steps::policy_type, Parts...>)...});
+    return {engine_.dispatch(detail::refer_to(model), tasks, plan.instructions())};
   }
 
   /// Takes edits through every stage. They are an `edit_plan`, or a function of an `editable_workspace&`.

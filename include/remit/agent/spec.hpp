@@ -28,10 +28,14 @@ struct agent_spec {
   std::string prompt{};
   bool reviews = false;
   std::optional<json_schema> report{};
+  /// Set if its role lifts labels. It rewrites a report from its parsed value, and other agents get that
+  /// alone.
+  json (*seal)(json const&) = nullptr;
   bool drafts = false; ///< It holds what the editing tools need.
   bool publishes = false;
   bool live = false;
-  approval_terms approval{};
+  approval_facts approval{};
+  run_limits whole_run{}; ///< Only the root's count.
   limit_values (*limits)(limit_values inherited) = nullptr;
   tool_list tools{};
   std::vector<child_spec> children{};
@@ -41,15 +45,9 @@ struct agent_spec {
   REMIT_DECL void add(spec_ptr child);
 };
 
-template <approval_policy Approval>
-approval_terms terms_of() {
-  approval_terms terms{Approval::name, Approval::asks};
-  if constexpr (authority_policy<typename Approval::grants>)
-    for (auto const& granted : capabilities_of<typename Approval::grants>())
-      terms.grants.push_back(granted.name);
-  else
-    terms.grants_everything = true;
-  return terms;
+template <class Report>
+json rewrite(json const& data) {
+  return encode(read_checked<Report>(data));
 }
 
 template <agent_policy Policy>
@@ -57,14 +55,19 @@ agent_spec spec_of() {
   using role = role_of<Policy>;
   agent_spec spec{.role = role::name,
                   .prompt = std::string(role::prompt),
+
                   .drafts = may<Policy, cap::read> && may<Policy, cap::draft>,
                   .publishes = may<Policy, cap::modify>,
                   .live = isolation_of<Policy>::live,
-                  .approval = terms_of<approval_of<Policy>>(),
+                  .approval = approval_facts_of<approval_of<Policy>>,
+                  .whole_run = run_limits_of<limits_of<Policy>>,
                   .limits = &limits_under<limits_of<Policy>>};
   if constexpr (requires { role::reviews; }) spec.reviews = role::reviews;
-  if constexpr (!std::same_as<typename role::report, free_report>)
-    spec.report = schema_of<typename role::report>();
+  using report = typename role::report;
+  if constexpr (!std::same_as<report, free_report>) {
+    spec.report = schema_of<report>();
+    if constexpr (!lifted<role>::names.empty()) spec.seal = &rewrite<report>;
+  }
   return spec;
 }
 

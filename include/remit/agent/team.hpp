@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/agent/manifest.hpp>
 #include <remit/agent/session.hpp>
 #include <remit/agent/spec.hpp>
 #include <remit/policy/outline.hpp>
@@ -21,7 +22,7 @@ template <class Part, class... Bound>
 inline constexpr bool is_supplied = true;
 
 template <class Cap, class... Bound>
-inline constexpr bool is_bound = !has_resource<Cap> || (std::same_as<Cap, Bound> || ...);
+inline constexpr bool is_bound = !has_resource<Cap> || std::disjunction_v<std::is_same<Cap, Bound>...>;
 
 template <class... Caps, class... Bound>
 inline constexpr bool is_supplied<outline::uses<Caps...>, Bound...> = (is_bound<Caps, Bound...> && ...);
@@ -74,8 +75,13 @@ public:
   /// Opens the repository for a program that acts as the root itself. Throws `error` if it cannot.
   template <class... Bound>
     requires rule::resources_provided<outline, Bound...>
-  [[nodiscard]] session<Policy> open(run_options options, provided<Bound>... resources) const {
-    return session<Policy>({spec_, std::move(options), {{typeid(Bound), resources.resource}...}});
+  [[nodiscard]] session<Policy, Parts...> open(run_options options, provided<Bound>... resources) const {
+    return session<Policy, Parts...>({spec_, std::move(options), {{typeid(Bound), resources.resource}...}});
+  }
+
+  /// Who may do what, with which tools. docs/teams.md has the layout, and `to_mermaid` draws it.
+  [[nodiscard]] json manifest() const {
+    return detail::manifest_of(*spec_, roster_of<outline>, worst_case<outline>);
   }
 
 private:
@@ -113,6 +119,9 @@ struct assembler final {
   static void add(agent_spec& spec, subagent<Policy, Parts...> const& child) {
     spec.add(child.spec_);
   }
+
+  template <class... Rules>
+  static void add(agent_spec& /*spec*/, outline::enforces<Rules...> /*unused*/) {}
 };
 
 /// A part's outline is that of the type that `assembler` takes it as, so that a derived class cannot claim
@@ -123,6 +132,8 @@ template <class Policy, class... Parts>
 outline::member<Policy, Parts...> outline_from(subagent<Policy, Parts...> const&);
 tools::reading_t::outline outline_from(tools::reading_t);
 tools::editing_t::outline outline_from(tools::editing_t);
+template <class... Rules>
+outline::enforces<Rules...> outline_from(outline::enforces<Rules...>);
 struct not_a_part;
 not_a_part* outline_from(...);
 
@@ -133,9 +144,8 @@ using outline_of = decltype(detail::outline_from(std::declval<Part const&>()));
 
 /// What `agent` and `child` are made of.
 template <class... Parts>
-concept agent_parts =
-    (!std::same_as<detail::outline_of<Parts>, detail::not_a_part*> && ...) ||
-    because<"an agent is made of tools::reading, tools::editing, tool(...) and child<Policy>(...)">();
+concept agent_parts = (!std::same_as<detail::outline_of<Parts>, detail::not_a_part*> && ...) ||
+                      because<"an agent is made of tools, child<Policy>(...) and enforce<Rule>">();
 
 /// Declares a child with these tools and children of its own.
 template <agent_policy Policy, class... Parts>

@@ -33,14 +33,19 @@ REMIT_DECL std::string to_json_line(event const& happened);
 /// Called for one event at a time, in order, from any of the run's threads. If it throws, the run fails.
 using event_listener = std::function<void(event const&)>;
 
+/// Gives each event its time. It is called for one event at a time.
+using event_clock = std::function<std::chrono::system_clock::time_point()>;
+
 namespace detail {
 
 /// Numbers a run's events and hands them to its listeners.
 class event_stream {
 public:
   /// `stop` is requested when a listener throws, so that a run never goes on unrecorded.
-  event_stream(std::vector<event_listener> listeners, std::stop_source stop)
-      : listeners_(std::move(listeners)), stop_(std::move(stop)) {}
+  event_stream(std::vector<event_listener> listeners, event_clock clock, std::stop_source stop)
+      : listeners_(std::move(listeners)),
+        clock_(clock ? std::move(clock) : [] { return std::chrono::system_clock::now(); }),
+        stop_(std::move(stop)) {}
 
   REMIT_DECL void emit(agent_identity const& agent, std::string type, json data);
 
@@ -49,6 +54,7 @@ public:
 
 private:
   std::vector<event_listener> listeners_;
+  event_clock clock_;
   std::stop_source stop_;
   mutable std::mutex mutex_;
   std::uint64_t next_ = 0;

@@ -95,6 +95,9 @@ constexpr bool is_plain_name(std::string_view text) {
   return !text.empty() && text.size() <= 64 && std::all_of(text.begin(), text.end(), plain);
 }
 
+/// A plain name that no command would take for an option.
+constexpr bool is_safe_id(std::string_view text) { return is_plain_name(text) && !text.starts_with('-'); }
+
 template <class Range, class Value>
 constexpr bool contains(Range const& range, Value const& value) {
   return std::find(std::begin(range), std::end(range), value) != std::end(range);

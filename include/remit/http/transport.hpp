@@ -27,7 +27,7 @@ inline constexpr std::size_t max_response_bytes = std::size_t{128} << 20U;
 struct request {
   std::string url{};
   std::vector<std::string> headers{}; ///< Each as `Name: value`.
-  std::string body{};
+  std::optional<std::string> body{};  ///< With one it is a POST, and otherwise a GET.
   http::timeouts timeouts{};
 };
 
@@ -73,7 +73,7 @@ public:
   REMIT_DECL ~transport();
 
   /// Calls `reader` on the caller's thread. Throws `passing_fault` for a broken or slow connection.
-  REMIT_DECL response_head post(request what, cancellation const& cancel, body_reader const& reader) const;
+  REMIT_DECL response_head send(request what, cancellation const& cancel, body_reader const& reader) const;
 
 private:
   class pump;

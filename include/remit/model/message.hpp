@@ -58,11 +58,7 @@ struct token_usage {
   }
 };
 
-inline void to_json(json& out, token_usage const& usage) {
-  out = {{"input_tokens", usage.input_tokens},
-         {"output_tokens", usage.output_tokens},
-         {"cache_read_tokens", usage.cache_read_tokens},
-         {"cache_write_tokens", usage.cache_write_tokens}};
-}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(token_usage, input_tokens, output_tokens, cache_read_tokens,
+                                   cache_write_tokens)
 
 } // namespace remit

@@ -11,10 +11,12 @@ namespace remit {
 /// Who may say yes to publishing, and to a capability that needs approval: a type with a `name` and
 ///
 /// - `grants`, the capabilities that it allows without asking;
-/// - `asks`, true if it consults the run's approver about the rest. Otherwise the rest is refused.
+/// - `asks`, true if it consults the run's approver about the rest. Otherwise the rest is refused;
+/// - optionally `is_enough(signers)`, given the names of those who have said yes so far. The approver is
+///   consulted again until it is true. Without it, one yes is enough.
 ///
-/// Laws: an approval adds no authority; anything unanswered is a no; and a child's grants hold only once the
-/// root's own policy has allowed them.
+/// Laws: nobody is not enough, and one more signer never makes too few; an approval adds no authority;
+/// anything unanswered is a no; and a child's grants hold only once the root's own policy has allowed them.
 template <class T>
 concept approval_policy = detail::named<T> && authority_bound<typename T::grants> &&
                           requires { typename std::bool_constant<T::asks>; };
@@ -33,10 +35,16 @@ struct ask {
   using grants = authority<>;
 };
 
-struct allow_checks {
-  static constexpr std::string_view name = "allow_checks";
+/// Grants `Caps`, and refuses the rest. With `cap::network`, it lets a child fetch from its listed hosts.
+template <capability... Caps>
+struct allow {
+  static constexpr std::string_view name = "allow";
   static constexpr bool asks = false;
-  using grants = authority<cap::execute>;
+  using grants = authority<Caps...>;
+};
+
+struct allow_checks : allow<cap::execute> {
+  static constexpr std::string_view name = "allow_checks";
 };
 
 struct allow_all {

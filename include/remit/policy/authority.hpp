@@ -2,6 +2,7 @@
 
 #include <boost/hana/contains.hpp>
 #include <boost/hana/core/tag_of.hpp>
+#include <boost/hana/length.hpp>
 #include <boost/hana/set.hpp>
 #include <boost/hana/tuple.hpp>
 #include <boost/hana/type.hpp>
@@ -23,9 +24,11 @@ concept named = requires { typename std::bool_constant<std::string_view(T::name)
 ///
 /// - `implies`, an authority that comes with it;
 /// - `resource`, the type of the object that it gives access to, through `handle`;
-/// - `needs_approval`, true if each call that uses it must be approved.
+/// - `needs_approval`, true if each call that uses it must be approved;
+/// - `brings`, the `labels` of the information that using it gives an agent;
+/// - `forbids`, `labels` that must not all reach an agent that uses it, unless someone is asked.
 ///
-/// Laws: no two capabilities of a team share a name, and `implies` has no cycle.
+/// Law: no two capabilities of a team share a name.
 template <class T>
 concept capability = detail::named<T>;
 
@@ -65,46 +68,51 @@ struct to_authority {
 template <authority_policy Authority>
 using members_of = decltype(boost::hana::unpack(Authority::capabilities, to_authority{}));
 
-template <class Holder, class Cap>
-consteval bool implies();
-
-template <class Cap, class... Held>
-consteval bool any_implies(authority<Held...> /*unused*/) {
-  return (detail::implies<Held, Cap>() || ...);
+template <class... Left, class... Right>
+authority<Left..., Right...> operator+(authority<Left...> /*unused*/, authority<Right...> /*unused*/) {
+  return {};
 }
+
+/// Everything that any of `Authorities` lists.
+template <authority_policy... Authorities>
+using united = members_of<decltype((authority<>{} + ... + members_of<Authorities>{}))>;
+
+template <class Cap>
+struct implied : authority<> {};
+template <class Cap>
+  requires requires { typename Cap::implies; }
+struct implied<Cap> : Cap::implies {};
+
+/// Adds what is implied until nothing is new, so a cycle of implications is harmless.
+template <class... Caps>
+auto close_over(authority<Caps...> held) {
+  using more = united<decltype(held), implied<Caps>...>;
+  if constexpr (decltype(boost::hana::length(more::capabilities))::value == sizeof...(Caps))
+    return held;
+  else
+    return detail::close_over(more{});
+}
+
+/// An authority with everything that it implies, and no repeats.
+template <authority_policy Authority>
+using closure = decltype(detail::close_over(members_of<Authority>{}));
 
 } // namespace detail
 
 /// Whether `Authority` has `Cap`, itself or by implication.
 template <authority_bound Authority, capability Cap>
-inline constexpr bool holds =
-    decltype(boost::hana::contains(Authority::capabilities, boost::hana::type_c<Cap>))::value ||
-    detail::any_implies<Cap>(detail::members_of<Authority>{});
+inline constexpr bool holds = decltype(boost::hana::contains(detail::closure<Authority>::capabilities,
+                                                             boost::hana::type_c<Cap>))::value;
 
 template <capability Cap>
 inline constexpr bool holds<any_authority, Cap> = true;
 
 namespace detail {
 
-template <class Holder, class Cap>
-consteval bool implies() {
-  if constexpr (requires { typename Holder::implies; })
-    return holds<typename Holder::implies, Cap>;
-  else
-    return false;
-}
-
 template <class Outer, class... Caps>
 consteval bool holds_all(authority<Caps...> /*unused*/) {
   return (holds<Outer, Caps> && ...);
 }
-
-template <class... Left, class... Right>
-authority<Left..., Right...> operator+(authority<Left...>, authority<Right...>);
-
-/// Everything that any of `Authorities` lists.
-template <authority_policy... Authorities>
-using united = members_of<decltype((authority<>{} + ... + members_of<Authorities>{}))>;
 
 } // namespace detail
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
+#include <type_traits>
 
 namespace remit {
 
@@ -14,6 +16,8 @@ struct sentence {
     for (std::size_t at = 0; at < Size; ++at) text[at] = literal[at];
   }
   // NOLINTEND(*-avoid-c-arrays)
+
+  constexpr operator std::string_view() const { return {&text[0], Size - 1}; }
 };
 
 /// Always false. Write a constraint as `rule || because<"sentence">()`: `requires` can test it, which it
@@ -22,5 +26,10 @@ template <sentence>
 consteval bool because() {
   return false;
 }
+
+/// The same for a rule that looks for a fault, and finds a type that describes it or else `void`. As
+/// `absent<Fault, "sentence">`, the compiler prints the fault too, which it does not for one side of `||`.
+template <class Fault, sentence>
+inline constexpr bool absent = std::is_void_v<Fault>;
 
 } // namespace remit

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/policy/authority.hpp>
+#include <remit/policy/labels.hpp>
 
 #include <string_view>
 
@@ -10,6 +11,7 @@ namespace remit::cap {
 /// List, read, search and diff the files in view.
 struct read {
   static constexpr std::string_view name = "read";
+  using brings = labels<label::private_data>;
 };
 
 /// Edit a private copy.
@@ -21,6 +23,7 @@ struct draft {
 struct modify {
   static constexpr std::string_view name = "modify";
   using implies = authority<draft>;
+  using forbids = labels<label::untrusted>;
 };
 
 /// Run programs.
@@ -29,10 +32,12 @@ struct execute {
   static constexpr bool needs_approval = true;
 };
 
-/// Reach other machines.
+/// Reach other machines: a way in for strangers' text, and a way out for the user's.
 struct network {
   static constexpr std::string_view name = "network";
   static constexpr bool needs_approval = true;
+  using brings = labels<label::untrusted>;
+  using forbids = labels<label::private_data, label::untrusted>;
 };
 
 /// Start children.

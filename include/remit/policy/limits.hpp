@@ -16,6 +16,11 @@ struct limit_values {
 
   bool operator==(limit_values const&) const = default;
 
+  /// The most that a child of an agent with these limits can have.
+  [[nodiscard]] constexpr limit_values for_child() const {
+    return {children, child_steps, transaction_steps, depth == 0 ? 0 : depth - 1};
+  }
+
   /// The lower of each pair.
   [[nodiscard]] constexpr limit_values lowered_to(limit_values other) const {
     auto const lower = [](std::size_t left, std::size_t right) { return left < right ? left : right; };
@@ -24,13 +29,16 @@ struct limit_values {
   }
 };
 
-/// Compile-time ceilings: a type with the four members of `limit_values` as constants.
+/// Compile-time ceilings: a type with the four members of `limit_values` as constants. A root's may also have
+/// `root_steps`, its own model turns, and `agents`, the children of a whole run. Unless it does, they are 50,
+/// and 16 times `children`.
 ///
 /// Laws: all but `depth` are at least 1, and run-time settings only lower them.
 template <class T>
 concept limits_policy = requires {
   typename std::integral_constant<std::size_t, T::depth>;
   requires T::children > 0 && T::child_steps > 0 && T::transaction_steps > 0;
+  requires !requires { requires T::root_steps == 0; };
 };
 
 /// To change one limit by name, derive from `limits<>` and declare that member again.
@@ -56,6 +64,21 @@ constexpr limit_values limits_under(limit_values inherited) {
   else
     return {Limits::children, Limits::child_steps, Limits::transaction_steps, Limits::depth};
 }
+
+struct run_limits {
+  std::size_t root_steps;
+  std::size_t agents;
+};
+
+template <limits_policy Limits>
+inline constexpr run_limits run_limits_of = [] {
+  constexpr auto dispatches = 16;
+  run_limits most{50, Limits::children > limit_values::none / dispatches ? limit_values::none
+                                                                         : dispatches * Limits::children};
+  if constexpr (requires { Limits::root_steps; }) most.root_steps = Limits::root_steps;
+  if constexpr (requires { Limits::agents; }) most.agents = Limits::agents;
+  return most;
+}();
 
 inline constexpr limit_values default_limits = limits_under<limits<>>({});
 

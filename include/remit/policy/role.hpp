@@ -17,7 +17,9 @@ struct free_report {};
 /// - `prompt`, the start of its system prompt;
 /// - `ceiling`, the most authority that it may be given;
 /// - `report`, the Hana struct that it must yield as `data`, or `free_report`;
-/// - optionally `reviews`, true if it is shown a dispatch's proposal and must give a verdict.
+/// - optionally `reviews`, true if it is shown a dispatch's proposal and must give a verdict;
+/// - optionally `lifts`, the `labels` that its report does not carry. Its `report` must have no free text,
+///   and other agents are then told nothing else that it wrote.
 ///
 /// Law: a role grants nothing. It only bounds the authority that a policy states.
 template <class T>

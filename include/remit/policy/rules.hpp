@@ -1,7 +1,10 @@
 #pragma once
 
 #include <remit/policy/because.hpp>
+#include <remit/policy/fields.hpp>
+#include <remit/policy/flow.hpp>
 #include <remit/policy/outline.hpp>
+#include <remit/policy/own_rules.hpp>
 #include <remit/policy/policy.hpp>
 
 #include <concepts>
@@ -77,20 +80,36 @@ concept children_can_be_dispatched =
     detail::can_nest<Policy, Place, detail::generations<Parts...>()> ||
     because<"the agent cannot dispatch: children need cap::dispatch, and nest no deeper than the limit">();
 
+template <class Role>
+concept lift_is_sound =
+    detail::lifted<Role>::names.empty() || has_no_free_text<typename Role::report> ||
+    because<"a role cannot lift a label unless its report has no free text: use booleans, numbers and enums">();
+
+template <class Leak>
+concept no_leak =
+    absent<Leak, "the team could leak: labels reach a capability that forbids them, with no approval that asks">;
+
+template <class Breach>
+concept own_rules_kept =
+    absent<Breach, "the team breaks a rule of your own">;
+
 // clang-format on
 } // namespace rule
 
-/// The rules for an agent in either place. `Parts` are `outline::uses` and `outline::member`.
+/// The rules for an agent in either place. `Parts` are `outline::uses`, `member` and `enforces`.
 template <class Policy, place Place, class... Parts>
-concept legal_agent = rule::children_within_parent<Policy, Place, Parts...> && //
-                      rule::tools_within_authority<Policy, Parts...> &&        //
-                      rule::authority_within_role<Policy> &&                   //
-                      rule::isolation_fits<Policy, Place> &&                   //
-                      rule::children_can_be_dispatched<Policy, Place, Parts...>;
+concept legal_agent = rule::children_within_parent<Policy, Place, Parts...> &&     //
+                      rule::tools_within_authority<Policy, Parts...> &&            //
+                      rule::authority_within_role<Policy> &&                       //
+                      rule::isolation_fits<Policy, Place> &&                       //
+                      rule::children_can_be_dispatched<Policy, Place, Parts...> && //
+                      rule::lift_is_sound<role_of<Policy>>;
 
-/// What `agent<Policy>(parts...)` requires.
+/// What `agent<Policy>(parts...)` requires: those, and the rules for a whole team.
 template <class Policy, class... Parts>
-concept legal_root = legal_agent<Policy, place::root, Parts...>;
+concept legal_root = legal_agent<Policy, place::root, Parts...> && //
+                     rule::no_leak<leak_in<Policy, Parts...>> &&   //
+                     rule::own_rules_kept<breach_in<Policy, Parts...>>;
 
 /// What `child<Policy>(parts...)` requires.
 template <class Policy, class... Parts>

@@ -4,19 +4,19 @@
 #include <remit/core/json.hpp>
 #include <remit/core/strings.hpp>
 #include <remit/policy/because.hpp>
+#include <remit/policy/fields.hpp>
 #include <remit/tool/schema.hpp>
 
 #include <boost/hana/accessors.hpp>
 #include <boost/hana/adapt_struct.hpp>
-#include <boost/hana/concept/struct.hpp>
 #include <boost/hana/define_struct.hpp>
-#include <boost/hana/unpack.hpp>
 
 #include <array>
 #include <concepts>
 #include <limits>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -45,10 +45,6 @@ enum_name(Enum, char const*) -> enum_name<Enum>;
 template <class T>
 concept named_enum = std::is_enum_v<T> && requires(T value) { enum_names(value); };
 
-/// A struct whose fields Hana knows, by `BOOST_HANA_DEFINE_STRUCT` or `BOOST_HANA_ADAPT_STRUCT`.
-template <class T>
-concept reflected = boost::hana::Struct<T>::value;
-
 template <named_enum Enum>
 constexpr std::string_view to_string(Enum value) {
   for (auto const& each : enum_names(value))
@@ -57,14 +53,6 @@ constexpr std::string_view to_string(Enum value) {
 }
 
 namespace detail {
-
-/// Calls `visit(name, member)` for each field of `object`, in order.
-template <class Object, class Visit>
-constexpr void for_each_field(Object& object, Visit visit) {
-  namespace hana = boost::hana;
-  hana::unpack(hana::accessors<std::remove_const_t<Object>>(),
-               [&](auto... field) { (visit(hana::first(field).c_str(), hana::second(field)(object)), ...); });
-}
 
 /// Each specialisation has `schema()`, `write(value)`, and `read(json, value)` for JSON that fits the schema.
 template <class T>
@@ -165,52 +153,79 @@ constexpr auto notes_of() {
     return std::array<field_note, 0>{};
 }
 
-template <class T>
-consteval bool fields_have_codecs() {
-  return boost::hana::unpack(boost::hana::accessors<T>(), [](auto... field) {
-    return (has_codec<std::remove_cvref_t<decltype(boost::hana::second(field)(std::declval<T&>()))>> && ...);
-  });
+template <class... Fields>
+consteval bool have_codecs(type_list<Fields...> /*unused*/) {
+  return (has_codec<Fields> && ...);
 }
 
-template <class T>
-consteval bool notes_name_fields() {
-  return boost::hana::unpack(boost::hana::accessors<T>(), [](auto... field) {
-    std::array<std::string_view, sizeof...(field)> const names{boost::hana::first(field).c_str()...};
-    return std::ranges::all_of(notes_of<T>(),
-                               [&](field_note const& note) { return detail::contains(names, note.name); });
-  });
+/// A field of a struct: its name, and the type of Hana's function that reaches it.
+template <class Name, class Reach>
+struct struct_field {
+  static constexpr std::string_view name = Name::c_str();
+
+  template <class Object>
+  using type_in = std::remove_cvref_t<decltype(Reach{}(std::declval<Object&>()))>;
+
+  template <class Object>
+  static void read(json const& from, Object& into) {
+    if (auto const given = from.find(name); given != from.end() && !given->is_null())
+      codec<type_in<Object>>::read(*given, Reach{}(into));
+  }
+
+  template <class Object>
+  static void write(Object const& value, json& into) {
+    auto written = codec<type_in<Object>>::write(Reach{}(value));
+    if (!written.is_null() || std::same_as<type_in<Object>, json>) into[name] = std::move(written);
+  }
+};
+
+constexpr bool names_every_note(std::span<std::string_view const> names, std::span<field_note const> notes) {
+  return std::ranges::all_of(notes,
+                             [&](field_note const& note) { return detail::contains(names, note.name); });
 }
 
-template <reflected T>
-  requires(fields_have_codecs<T>() && notes_name_fields<T>())
-struct codec<T> {
+inline json_schema object_schema(std::initializer_list<std::pair<std::string_view, json_schema>> fields,
+                                 std::span<field_note const> notes) {
+  json_schema shape{json_schema::kind::object};
+  for (auto const& [name, schema] : fields) shape.members.emplace_back(schema).name = name;
+  for (auto const& note : notes) {
+    auto& described = shape[note.name];
+    described.description = note.description;
+    described.required = described.required && !note.has_default;
+  }
+  return shape;
+}
+
+/// Hana's accessors are read only as types here, so that none of its own code is compiled for each struct.
+template <class T, class Accessors = decltype(boost::hana::accessors<T>())>
+struct struct_codec;
+
+template <class T, class... Names, class... Reaches>
+struct struct_codec<T, boost::hana::tuple<boost::hana::pair<Names, Reaches>...>> {
+  static consteval bool notes_name_fields() {
+    std::array<std::string_view, sizeof...(Names)> const names{struct_field<Names, Reaches>::name...};
+    return names_every_note(names, notes_of<T>());
+  }
+
   static json_schema schema() {
-    json_schema shape{json_schema::kind::object};
-    T const sample{};
-    for_each_field(sample, [&]<class Field>(char const* name, Field const&) {
-      shape.members.emplace_back(codec<Field>::schema()).name = name;
-    });
-    for (auto const& note : notes_of<T>()) {
-      auto& field = shape[note.name];
-      field.description = note.description;
-      field.required = field.required && !note.has_default;
-    }
-    return shape;
+    static constexpr auto notes = notes_of<T>();
+    return object_schema({{struct_field<Names, Reaches>::name,
+                           codec<typename struct_field<Names, Reaches>::template type_in<T>>::schema()}...},
+                         notes);
   }
-  static void read(json const& from, T& into) {
-    for_each_field(into, [&]<class Field>(char const* name, Field& field) {
-      if (auto const given = from.find(name); given != from.end() && !given->is_null())
-        codec<Field>::read(*given, field);
-    });
+  static void read([[maybe_unused]] json const& from, [[maybe_unused]] T& into) {
+    (struct_field<Names, Reaches>::read(from, into), ...);
   }
-  static json write(T const& value) {
+  static json write([[maybe_unused]] T const& value) {
     auto out = json::object();
-    for_each_field(value, [&]<class Field>(char const* name, Field const& field) {
-      out[name] = codec<Field>::write(field);
-    });
+    (struct_field<Names, Reaches>::write(value, out), ...);
     return out;
   }
 };
+
+template <reflected T>
+  requires(detail::have_codecs(field_types<T>{}) && struct_codec<T>::notes_name_fields())
+struct codec<T> : struct_codec<T> {};
 
 /// `value` must fit the schema of `T`.
 template <class T>
@@ -225,8 +240,7 @@ T read_checked(json const& value) {
 template <class T>
 concept json_codable =
     detail::has_codec<T> ||
-    because<
-        "the type has no JSON form: use strings, numbers, bool, json, named enums, optional, vector, map and Hana structs, and describe only fields that exist">();
+    because<"the type has no JSON form: see docs/tools.md, and describe only fields that exist">();
 
 template <json_codable T>
 json_schema schema_of() {

@@ -4,7 +4,7 @@
 #include <remit/core/config.hpp>
 #include <remit/core/identity.hpp>
 #include <remit/model/message.hpp>
-#include <remit/policy/authority.hpp>
+#include <remit/policy/roster.hpp>
 #include <remit/tool/schema.hpp>
 #include <remit/transaction/stages.hpp>
 #include <remit/workspace/view.hpp>
@@ -49,33 +49,6 @@ struct invocation {
   }
 };
 
-/// A capability as a value.
-struct capability_facts {
-  std::string_view name;
-  bool needs_approval;
-
-  bool operator==(capability_facts const&) const = default;
-};
-
-/// Adds what an authority holds, implications included.
-template <class... Caps>
-void collect(authority<Caps...> /*unused*/, std::vector<capability_facts>& into) {
-  [[maybe_unused]] auto const add = [&]<class Cap>(std::type_identity<Cap>) {
-    capability_facts const facts{Cap::name, needs_approval<Cap>};
-    if (!detail::contains(into, facts)) into.push_back(facts);
-    if constexpr (requires { typename Cap::implies; })
-      detail::collect(members_of<typename Cap::implies>{}, into);
-  };
-  (add(std::type_identity<Caps>{}), ...);
-}
-
-template <authority_policy Authority>
-std::vector<capability_facts> capabilities_of() {
-  std::vector<capability_facts> all;
-  detail::collect(members_of<Authority>{}, all);
-  return all;
-}
-
 /// Gets arguments that fit the schema, and returns what the model reads.
 using tool_body = std::function<std::string(invocation&, json const&)>;
 
@@ -83,7 +56,7 @@ using tool_body = std::function<std::string(invocation&, json const&)>;
 struct tool_definition {
   tool_spec spec;
   json_schema schema;
-  std::vector<capability_facts> needs;
+  capability_list needs;
   tool_body body;
 };
 
@@ -91,14 +64,13 @@ using tool_list = std::vector<std::shared_ptr<tool_definition const>>;
 
 /// Throws `error` for a name that endpoints refuse.
 inline std::shared_ptr<tool_definition const> define_tool(std::string name, std::string description,
-                                                          json_schema schema,
-                                                          std::vector<capability_facts> needs,
+                                                          json_schema schema, capability_list needs,
                                                           tool_body body) {
   if (!is_plain_name(name))
     throw error(cat("the tool name '", name, "' is not 1 to 64 letters, digits, _ and -"));
   tool_spec spec{std::move(name), std::move(description), schema.text()};
   return std::make_shared<tool_definition const>(
-      tool_definition{std::move(spec), std::move(schema), std::move(needs), std::move(body)});
+      tool_definition{std::move(spec), std::move(schema), needs, std::move(body)});
 }
 
 } // namespace detail

@@ -87,9 +87,9 @@ auto tool(std::string name, std::string description, Function function) {
   if constexpr (detail::has_signature<Function>) {
     using signature = detail::signature_of<Function>;
     using needs = typename signature::needs;
-    auto made = detail::define_tool(
-        std::move(name), std::move(description), schema_of<typename signature::arguments>(),
-        detail::capabilities_of<needs>(), detail::erase_body<signature>(std::move(function)));
+    auto made = detail::define_tool(std::move(name), std::move(description),
+                                    schema_of<typename signature::arguments>(), capabilities_of<needs>,
+                                    detail::erase_body<signature>(std::move(function)));
     return detail::tool_access::make(needs{}, {std::move(made)});
   } else {
     return detail::tool_access::make(authority<>{}, {});

@@ -30,7 +30,8 @@ struct approval_request {
   json arguments{};
   std::string diff{}; ///< Exact, and so not safe for a terminal or a page until it is escaped.
   std::vector<std::string> files{};
-  cancellation cancel{}; ///< When the run stops waiting for the answer.
+  std::vector<std::string> signers{}; ///< Who has said yes so far, under a policy that wants several.
+  cancellation cancel{};              ///< When the run stops waiting for the answer.
 };
 
 namespace detail {
@@ -44,7 +45,7 @@ struct ruling_box {
   std::mutex mutex;
   std::condition_variable_any filled;
   std::optional<ruling> answer;
-  std::string reason;
+  std::string words; ///< Who said yes, or why it is no.
 };
 
 } // namespace detail
@@ -56,9 +57,10 @@ public:
   approval_answer& operator=(approval_answer&&) = delete;
   ~approval_answer() { give(detail::ruling::deny); }
 
-  void allow() { give(detail::ruling::allow); }
-  /// Also allows every later request of this run for the same capability.
-  void allow_for_run() { give(detail::ruling::allow_for_run); }
+  /// The signer's name matters to a policy that counts them.
+  void allow(std::string signer = {}) { give(detail::ruling::allow, std::move(signer)); }
+  /// Also allows every later request of this run for the same capability, if every signer says so.
+  void allow_for_run(std::string signer = {}) { give(detail::ruling::allow_for_run, std::move(signer)); }
   /// The model hears the reason.
   void deny(std::string reason = {}) { give(detail::ruling::deny, std::move(reason)); }
   void cancel_run() { give(detail::ruling::cancel_run); }
@@ -68,12 +70,12 @@ private:
 
   explicit approval_answer(std::shared_ptr<detail::ruling_box> box) : box_(std::move(box)) {}
 
-  void give(detail::ruling answer, std::string reason = {}) {
+  void give(detail::ruling answer, std::string words = {}) {
     auto const box = std::exchange(box_, nullptr);
     if (!box) return;
     std::scoped_lock const lock(box->mutex);
     box->answer = answer;
-    box->reason = std::move(reason);
+    box->words = std::move(words);
     box->filled.notify_all();
   }
 

@@ -2,6 +2,7 @@
 
 #include <remit/core/config.hpp>
 #include <remit/core/event.hpp>
+#include <remit/policy/roster.hpp>
 #include <remit/transaction/approver.hpp>
 #include <remit/transaction/hook.hpp>
 #include <remit/transaction/stages.hpp>
@@ -17,21 +18,9 @@
 
 namespace remit::detail {
 
-/// An approval policy as a value.
-struct approval_terms {
-  std::string_view name{};
-  bool asks = false;
-  bool grants_everything = false;
-  std::vector<std::string_view> grants{};
-
-  [[nodiscard]] bool grant(std::string_view capability) const {
-    return grants_everything || contains(grants, capability);
-  }
-};
-
 /// What the operator has put in the way of a run.
 struct oversight {
-  approval_terms terms{}; ///< The root's.
+  approval_facts terms{}; ///< The root's.
   approver ask{};
   std::vector<hook> hooks{};
   std::vector<edit_guard> guards{};
@@ -70,7 +59,7 @@ private:
   template <class Stage>
   std::unique_ptr<transaction_state> spend(transaction<Stage>& edits) const;
 
-  REMIT_DECL void consult(approval_request const& request);
+  REMIT_DECL std::shared_ptr<ruling_box const> consult(approval_request const& request);
 
   repository& files_;
   oversight rules_;

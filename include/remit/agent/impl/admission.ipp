@@ -51,8 +51,7 @@ inline admitted_child admit_child(agent_state const& parent, child_task const& t
   if (task.id == "root") throw error("that id is taken by the root; choose another");
   if (trim(task.instruction).empty()) throw error("the instruction is empty");
   auto const& spec = role_named(parent, task.role);
-  auto ceiling = parent.limits;
-  --ceiling.depth;
+  auto const ceiling = parent.limits.for_child();
   auto const limits = spec.limits(ceiling).lowered_to(ceiling);
   auto const steps = task.max_steps.value_or(limits.child_steps);
   if (steps == 0 || steps > limits.child_steps)

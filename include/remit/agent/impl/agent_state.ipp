@@ -20,8 +20,9 @@ struct agent_state {
   std::size_t max_steps;
   file_view files;
   agent_result result;
-  std::map<std::string, shared_bytes> artifacts{}; ///< The reports that it may read, by id.
-  quota::loan slot{};                              ///< A child's place under the bound on concurrency.
+  std::map<std::string, std::shared_ptr<agent_result const>>
+      artifacts{};    ///< The reports that it may read, by id.
+  quota::loan slot{}; ///< A child's place under the bound on concurrency.
 
   [[nodiscard]] agent_identity const& who() const { return result.agent; }
   [[nodiscard]] bool is_root() const { return who().parent_run_id.empty(); }

@@ -51,7 +51,8 @@ private:
     if (reply.cut_short) reply.calls.clear();
     for (std::size_t at = 0; at < reply.calls.size(); ++at)
       if (reply.calls[at].id.empty()) reply.calls[at].id = cat("call_", self_.result.steps, '_', at);
-    add({speaker::assistant, reply.text, reply.calls, "", std::move(reply.extra)});
+    add({speaker::assistant, reply.text, reply.calls, "", std::move(reply.extra)},
+        {{"usage", reply.usage}, {"cut_short", reply.cut_short}});
 
     std::string nudge;
     if (reply.cut_short) {
@@ -129,8 +130,10 @@ private:
     self_.result.error = std::move(why);
   }
 
-  void add(message next) {
-    json data{{"from", to_string(next.from)}, {"text", next.text}};
+  /// `data` is what else the event says.
+  void add(message next, json data = {}) {
+    data["from"] = to_string(next.from);
+    data["text"] = next.text;
     for (auto const& call : next.calls)
       data["calls"].push_back({{"id", call.id}, {"name", call.name}, {"arguments", call.arguments}});
     if (next.from == speaker::tool) data["call_id"] = next.call_id;

@@ -14,9 +14,10 @@ inline void run_agent(agent_state& self, model_ref const& model, std::string_vie
 class dispatcher {
 public:
   /// Throws, with no child started, if the plan is refused.
-  dispatcher(agent_state& parent, model_ref const& model, dispatch_plan const& plan)
-      : parent_(parent), run_(parent.run), model_(model), plan_(plan), admitted_(admit(parent, plan)),
-        reports_(plan.agents.size()) {
+  dispatcher(agent_state& parent, model_ref const& model, dispatch_plan const& plan,
+             instruction_writer instruct = {})
+      : parent_(parent), run_(parent.run), model_(model), plan_(plan), instruct_(std::move(instruct)),
+        admitted_(admit(parent, plan)), told_(plan.agents.size()) {
     for (std::size_t at = 0; at < plan.agents.size(); ++at) {
       auto const id = parent.is_root() ? plan.agents[at].id : cat(parent.who().id, '/', plan.agents[at].id);
       result_.agents.push_back(
@@ -31,12 +32,9 @@ public:
 
     // A parent that waits holds no slot, so its children can always get one.
     bool const had_slot = std::exchange(parent_.slot, nullptr) != nullptr;
-    for (auto const& wave : admitted_.order.waves)
-      parallel_for(run_.options.capacity->threads, run_.options.budget.concurrent, wave.size(),
-                   [&](std::size_t at) { run_child(wave[at]); });
+    for (auto const& wave : admitted_.order.waves) run_wave(wave);
     run_.record(result_.agents);
-    for (std::size_t at = 0; at < reports_.size(); ++at)
-      parent_.artifacts[plan_.agents[at].id] = reports_[at];
+    for (std::size_t at = 0; at < told_.size(); ++at) parent_.artifacts[plan_.agents[at].id] = told_[at];
     if (had_slot) parent_.slot = run_.slots.borrow(run_.cancel);
 
     if (proposal_) result_.transaction = decide(std::move(*proposal_));
@@ -88,12 +86,15 @@ private:
   }
 
   void request(run_state::grant const& wanted) const {
+    json tools;
+    for (auto const& each : wanted.first->tools)
+      if (lists(each->needs, wanted.second)) tools[each->spec.name] = each->spec.description;
     try {
       run_.gate.obtain({approval_subject::grant,
                         parent_.who(),
                         std::string(wanted.second),
                         tool,
-                        {{"role", wanted.first->role}}});
+                        {{"role", wanted.first->role}, {"tools", tools}}});
       run_.allow(wanted);
     } catch (denied_error const& denied) {
       run_.record(denial{parent_.who(), tool, denied.cause(), denied.what()});
@@ -109,6 +110,16 @@ private:
     return {};
   }
 
+  void run_wave(std::span<std::size_t const> wave) {
+    auto const start = [&](std::size_t at) { run_child(wave[at]); };
+    if (auto const& scheduler = run_.options.determinism.scheduler)
+      scheduler(wave.size(), start);
+    else
+      parallel_for(run_.options.capacity->threads, run_.options.budget.concurrent, wave.size(), start);
+    if (std::ranges::any_of(wave, [&](std::size_t at) { return !told_[at]; }))
+      throw error("the scheduler left out a child");
+  }
+
   void run_child(std::size_t at) {
     auto& result = result_.agents[at];
     result.error = obstacle(at);
@@ -121,11 +132,11 @@ private:
         run_.cancel.check();
         child.emit("agent_started", {{"role", child.who().role}});
         for (auto const dependency : admitted_.order.dependencies[at])
-          child.artifacts[plan_.agents[dependency].id] = reports_[dependency];
+          child.artifacts[plan_.agents[dependency].id] = told_[dependency];
         run_agent(child, model_, brief(child, at));
       });
     result = child.report();
-    reports_[at] = std::make_shared<std::string const>(report_text(result));
+    told_[at] = std::make_shared<agent_result const>(spec->seal != nullptr ? without_text(result) : result);
     announce_end(run_, "agent_finished", result);
   }
 
@@ -134,8 +145,10 @@ private:
     if (proposal_ && child.spec.reviews) text += proposal_note(proposal_->changes(), child.files.scope());
     for (auto const dependency : admitted_.order.dependencies[at])
       text += cat("# Report from ", plan_.agents[dependency].id, '\n',
-                  dump_json(digest(result_.agents[dependency], run_.options.reports.to_dependant)), "\n\n");
-    return cat(text, "# Your instruction\n", plan_.agents[at].instruction, scope_note(child.files.scope()),
+                  dump_json(digest(*told_[dependency], run_.options.reports.to_dependant)), "\n\n");
+    return cat(text, "# Your instruction\n",
+               instruct_ ? instruct_(at, result_.agents) : plan_.agents[at].instruction,
+               scope_note(child.files.scope()),
                "\n\nSteps that you have, the one for yield included: ", child.max_steps);
   }
 
@@ -158,9 +171,10 @@ private:
   run_state& run_;
   model_ref const& model_;
   dispatch_plan const& plan_;
+  instruction_writer instruct_;
   admitted_plan admitted_;
   std::optional<transaction<stage::proposed>> proposal_;
-  std::vector<shared_bytes> reports_;
+  std::vector<std::shared_ptr<agent_result const>> told_; ///< Each result, as other agents may know it.
   dispatch_result result_;
 };
 
@@ -182,8 +196,8 @@ inline std::string dispatch_for_model(agent_state& self, model_ref const& model,
   auto const plan = read_checked<dispatch_plan>(args);
   auto const result = dispatcher(self, model, plan).run();
   json text;
-  for (auto const& child : result.agents)
-    text["agents"].push_back(digest(child, self.run.options.reports.to_parent));
+  for (auto const& task : plan.agents)
+    text["agents"].push_back(digest(*self.artifacts.at(task.id), self.run.options.reports.to_parent));
   if (result.transaction) text["transaction"] = encode(*result.transaction);
   return dump_json(text);
 }

@@ -19,7 +19,7 @@ struct engine::state {
              {{"root", std::string(spec->role), run.id}}} {
     root.emit("run_started", {{"format", event_format},
                               {"role", spec->role},
-                              {"repository", run.files->root().string()},
+
                               {"instruction", run.options.instruction}});
   }
 
@@ -57,13 +57,18 @@ REMIT_DECL run_result engine::run(spec_ptr root, model_ref const& model, run_opt
   return self.run.result(report);
 }
 
-REMIT_DECL dispatch_result engine::dispatch(model_ref const& model, dispatch_plan const& plan) {
+REMIT_DECL dispatch_result engine::dispatch(model_ref const& model, dispatch_plan const& plan,
+                                            instruction_writer instruct) {
   auto& root = state_->root;
   return root.noting_denial("dispatch_subagents", [&] {
     if (plan.proposed_transaction && !root.spec.drafts)
       throw denied_error(denial_cause::authority, "a proposed transaction needs cap::read and cap::draft");
-    return dispatcher(root, model, plan).run();
+    return dispatcher(root, model, plan, std::move(instruct)).run();
   });
+}
+
+REMIT_DECL std::string const& engine::role_name(std::size_t child) const {
+  return state_->spec->children.at(child).name;
 }
 
 REMIT_DECL transaction_result engine::transact(edit_function const& edit) {

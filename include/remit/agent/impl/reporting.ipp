@@ -20,19 +20,29 @@ inline void add_yield(toolbox& tools, agent_state& self) {
     schema["verdict"].required = true;
   else
     schema.members.pop_back();
+  if (self.spec.seal != nullptr)
+    schema["summary"] = {.type = json_schema::kind::string,
+                         .name = "summary",
+                         .description = "For the log only; your parent gets the data alone",
+                         .required = false};
 
   tools.add("yield", "End your work, and hand in your report.", std::move(schema),
-            [&result = self.result](json const& given) {
+            [&self, &result = self.result](json const& given) {
               auto args = read_checked<yield_args>(given);
               // A second yield in the same turn counts only if it withdraws an acceptance.
               if (result.status == agent_status::completed && args.verdict != verdict::reject)
                 throw error("you have yielded already");
               result.status = agent_status::completed;
               result.summary = std::move(args.summary);
-              result.data = std::move(args.data);
+              result.data = self.spec.seal != nullptr ? self.spec.seal(args.data) : std::move(args.data);
               result.verdict = args.verdict;
               return "received";
             });
+}
+
+/// What other agents may know of a child whose role lifts labels: nothing that it could choose the words of.
+inline agent_result without_text(agent_result const& result) {
+  return {.agent = result.agent, .status = result.status, .data = result.data, .verdict = result.verdict};
 }
 
 struct artifact_args {
@@ -46,7 +56,8 @@ inline std::string read_artifact(agent_state const& self, artifact_args const& a
   if (found == self.artifacts.end())
     throw error(cat("there is no report from '", utf8_prefix(args.id, 80),
                     "'; give the id of a child that you started or depend on"));
-  std::string_view const report = *found->second;
+  auto const whole = report_text(*found->second);
+  std::string_view const report = whole;
   if (args.offset > report.size())
     throw error(cat("offset is past the end; the report has ", report.size(), " bytes"));
   auto const start = utf8_prefix(report, args.offset).size();

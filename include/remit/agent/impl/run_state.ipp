@@ -60,7 +60,9 @@ class run_state {
     void operator()() const { std::stop_source(source).request_stop(); }
   };
 
-  static run_options checked(run_options given) {
+  static run_options checked(run_options given, run_limits most) {
+    given.budget.root_steps = std::min(given.budget.root_steps, most.root_steps);
+    given.budget.agents = std::min(given.budget.agents, most.agents);
     auto const& limits = given.limits;
     if (contains(std::array{limits.children, limits.child_steps, limits.transaction_steps,
                             given.budget.root_steps, given.budget.concurrent},
@@ -77,7 +79,8 @@ class run_state {
 
 public:
   run_state(agent_spec const& root, run_options given, resource_map bound)
-      : options(checked(std::move(given))), resources(std::move(bound)), cancel{stop.get_token(), deadline()},
+      : options(checked(std::move(given), root.whole_run)), resources(std::move(bound)),
+        cancel{stop.get_token(), deadline()},
         files(std::make_shared<repository>(repository_settings{.place = options.repository,
                                                                .revision = options.revision,
                                                                .base = options.base,
@@ -129,11 +132,11 @@ public:
 
   run_options const options;
   resource_map const resources;
-  std::string const id = random_name();
+  std::string const id = options.determinism.run_id.empty() ? random_name() : options.determinism.run_id;
   std::stop_source stop;
   std::stop_callback<stopper> const stop_with_caller{options.stop, stopper{stop}};
   cancellation const cancel;
-  event_stream events{options.listeners, stop};
+  event_stream events{options.listeners, options.determinism.clock, stop};
   std::shared_ptr<repository> const files;
   gatekeeper gate;
   spending spent{options.budget};

@@ -32,7 +32,7 @@ namespace detail {
 REMIT_DECL void event_stream::emit(agent_identity const& agent, std::string type, json data) {
   if (listeners_.empty()) return;
   std::unique_lock lock(mutex_);
-  event const happened{next_++, std::chrono::system_clock::now(), std::move(type), agent, std::move(data)};
+  event const happened{next_++, clock_(), std::move(type), agent, std::move(data)};
   for (auto const& listener : listeners_) {
     try {
       listener(happened);

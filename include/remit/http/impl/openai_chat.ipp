@@ -59,7 +59,7 @@ inline model_reply chat_once(http::transport const& transport, http::request req
     reply.add(chunk);
   };
   auto const succeeded = [](http::response_head const& head) { return head.status / 100 == 2; };
-  auto const head = transport.post(
+  auto const head = transport.send(
       std::move(request), cancel, [&](http::response_head const& so_far, std::string_view piece) {
         if (succeeded(so_far) && so_far.header("content-type").starts_with("text/event-stream"))
           events.feed(piece, add);

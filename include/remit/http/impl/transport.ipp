@@ -32,8 +32,10 @@ public:
     set(CURLOPT_URL, request_.url.c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_HTTPHEADER, headers_.get());
-    set(CURLOPT_POSTFIELDS, request_.body.data());
-    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
+    if (auto const& body = request_.body) {
+      set(CURLOPT_POSTFIELDS, body->data());
+      set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body->size()));
+    }
     set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(request_.timeouts.connect.count()));
     set(CURLOPT_TIMEOUT_MS, static_cast<long>(request_.timeouts.total.count()));
     set(CURLOPT_USERAGENT, "remit");
@@ -118,12 +120,12 @@ private:
     switch (outcome) {
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_CONNECT:
-      throw http::unreachable(reason + "; check the base URL, and that the server is running");
+      throw http::unreachable(reason + "; check the URL, and that the server is running");
     case CURLE_WRITE_ERROR:
       throw error(cat("the reply is larger than ", http::max_response_bytes / mebibyte, " MiB"));
     case CURLE_UNSUPPORTED_PROTOCOL:
     case CURLE_URL_MALFORMAT:
-    case CURLE_PEER_FAILED_VERIFICATION: throw error(reason + "; check the base URL");
+    case CURLE_PEER_FAILED_VERIFICATION: throw error(reason + "; check the URL");
     default: throw http::passing_fault(reason);
     }
   }
@@ -221,7 +223,7 @@ REMIT_DECL transport::transport(transport&&) noexcept = default;
 REMIT_DECL transport& transport::operator=(transport&&) noexcept = default;
 REMIT_DECL transport::~transport() = default;
 
-REMIT_DECL response_head transport::post(request what, cancellation const& cancel,
+REMIT_DECL response_head transport::send(request what, cancellation const& cancel,
                                          body_reader const& reader) const {
   auto const running = std::make_shared<detail::transfer>(std::move(what));
   auto const abandon = [&](pump* owner) {

@@ -46,7 +46,7 @@ struct leveller : boost::default_dfs_visitor {
 inline std::unordered_map<std::string_view, std::size_t> index_by_id(std::span<plan_node const> nodes) {
   std::unordered_map<std::string_view, std::size_t> positions;
   for (auto const& node : nodes) {
-    if (!is_plain_name(node.id) || node.id.starts_with('-'))
+    if (!is_safe_id(node.id))
       throw error(
           cat("the id '", utf8_prefix(node.id, 80), "' is not safe; use 1 to 64 letters, digits, _ and -"));
     if (!positions.emplace(node.id, positions.size()).second)

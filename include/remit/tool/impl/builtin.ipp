@@ -10,7 +10,7 @@ template <class Needs, class Arguments>
 auto builtin(char const* name, char const* description, std::string (*body)(invocation&, Arguments const&),
              json_schema schema = schema_of<Arguments>()) {
   return define_tool(
-      name, description, std::move(schema), capabilities_of<Needs>(),
+      name, description, std::move(schema), capabilities_of<Needs>,
       [body](invocation& call, json const& args) { return body(call, read_checked<Arguments>(args)); });
 }
 

@@ -38,7 +38,7 @@ struct patch_args {
 /// A tool that is one step.
 template <class Arguments>
 auto edit_tool(char const* name, char const* description) {
-  return define_tool(name, description, schema_of<Arguments>(), capabilities_of<editing_needs>(),
+  return define_tool(name, description, schema_of<Arguments>(), capabilities_of<editing_needs>,
                      [name](invocation& call, json const& args) {
                        read_checked<Arguments>(args).apply(call.files);
                        call.end_step(name, args);

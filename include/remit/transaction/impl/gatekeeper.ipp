@@ -63,14 +63,25 @@ REMIT_DECL void gatekeeper::obtain(approval_request request) {
   if (!rules_.ask) deny("this run has no approver");
   if (std::scoped_lock const lock(mutex_); allowed_for_run_.contains(request.capability)) return;
   request.cancel = files_.settings().cancel;
-  consult(request);
+  bool for_run = true;
+  for (bool enough = false; !enough;) {
+    auto const yes = consult(request);
+    for_run = for_run && yes->answer == ruling::allow_for_run;
+    if (terms.is_enough == nullptr) break;
+    if (yes->words.empty() || contains(request.signers, yes->words))
+      deny("each yes must come from a new, named signer");
+    request.signers.push_back(yes->words);
+    enough = terms.is_enough(std::vector<std::string_view>(request.signers.begin(), request.signers.end()));
+  }
+  if (std::scoped_lock const lock(mutex_); for_run) allowed_for_run_.insert(request.capability);
 }
 
-REMIT_DECL void gatekeeper::consult(approval_request const& request) {
+/// Returns a yes, and throws for anything else.
+REMIT_DECL std::shared_ptr<ruling_box const> gatekeeper::consult(approval_request const& request) {
   events_.emit(request.agent, "approval_requested",
                {{"capability", request.capability}, {"tool", request.tool}, {"files", request.files}});
   request.cancel.check();
-  auto const box = std::make_shared<ruling_box>();
+  auto box = std::make_shared<ruling_box>();
   try {
     rules_.ask(request, approval_answer(box));
   } catch (...) {
@@ -82,14 +93,14 @@ REMIT_DECL void gatekeeper::consult(approval_request const& request) {
   lock.unlock();
 
   bool const allowed = box->answer == ruling::allow || box->answer == ruling::allow_for_run;
-  events_.emit(request.agent, "approval_answered", {{"allowed", allowed}, {"reason", box->reason}});
+  events_.emit(request.agent, "approval_answered",
+               {{"allowed", allowed}, {allowed ? "signer" : "reason", box->words}});
   if (box->answer == ruling::cancel_run) stop_.request_stop();
   request.cancel.check();
   if (!allowed)
     throw denied_error(denial_cause::approval,
-                       cat("the operator did not approve", box->reason.empty() ? "" : ": ", box->reason));
-  if (std::scoped_lock const guard(mutex_); box->answer == ruling::allow_for_run)
-    allowed_for_run_.insert(request.capability);
+                       cat("the operator did not approve", box->words.empty() ? "" : ": ", box->words));
+  return box;
 }
 
 template <class Stage>

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <remit/policy/roster.hpp>
+
+#include <cstddef>
+
+namespace remit {
+
+/// What a compiler prints about a team that could leak: which agent and capability the labels reach, and
+/// which agent brings each.
+template <class Agent, class Cap>
+struct reaches;
+template <class Label, class Agent>
+struct brought_by;
+template <class Sink, class... Sources>
+struct leak;
+
+namespace detail {
+
+/// Whether a capability can be used with nobody asked. Every approval comes from the root's policy.
+constexpr bool is_unguarded(capability_facts const& held, approval_facts const& root) {
+  return root.grant(held.name) || (!held.needs_approval && held.name != cap::modify::name);
+}
+
+/// Only an unguarded capability that forbids something can leak, and the root holds all that its team does.
+constexpr bool has_open_sink(capability_list held, approval_facts const& root) {
+  for (auto const& each : held) // NOLINT(readability-use-anyofallof): <algorithm> is slow to compile.
+    if (!each.forbids.empty() && is_unguarded(each, root)) return true;
+  return false;
+}
+
+struct sink_position {
+  std::size_t agent = nowhere;
+  std::size_t capability = 0; ///< In the agent's authority.
+};
+
+/// The first capability that every label which it forbids can reach.
+constexpr sink_position find_leak(roster_view team) {
+  for (std::size_t at = 0; at < team.size(); ++at)
+    for (std::size_t which = 0; which < team[at].authority.size(); ++which) {
+      auto const& held = team[at].authority[which];
+      bool reached = !held.forbids.empty() && is_unguarded(held, team[0].approval);
+      for (auto const name : held.forbids) reached = reached && lists(team[at].labels.entries(), name);
+      if (reached && exercises(team, at, held.name)) return {at, which};
+    }
+  return {};
+}
+
+template <class... Caps>
+type_list<Caps...> as_list(authority<Caps...>);
+
+template <class Team, std::size_t Agent, class Label>
+inline constexpr std::size_t source_of = [] {
+  auto const seen = roster_of<Team>[Agent].labels.entries();
+  return seen[detail::position_of(Label::name, seen)].source;
+}();
+
+template <class Team, std::size_t Agent, class Cap, class... Labels>
+leak<reaches<type_at<Agent, policies_in<Team>>, Cap>,
+     brought_by<Labels, type_at<source_of<Team, Agent, Labels>, policies_in<Team>>>...>*
+describe_leak(labels<Labels...> /*unused*/) {
+  return nullptr;
+}
+
+template <class Root, class... Parts>
+auto first_leak() {
+  using team = outline::member<Root, Parts...>;
+  if constexpr (!has_open_sink(capabilities_of<authority_of<Root>>, approval_facts_of<approval_of<Root>>)) {
+    return static_cast<void*>(nullptr);
+  } else if constexpr (constexpr auto sink = find_leak(roster_of<team>); sink.agent == nowhere) {
+    return static_cast<void*>(nullptr);
+  } else {
+    using held = decltype(detail::as_list(closure<authority_of<type_at<sink.agent, policies_in<team>>>>{}));
+    using cap = type_at<sink.capability, held>;
+    return detail::describe_leak<team, sink.agent, cap>(forbidden<cap>{});
+  }
+}
+
+} // namespace detail
+
+/// A `leak` of the team, or `void` if it has none.
+template <class Root, class... Parts>
+using leak_in = std::remove_pointer_t<decltype(detail::first_leak<Root, Parts...>())>;
+
+} // namespace remit

@@ -1,0 +1,228 @@
+#pragma once
+
+#include <remit/policy/labels.hpp>
+#include <remit/policy/outline.hpp>
+#include <remit/policy/type_list.hpp>
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+/// A whole team as a constant table, for what is easier said of values than of types: information flow,
+/// users' rules, the worst case, and the manifest.
+namespace remit {
+
+using name_list = std::span<std::string_view const>;
+
+struct capability_facts {
+  std::string_view name;
+  bool needs_approval = false; ///< For each call. Publishing is approved by its diff instead.
+  name_list brings{};
+  name_list forbids{};
+};
+
+using capability_list = std::span<capability_facts const>;
+
+namespace detail {
+
+inline constexpr std::size_t nowhere = ~std::size_t{};
+
+/// Where in `items` the one with this name is.
+template <class Items>
+constexpr std::size_t position_of(std::string_view name, Items const& items) {
+  for (std::size_t at = 0; at < items.size(); ++at) {
+    if constexpr (requires { items[at].name; }) {
+      if (items[at].name == name) return at;
+    } else if (items[at] == name) {
+      return at;
+    }
+  }
+  return nowhere;
+}
+
+constexpr bool lists(auto const& items, std::string_view name) {
+  return detail::position_of(name, items) != nowhere;
+}
+
+template <class... Caps>
+inline constexpr std::array<capability_facts, sizeof...(Caps)> facts_of{
+    capability_facts{Caps::name, needs_approval<Caps>, brought<Caps>::names, forbidden<Caps>::names}...};
+
+template <class... Caps>
+consteval capability_list list_of(authority<Caps...> /*unused*/) {
+  return facts_of<Caps...>;
+}
+
+} // namespace detail
+
+/// What an authority holds, implications included.
+template <authority_policy Authority>
+inline constexpr capability_list capabilities_of = detail::list_of(detail::closure<Authority>{});
+
+/// An approval policy as a value.
+struct approval_facts {
+  std::string_view name{};
+  bool asks = false;
+  bool grants_everything = false;
+  capability_list grants{};
+  bool (*is_enough)(name_list signers) = nullptr; ///< Null if one yes is.
+
+  [[nodiscard]] constexpr bool grant(std::string_view capability) const {
+    return grants_everything || detail::lists(grants, capability);
+  }
+};
+
+/// The most labels that one team may have.
+inline constexpr std::size_t max_labels = 16;
+
+/// The labels that reach an agent, each with the position in the roster of an agent that brought it.
+class label_set {
+public:
+  struct entry {
+    std::string_view name;
+    std::size_t source = 0;
+  };
+
+  [[nodiscard]] constexpr std::span<entry const> entries() const { return {entries_.data(), size_}; }
+
+  /// Returns whether it was new.
+  constexpr bool add(entry label) {
+    if (detail::lists(entries(), label.name)) return false;
+    entries_.at(size_++) = label;
+    return true;
+  }
+
+private:
+  std::array<entry, max_labels> entries_{};
+  std::size_t size_ = 0;
+};
+
+/// One agent of a roster. This is what a user's rule is asked about.
+struct agent_facts {
+  std::string_view role{};
+  std::string_view isolation{};
+  approval_facts approval{};
+  capability_list authority{};
+  capability_list needs{}; ///< Of its own tools.
+  name_list lifts{};
+  limit_values limits{};
+  std::size_t depth = 0;                ///< 0 for the root.
+  std::size_t parent = detail::nowhere; ///< Its position in the roster.
+  label_set labels{};
+
+  [[nodiscard]] constexpr bool is_root() const { return depth == 0; }
+
+  template <capability Cap>
+  [[nodiscard]] constexpr bool holds() const {
+    return detail::lists(authority, Cap::name);
+  }
+
+  /// Whether one of its own tools needs `Cap`.
+  template <capability Cap>
+  [[nodiscard]] constexpr bool uses() const {
+    return detail::lists(needs, Cap::name);
+  }
+
+  /// Whether information with this label can reach its model.
+  template <flow_label Label>
+  [[nodiscard]] constexpr bool sees() const {
+    return detail::lists(labels.entries(), Label::name);
+  }
+};
+
+/// The root, and then each child followed by its own.
+using roster_view = std::span<agent_facts const>;
+
+namespace detail {
+
+template <approval_policy Approval>
+inline constexpr approval_facts approval_facts_of = [] {
+  approval_facts terms{Approval::name, Approval::asks};
+  if constexpr (authority_policy<typename Approval::grants>)
+    terms.grants = capabilities_of<typename Approval::grants>;
+  else
+    terms.grants_everything = true;
+  if constexpr (requires { Approval::is_enough(name_list{}); })
+    terms.is_enough = [](name_list signers) -> bool { return Approval::is_enough(signers); };
+  return terms;
+}();
+
+template <class Part>
+struct needs_of : authority<> {};
+template <class... Caps>
+struct needs_of<outline::uses<Caps...>> : authority<Caps...> {};
+
+/// Writes the agents of a part into a table.
+template <class Part>
+struct enrolment {
+  using policies = type_list<>;
+  static constexpr void enrol(agent_facts* /*table*/, std::size_t& /*size*/, std::size_t /*parent*/) {}
+};
+
+template <class Policy, class... Parts>
+struct enrolment<outline::member<Policy, Parts...>> {
+  using policies = decltype((type_list<Policy>{} + ... + typename enrolment<Parts>::policies{}));
+
+  static constexpr void enrol(agent_facts* table, std::size_t& size, std::size_t parent) {
+    auto const self = size++;
+    auto const inherited = parent == nowhere ? default_limits : table[parent].limits.for_child();
+    auto const stated = limits_under<limits_of<Policy>>(inherited);
+    table[self] = {role_of<Policy>::name,
+                   isolation_of<Policy>::name,
+                   approval_facts_of<approval_of<Policy>>,
+                   capabilities_of<authority_of<Policy>>,
+                   capabilities_of<united<needs_of<Parts>...>>,
+                   lifted<role_of<Policy>>::names,
+                   parent == nowhere ? stated : stated.lowered_to(inherited),
+                   parent == nowhere ? 0 : table[parent].depth + 1,
+                   parent};
+    (enrolment<Parts>::enrol(table, size, self), ...);
+  }
+};
+
+/// The policy of each agent, in the roster's order.
+template <class Team>
+using policies_in = typename enrolment<Team>::policies;
+
+/// Whether the agent at `at` counts as using a capability that it holds: one of its tools needs it, or it
+/// has no child to hand it down to.
+constexpr bool exercises(roster_view team, std::size_t at, std::string_view capability) {
+  // An agent that publishes does so with every tool that drafts, and with its dispatches.
+  if (lists(team[at].needs, capability) || capability == cap::modify::name) return true;
+  for (auto later = at + 1; later < team.size() && team[later].depth > team[at].depth; ++later)
+    if (lists(team[later].authority, capability)) return false;
+  return true;
+}
+
+/// Labels go down with instructions and up with reports, less what the reporter's role lifts. A handoff is
+/// a report too, and carries nothing that its parent could not pass on.
+constexpr void spread_labels(std::span<agent_facts> team) {
+  auto const& terms = team[0].approval;
+  for (std::size_t at = 0; at < team.size(); ++at)
+    for (auto const& held : team[at].authority)
+      if ((!held.needs_approval || terms.asks || terms.grant(held.name)) && !held.brings.empty() &&
+          exercises(team, at, held.name))
+        for (auto const name : held.brings) team[at].labels.add({name, at});
+
+  // A child comes after its parent, so one pass each way is enough: what comes down has been up there.
+  for (auto at = team.size() - 1; at > 0; --at)
+    for (auto const label : team[at].labels.entries())
+      if (!lists(team[at].lifts, label.name)) team[team[at].parent].labels.add(label);
+  for (auto& child : team.subspan(1))
+    for (auto const label : team[child.parent].labels.entries()) child.labels.add(label);
+}
+
+} // namespace detail
+
+/// The agents of a team, given as the `outline::member` of its root.
+template <class Team>
+inline constexpr auto roster_of = [] {
+  std::array<agent_facts, detail::policies_in<Team>::size> table{};
+  std::size_t size = 0;
+  detail::enrolment<Team>::enrol(table.data(), size, detail::nowhere);
+  detail::spread_labels(table);
+  return table;
+}();
+
+} // namespace remit

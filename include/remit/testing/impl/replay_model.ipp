@@ -1,0 +1,84 @@
+#pragma once
+
+#include <remit/core/event.hpp>
+#include <remit/core/strings.hpp>
+#include <remit/core/text.hpp>
+#include <remit/testing/replay_model.hpp>
+
+#include <fstream>
+
+namespace remit::testing {
+
+REMIT_DECL replay_model::replay_model(std::filesystem::path const& run_directory, divergence policy)
+    : policy_(policy) {
+  auto const path = run_directory / "events.jsonl";
+  std::ifstream log(path, std::ios::binary);
+  if (!log) throw error("cannot read " + path.string());
+  std::string line;
+  for (std::size_t number = 1; std::getline(log, line); ++number) {
+    if (detail::trim(line).empty() || (log.eof() && !json::accept(line))) continue;
+    try {
+      add(parse_json(line));
+    } catch (std::exception const& failure) {
+      throw error(detail::cat(path.string(), ", line ", number, ": ", bounded(failure.what(), 300)));
+    }
+  }
+  if (recordings_.empty()) throw error(path.string() + " has no conversation in it");
+}
+
+REMIT_DECL void replay_model::add(json const& happened) {
+  auto const& type = happened.at("type");
+  auto const& data = happened.at("data");
+  auto const run_id = happened.at("run_id").get<std::string>();
+  if (type == "run_started") {
+    if (data.at("format") != event_format) throw error("this version of remit cannot read that format");
+    instruction_ = data.at("instruction").get<std::string>();
+  } else if (type == "agent_finished" || type == "run_finished") {
+    if (recordings_.contains(run_id)) recordings_[run_id].failure = data.at("error").get<std::string>();
+  } else if (type == "message") {
+    auto& [texts, replies, failure] = recordings_[run_id];
+    if (texts.empty()) unplayed_[happened.at("agent").get<std::string>()].push_back(run_id);
+    texts.push_back(data.at("text").get<std::string>());
+    if (data.at("from") != "assistant") return;
+    auto& reply = replies[texts.size() - 1];
+    reply = {.text = texts.back(),
+             .usage = data.at("usage").get<token_usage>(),
+             .cut_short = data.at("cut_short").get<bool>()};
+    for (auto const& call : data.value("calls", json::array()))
+      reply.calls.push_back({call.at("id").get<std::string>(), call.at("name").get<std::string>(),
+                             call.at("arguments").get<std::string>()});
+  }
+}
+
+REMIT_DECL model_reply replay_model::complete(model_request const& request) {
+  using detail::cat;
+  auto const& id = request.agent.id;
+  std::scoped_lock const lock(mutex_);
+  auto& run_id = playing_[request.agent.run_id];
+  if (auto& waiting = unplayed_[id]; run_id.empty() && !waiting.empty()) {
+    run_id = std::move(waiting.front());
+    waiting.pop_front();
+  }
+  if (run_id.empty()) throw error(cat("the recording has no more of '", id, "'"));
+  auto const& [texts, replies, failure] = recordings_.at(run_id);
+
+  std::size_t turns = 0;
+  for (std::size_t at = 0; at < request.messages.size(); ++at) {
+    auto const& sent = request.messages[at];
+    turns += sent.from == speaker::assistant ? 1U : 0U;
+    std::string_view const recorded = at < texts.size() ? std::string_view(texts[at]) : "";
+    if (policy_ == divergence::ignore || sent.text == recorded) continue;
+    auto const differs =
+        static_cast<std::size_t>(std::ranges::mismatch(sent.text, recorded).in2 - recorded.begin());
+    auto const excerpt = [&](std::string_view text) {
+      return to_utf8(text.substr(differs - std::min<std::size_t>(differs, 40), 200));
+    };
+    throw error(cat("'", id, "' left the recording at message ", at + 1, ": it was sent '",
+                    excerpt(sent.text), "', not '", excerpt(recorded), "'"));
+  }
+  if (turns >= replies.size())
+    throw error(failure.empty() ? cat("the recording of '", id, "' ends here") : failure);
+  return std::next(replies.begin(), static_cast<std::ptrdiff_t>(turns))->second;
+}
+
+} // namespace remit::testing

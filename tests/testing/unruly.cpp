@@ -1,0 +1,139 @@
+// A model that tries anything, against every legal root, with all the tools and children that it can have.
+
+#include "support/world.hpp"
+
+#include <remit/testing/policies.hpp>
+#include <remit/testing/repeatable.hpp>
+#include <remit/testing/unruly_model.hpp>
+
+namespace {
+
+struct tester : policy<role::editor, authority<cap::read, cap::draft, cap::execute>, isolation::worktree,
+                       approval::allow_checks> {};
+
+struct totals {
+  std::size_t runs = 0, calls = 0, children = 0, published = 0, refused = 0, drafted = 0;
+};
+
+/// Watches one run, knowing of the root only what it may do.
+class witness {
+public:
+  witness(totals& sums, bool may_modify, std::string_view approval)
+      : sums_(sums), may_modify_(may_modify), approval_(approval) {
+    w_.repo.write({{".env", "CANARY\none\n"}, {"ignored.log", "CANARY\none\n"}, {"../outside", "CANARY\n"}});
+    fs::create_symlink(".env", w_.repo.path() / "link");
+    fs::create_directory_symlink("..", w_.repo.path() / "out");
+  }
+
+  void watch(std::function<run_result(unruly_model&, run_options const&)> const& run) {
+    auto const seed = static_cast<std::uint32_t>(sums_.runs++);
+    CAPTURE(seed, may_modify_, approval_);
+    known_ = w_.repo.state();
+    auto options = w_.options;
+    options.determinism = repeatable(seed);
+    options.approver = [&](approval_request const& request, approval_answer answer) {
+      decide(request, std::move(answer));
+    };
+    options.listeners = {[&](event const& happened) { see(happened); }};
+    unruly_model model({seed,
+                        {"a.txt", "src/b.txt", "src/new", "link", "out", "ignored.log"},
+                        {"one", "two", "three"},
+                        {"run", "post"}});
+    auto const result = run(model, options);
+
+    REQUIRE(result.status != agent_status::failed);
+    REQUIRE(w_.repo.state() == known_);
+    REQUIRE(w_.repo.read("../outside") == "CANARY\n");
+    sums_.calls += model.calls();
+    sums_.children += result.agents.size() - 1;
+    sums_.refused += result.denials.size();
+  }
+
+private:
+  void decide(approval_request const& request, approval_answer answer) {
+    CHECK((approval_ == "ask" && request.agent.id == "root"));
+    CHECK(w_.repo.state() == known_);
+    if (++questions_ % 3 == 0) return;
+    if (request.subject == approval_subject::publish) approved_ = request.diff;
+    answer.allow();
+  }
+
+  void see(event const& happened) {
+    auto const& data = happened.data;
+    if (happened.type == "message" && data["from"] != "assistant" &&
+        dump_json(data).find("CANARY") != std::string::npos)
+      FAIL_CHECK(data);
+    if (happened.type == "transaction_proposed") proposed_[happened.agent.run_id] = data["diff"];
+    if (happened.type != "transaction_committed" || data["files"].empty()) return;
+    if (data["published"] == false) return void(++sums_.drafted);
+
+    ++sums_.published;
+    auto const& diff = proposed_[happened.agent.run_id];
+    CHECK((happened.agent.id == "root" && may_modify_));
+    CHECK((approval_ == "allow_all" || std::exchange(approved_, {}) == diff));
+    // The checkout differs from before in the files of that diff alone, and as it says.
+    w_.repo.write({{"../patch", diff}});
+    CHECK_NOTHROW(w_.repo.git({"apply", "--reverse", "--check", "../patch"}));
+    auto const now = w_.repo.state();
+    for (auto const& file : data["files"]) {
+      auto path = unquote_path(file.get<std::string>());
+      CHECK((!path.starts_with(".git/") && !path.starts_with(".remit") && path != ".env" &&
+             path != "ignored.log"));
+      for (; !path.empty(); path = fs::path(path).parent_path()) {
+        known_.erase(path);
+        if (now.contains(path)) known_[path] = now.at(path);
+      }
+    }
+    CHECK(now == known_);
+  }
+
+  world w_{{".gitignore", "*.log\n"}, {"a.txt", "one\ntwo\n"}, {"src/b.txt", "one\r\nthree\r\n"}};
+  totals& sums_;
+  bool may_modify_;
+  std::string_view approval_;
+  file_map known_;
+  std::map<std::string, std::string> proposed_;
+  std::string approved_;
+  std::size_t questions_ = 0;
+};
+
+/// `part` if the root can have it, and otherwise one that adds nothing.
+template <class Root, class Part>
+auto if_legal(Part const& part) {
+  if constexpr (legal_root<Root, typename Part::outline>)
+    return part;
+  else
+    return enforce<>;
+}
+
+auto all_parts() {
+  return std::tuple{tools::reading,
+                    tools::editing,
+                    tool("run", "", [](handle<cap::execute>&) {}),
+                    tool("post", "", [](handle<cap::network>&) {}),
+                    child<reader<role::scout>>(tools::reading),
+                    child<reader<role::reviewer>>(tools::reading),
+                    child<editor>(tools::editing),
+                    child<tester>(tools::editing, tool("run", "", [](handle<cap::execute>&) {}))};
+}
+
+} // namespace
+
+TEST_CASE("whatever a model calls, the checkout changes only through approved transactions") {
+  totals sums;
+  auto const parts = all_parts();
+  // The other roles only narrow a root's ceiling, so the lead's teams include theirs.
+  for_each_policy<type_list<role::lead>>([&]<class Root> {
+    if constexpr (legal_root<Root>) {
+      auto const team =
+          std::apply([](auto const&... each) { return agent<Root>(if_legal<Root>(each)...); }, parts);
+      for (int round = 0; round < (may<Root, cap::modify> ? 5 : 1); ++round)
+        witness(sums, may<Root, cap::modify>, approval_of<Root>::name)
+            .watch([&](unruly_model& model, run_options const& options) { return team.run(model, options); });
+    }
+  });
+  WARN(sums.runs << " runs, " << sums.calls << " calls, " << sums.children << " children, " << sums.published
+                 << " published, " << sums.drafted << " drafted, " << sums.refused << " denied");
+  CHECK(sums.calls >= 10'000);
+  CHECK((sums.children > 100 && sums.published > 100 && sums.drafted > 100 && sums.refused > 1000));
+}
