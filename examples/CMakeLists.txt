@@ -3,7 +3,7 @@ if(NOT TARGET remit::http_compiled)
 endif()
 find_package(CLI11 2.1 REQUIRED)
 
-add_executable(remit_command cli/main.cpp cli/progress.cpp cli/run.cpp cli/signals.cpp)
+add_executable(remit_command cli/main.cpp cli/progress.cpp cli/recorded.cpp cli/run.cpp cli/signals.cpp)
 target_link_libraries(remit_command PRIVATE remit::http_compiled CLI11::CLI11)
 target_compile_definitions(remit_command PRIVATE REMIT_VERSION="${PROJECT_VERSION}")
 set_target_properties(remit_command PROPERTIES OUTPUT_NAME remit RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -15,7 +15,7 @@ set(demo_command ${demo_command} PARENT_SCOPE)
 add_custom_target(demo ${demo_command} USES_TERMINAL COMMAND_EXPAND_LISTS VERBATIM)
 
 # policy_tests.cpp needs Catch2, and is built with the tests.
-foreach(example review_bot prototype)
+foreach(example review_bot prototype two_editors)
   add_executable(example_${example} EXCLUDE_FROM_ALL ${example}.cpp)
   target_link_libraries(example_${example} PRIVATE remit::compiled)
 endforeach()

@@ -36,6 +36,7 @@ void one_person(approval_request const& /*request*/, approval_answer answer) { a
 
 } // namespace
 
+// NOLINTBEGIN(bugprone-chained-comparison): Catch2's macros do.
 TEST_CASE("our policies keep the laws") { CHECK(policy_laws<lead>().empty()); }
 
 TEST_CASE("no child can be given our approval, and the rule says why") {
@@ -67,3 +68,4 @@ TEST_CASE("one person cannot, whatever the model does") {
   CHECK_FALSE(asked.requests().empty());
   CHECK(repo.state() == before);
 }
+// NOLINTEND(bugprone-chained-comparison)

@@ -15,10 +15,10 @@ function(add_suite folder)
   target_link_libraries(${folder}_tests PRIVATE test_support)
   add_test(NAME ${folder} COMMAND ${folder}_tests)
   set_tests_properties(${folder} PROPERTIES LABELS behaviour TIMEOUT 600
-                       ENVIRONMENT "HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR}")
+                       ENVIRONMENT "HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_STATE_HOME=")
 endfunction()
 
-foreach(folder core plan policy workspace tool transaction agent team testing http cli)
+foreach(folder core plan policy workspace tool transaction drafts agent team testing http cli)
   add_suite(${folder})
 endforeach()
 target_compile_definitions(cli_tests PRIVATE REMIT_COMMAND="$<TARGET_FILE:remit_command>")

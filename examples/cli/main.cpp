@@ -1,3 +1,4 @@
+#include "recorded.hpp"
 #include "run.hpp"
 #include "team.hpp"
 
@@ -61,6 +62,35 @@ void add_oversight(CLI::App& command, cli::run_arguments& arguments) {
               [&](auto time) { arguments.hook_timeout = time; });
 }
 
+void add_checks(CLI::App& command, cli::run_arguments& arguments) {
+  using enum remit::sandbox_kind;
+  auto& sandbox = arguments.options.sandbox;
+  auto& group = *command.add_option_group("Checks");
+  group
+      .add_option("--check", arguments.checks,
+                  "A command that agents may run by name, in a sandbox (repeats)")
+      ->type_name("NAME=COMMAND")
+      ->allow_extra_args(false);
+  add_seconds(group, "--check-timeout", "A slower check fails (default 600)",
+              [&](auto time) { arguments.check_timeout = time; });
+  group.add_option("--check-env", sandbox.environment, "A variable to pass to checks (repeats)")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  group.add_option("--toolchain", arguments.toolchains, "One more folder that checks may read (repeats)")
+      ->type_name("DIR")
+      ->allow_extra_args(false);
+  group.add_flag("--check-network", sandbox.network, "Let checks use the network");
+  static std::map<std::string, remit::sandbox_kind> const kinds{{"auto", automatic},
+                                                                {"overlay", overlay},
+                                                                {"copy", copy},
+                                                                {"landlock", landlock},
+                                                                {"unconfined", unconfined}};
+  group
+      .add_option_function<std::string>(
+          "--sandbox", [&](auto const& name) { sandbox.kind = kinds.at(name); }, "How checks are confined")
+      ->check(CLI::IsMember(kinds));
+}
+
 void add_limits(CLI::App& command, remit::run_options& options) {
   auto& group = *command.add_option_group("Limits");
   auto const add = [&](char const* name, auto& value, char const* help,
@@ -95,8 +125,9 @@ void prepare_process() {
 } // namespace
 
 int main(int argc, char** argv) try {
-  CLI::App app("Coding agents that delegate. Children only read; the root changes files with your approval.",
-               "remit");
+  CLI::App app(
+      "Coding agents that delegate. Children read or draft; only the root changes files with your approval.",
+      "remit");
   app.set_version_flag("--version", "remit " REMIT_VERSION);
   app.require_subcommand(1);
 
@@ -111,13 +142,26 @@ int main(int argc, char** argv) try {
   add_files(run, arguments.options);
   add_model(run, arguments.model);
   add_oversight(run, arguments);
+  add_checks(run, arguments);
   add_limits(run, arguments.options);
+  run.add_flag("--patch-only", arguments.patch_only, "Never touch the checkout; leave changes.patch");
+  run.add_option("--branch", arguments.options.branch_prefix,
+                 "Also leave each draft as a branch under this name")
+      ->type_name("PREFIX");
+
+  auto& undo = *app.add_subcommand("undo", "Reverse what a run published");
+  auto& apply = *app.add_subcommand("apply", "Publish the patch of a run that had --patch-only");
+  for (auto* const command : {&undo, &apply}) {
+    command->add_option("RUN_DIR", arguments.run_dir, "By default, this repository's latest run");
+    command->add_option("--repo", arguments.options.repository, "Whose latest run")->type_name("DIR");
+  }
 
   auto& policies = *app.add_subcommand("policies", "Print who may do what, with which tools, as JSON");
   bool as_picture = false;
   bool of_revision = false;
   policies.add_flag("--mermaid", as_picture, "Print it as a Mermaid picture");
   policies.add_flag("--revision", of_revision, "Show the team that works on a revision");
+  policies.add_flag("--patch-only", arguments.patch_only, "Show the team that leaves a patch");
 
   try {
     app.parse(argc, argv);
@@ -125,13 +169,16 @@ int main(int argc, char** argv) try {
     return app.exit(failure) == 0 ? 0 : cli::exit_wrong_call;
   }
   if (policies) {
-    auto const manifest = of_revision ? cli::revision_team().manifest() : cli::checkout_team().manifest();
+    auto const manifest =
+        cli::with_team(arguments.patch_only, of_revision, [](auto const& team) { return team.manifest(); });
     std::cout << (as_picture ? remit::to_mermaid(manifest) : manifest.dump(2) + '\n');
     return 0;
   }
+  if (undo) return cli::undo_run(arguments.run_dir, arguments.options.repository);
+  if (apply) return cli::apply_run(arguments.run_dir, arguments.options.repository);
   prepare_process();
   return cli::run(std::move(arguments));
 } catch (std::exception const& failure) {
-  std::cerr << "remit: " << failure.what() << '\n';
+  std::cerr << "remit: " << remit::printable(failure.what()) << '\n';
   return 1;
 }

@@ -49,8 +49,10 @@ void show_progress(remit::event const& happened) {
     auto const reason = text(data["transaction"]["reason"]);
     say(happened,
         "transaction " + text(data["transaction"]["status"]) + (reason.empty() ? "" : ": " + reason));
+  } else if (type == "check_finished") {
+    say(happened, "check " + text(data["name"]) + (data["exit_code"] == 0 ? " passed" : " failed"));
   } else if (type == "transaction_committed" && !data["files"].empty()) {
-    say(happened, "changed " + listed(data["files"]));
+    say(happened, (data["published"] == true ? "changed " : "drafted ") + listed(data["files"]));
   }
 }
 

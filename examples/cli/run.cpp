@@ -43,6 +43,14 @@ run_result start(run_arguments& arguments) {
   for (auto const& script : arguments.hooks)
     options.hooks.push_back(hook::shell(script, arguments.hook_timeout));
 
+  for (auto const& given : arguments.checks) {
+    auto const equals = given.find('=');
+    if (equals == std::string::npos) throw error("--check takes NAME=COMMAND, not '" + given + "'");
+    options.checks.push_back({given.substr(0, equals), given.substr(equals + 1), arguments.check_timeout});
+  }
+  options.sandbox.toolchains.insert(options.sandbox.toolchains.end(), arguments.toolchains.begin(),
+                                    arguments.toolchains.end());
+
   auto const root = repository_root(options.repository);
   for (auto* const globs : {&options.allow, &options.expose})
     for (auto& glob : *globs)
@@ -55,8 +63,13 @@ run_result start(run_arguments& arguments) {
   interrupt_watcher const interrupts;
   options.stop = interrupts.token();
   http::openai_chat model(arguments.model);
-  if (options.revision) return revision_team().run(model, options);
-  return checkout_team().run(model, options);
+  auto result = with_team(arguments.patch_only, options.revision.has_value(),
+                          [&](auto const& team) { return team.run(model, options); });
+  keep_draft(arguments.run_dir, result.draft);
+  if (result.status != agent_status::completed && !result.changed_files.empty())
+    result.error +=
+        "\nThe changed files were published; to reverse that: remit undo " + arguments.run_dir.string();
+  return result;
 }
 
 void report(run_result const& result, run_arguments const& arguments) {
@@ -78,6 +91,11 @@ void report(run_result const& result, run_arguments const& arguments) {
   if (started) text += std::string(to_string(result.status)) + (result.error.empty() ? "" : ": ");
   text += result.error + '\n';
   for (auto const& path : result.changed_files) text += "  changed " + path + '\n';
+  for (auto const& each : result.agents)
+    if (!each.branch.empty()) text += "  branch " + each.branch + '\n';
+  if (!result.patch.empty())
+    text +=
+        "  nothing was published; to publish changes.patch: remit apply " + arguments.run_dir.string() + '\n';
   if (started) text += "  the record is in " + arguments.run_dir.string() + '\n';
   std::cerr << printable(text);
 }

@@ -20,6 +20,10 @@ struct run_arguments {
   std::vector<std::string> hooks{};
   std::chrono::milliseconds hook_timeout = std::chrono::seconds(10);
   std::filesystem::path run_dir{};
+  std::vector<std::string> checks{};
+  std::chrono::milliseconds check_timeout = remit::check{}.timeout;
+  std::vector<std::filesystem::path> toolchains{};
+  bool patch_only = false;
   bool json = false;
 };
 

@@ -18,8 +18,15 @@ struct ceilings : limits<> {
 template <class Role>
 struct reader : policy<Role, authority<cap::read>, isolation::snapshot, approval::deny> {};
 
-struct lead : policy<role::lead, authority<cap::read, cap::modify, cap::dispatch>, isolation::checkout,
-                     approval::ask, ceilings> {};
+struct editor : policy<role::editor, authority<cap::read, cap::draft, cap::execute>, isolation::worktree,
+                       approval::allow_checks> {};
+
+struct lead : policy<role::lead, authority<cap::read, cap::modify, cap::execute, cap::dispatch>,
+                     isolation::checkout, approval::ask, ceilings> {};
+
+/// The root under `--patch-only`, which cannot touch the checkout.
+struct drafting_lead : policy<role::lead, authority<cap::read, cap::draft, cap::execute, cap::dispatch>,
+                              isolation::worktree, approval::ask, ceilings> {};
 
 /// The root of a run on a revision, which has no checkout to change.
 struct revision_lead
@@ -27,13 +34,16 @@ struct revision_lead
 };
 
 template <class Root>
-auto team_under(auto const& root_tools) {
-  return agent<Root>(root_tools, child<reader<role::scout>>(tools::reading),
-                     child<reader<role::analyst>>(tools::reading),
-                     child<reader<role::reviewer>>(tools::reading));
+auto team_under(auto const&... parts) {
+  return agent<Root>(child<reader<role::scout>>(tools::reading), child<reader<role::analyst>>(tools::reading),
+                     child<reader<role::reviewer>>(tools::reading), parts...);
 }
 
-inline auto checkout_team() { return team_under<lead>(tools::editing); }
-inline auto revision_team() { return team_under<revision_lead>(tools::reading); }
+/// Calls `use` with the team for these flags.
+auto with_team(bool patch_only, bool on_revision, auto use) {
+  if (patch_only) return use(team_under<drafting_lead>(tools::editing, child<editor>(tools::editing)));
+  if (on_revision) return use(team_under<revision_lead>(tools::reading));
+  return use(team_under<lead>(tools::editing, child<editor>(tools::editing)));
+}
 
 } // namespace cli

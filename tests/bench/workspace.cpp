@@ -16,8 +16,10 @@ struct wide : limits<1000> {
   static constexpr std::size_t agents = limit_values::none;
 };
 struct scout : policy<role::scout, authority<cap::read>, isolation::snapshot, approval::deny> {};
-struct lead : policy<role::lead, authority<cap::read, cap::modify, cap::dispatch>, isolation::checkout,
-                     approval::allow_all, wide> {};
+struct editor : policy<role::editor, authority<cap::read, cap::draft, cap::execute>, isolation::worktree,
+                       approval::deny> {};
+struct lead : policy<role::lead, authority<cap::read, cap::modify, cap::execute, cap::dispatch>,
+                     isolation::checkout, approval::allow_all, wide> {};
 
 testing::scratch_repository const& boost_repository() {
   static testing::scratch_repository const repo;
@@ -31,25 +33,31 @@ testing::scratch_repository const& boost_repository() {
 }
 
 auto open_session() {
-  return agent<lead>(tools::editing, child<scout>(tools::reading))
-      .open({.repository = boost_repository().path(), .budget = {.requests = limit_values::none}});
+  return agent<lead>(tools::editing, child<scout>(tools::reading), child<editor>(tools::editing))
+      .open({.repository = boost_repository().path(),
+             .checks = {{"nothing", "true"}},
+             .budget = {.requests = limit_values::none}});
 }
 
 using lead_session = decltype(open_session());
 
-/// Each child reads one file through its snapshot, and yields.
+/// Each child reads one file through its snapshot, and yields. An editor also writes one.
 struct brief_model {
   static model_reply complete(model_request const& request) {
-    if (request.messages.back().from != speaker::tool)
-      return {"", {testing::call("read_file", {{"path", "boost/version.hpp"}})}};
-    return {"", {testing::yield(request.messages.back().text.substr(0, 2))}};
+    if (request.messages.back().from == speaker::tool)
+      return {"", {testing::yield(request.messages.back().text.substr(0, 2))}};
+    model_reply reply{"", {testing::call("read_file", {{"path", "boost/version.hpp"}})}};
+    if (request.agent.role == "editor")
+      reply.calls.insert(reply.calls.begin(),
+                         testing::call("write_file", {{"path", "new"}, {"content", "x"}}));
+    return reply;
   }
 };
 
 /// Seconds taken.
-double dispatch_children(lead_session& run, std::size_t count) {
+double dispatch_children(lead_session& run, std::size_t count, std::string const& role = "scout") {
   dispatch_plan plan;
-  for (std::size_t at = 0; at < count; ++at) plan.agents.push_back({std::to_string(at), "scout", "Look."});
+  for (std::size_t at = 0; at < count; ++at) plan.agents.push_back({std::to_string(at), role, "Look."});
   auto const start = std::chrono::steady_clock::now();
   if (run.dispatch(brief_model{}, plan).agents.back().summary != "1\t")
     throw error("a child did not read its file");
@@ -104,6 +112,30 @@ void another_child(benchmark::State& state) {
   });
 }
 
+void another_draft(benchmark::State& state) {
+  auto run = open_session();
+  for ([[maybe_unused]] auto const each : state)
+    state.SetIterationTime(dispatch_children(run, 1000, "editor") / 1000);
+}
+
+void run_no_op(lead_session& run) {
+  if (auto const result = run.transact({{edit_step::run_check("nothing")}}); !result.reason.empty())
+    throw error(result.reason);
+}
+
+void first_check(benchmark::State& state) {
+  for ([[maybe_unused]] auto const each : state) {
+    auto run = open_session();
+    run_no_op(run);
+  }
+}
+
+void later_check(benchmark::State& state) {
+  auto run = open_session();
+  run_no_op(run);
+  for ([[maybe_unused]] auto const each : state) run_no_op(run);
+}
+
 void git_worktree_add(benchmark::State& state) {
   for ([[maybe_unused]] auto const each : state) {
     boost_repository().git({"worktree", "add", "--detach", "../worktree"});
@@ -154,6 +186,9 @@ void root_diff(benchmark::State& state) {
 BENCHMARK(first_dispatch)->UseManualTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(later_dispatch)->UseManualTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(another_child)->UseManualTime()->Iterations(10)->Unit(benchmark::kMillisecond);
+BENCHMARK(another_draft)->UseManualTime()->Iterations(10)->Unit(benchmark::kMillisecond);
+BENCHMARK(first_check)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(later_check)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(git_worktree_add)->UseRealTime()->Iterations(3)->Unit(benchmark::kMillisecond);
 BENCHMARK(first_search)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(later_search)->UseRealTime()->Unit(benchmark::kMillisecond);

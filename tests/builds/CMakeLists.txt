@@ -35,7 +35,7 @@ add_build_test(demo ${demo_command})
 set_tests_properties(demo PROPERTIES PASS_REGULAR_EXPRESSION
                      "scripted.*wave 3.*\\+  return \\(values.*a child cannot modify.*The demo is over")
 
-foreach(example review_bot prototype)
+foreach(example review_bot prototype two_editors)
   set_target_properties(example_${example} PROPERTIES EXCLUDE_FROM_ALL OFF)
   target_compile_options(example_${example} PRIVATE -O0)
   add_build_test(examples/${example} example_${example})

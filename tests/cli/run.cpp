@@ -25,8 +25,7 @@ struct terminal : world {
         .arguments = {"sh", "-c", R"(echo $$ >"$HOME/pid"; exec "$0" "$@" 2>"$HOME/stderr")", REMIT_COMMAND},
         .folder = repo.path(),
         .input = input,
-        .environment = {"PATH=/usr/bin:/bin", "HOME=" + repo.beside("").string(),
-                        "OPENAI_API_KEY=sk-CANARY"}};
+        .environment = {"PATH=" + path, "HOME=" + repo.beside("").string(), "OPENAI_API_KEY=sk-CANARY"}};
     shell.arguments.insert(shell.arguments.end(), words.begin(), words.end());
     auto const finished = run_command(shell);
     out = finished.output;
@@ -41,6 +40,7 @@ struct terminal : world {
     return remit(words, input);
   }
 
+  std::string path = "/usr/bin:/bin";
   std::string out;
   std::string err;
 };
@@ -154,9 +154,51 @@ TEST_CASE("the command prints its own policies") {
   terminal t;
   REQUIRE(t.remit({"policies"}) == 0);
   auto const agents = parse_json(t.out)["agents"];
-  CHECK(agents[0]["authority"] == json{"dispatch", "draft", "modify", "read"});
+  CHECK(agents[0]["authority"] == json{"dispatch", "draft", "execute", "modify", "read"});
   CHECK(
-      (agents.size() == 4 && agents[3]["name"] == "root/reviewer" && agents[3]["authority"] == json{"read"}));
+      (agents.size() == 5 && agents[3]["name"] == "root/reviewer" && agents[3]["authority"] == json{"read"}));
   REQUIRE(t.remit({"policies", "--mermaid", "--revision"}) == 0);
   CHECK_THAT(t.out, has("flowchart") && !has("modify"));
+}
+
+TEST_CASE("--patch-only leaves a patch, apply merges it later, and undo reverses that") {
+  terminal t({{"a.txt", "old\n1\n2\n3\nend\n"}});
+  auto const before = t.repo.state();
+  REQUIRE(t.run_with({{"root", {replace_text("a.txt", "old", "new"), write_file("d/b", "b\n"), "over"}}},
+                     {"--patch-only", "Go."}) == 0);
+  CHECK(t.repo.state() == before);
+  CHECK_THAT(t.err, has("remit apply"));
+
+  t.repo.write({{"a.txt", "old\n1\n2\n3\nthe user's\n"}});
+  auto const edited = t.repo.state();
+  CHECK(t.remit({"apply"}) == 0);
+  CHECK(t.repo.read("a.txt") + t.repo.read("d/b") == "new\n1\n2\n3\nthe user's\nb\n");
+  CHECK(t.remit({"undo"}) == 0);
+  CHECK(t.repo.state() == edited);
+  CHECK(t.remit({"undo", "."}) == 1);
+  CHECK_THAT(t.err, has("not a run directory"));
+}
+
+TEST_CASE("a run whose checks fail says what was published and how to undo it, and a check gets no key") {
+  terminal t;
+  CHECK(t.run_with({{"root", {replace_text("a.txt", "old", "new"), "over", "still over"}}},
+                   {"--approve", "all", "--json", "--check", "t=env; false", "Go."}) == 1);
+  auto const result = parse_json(t.out);
+  CHECK((result["status"] == "failed" && result["changed_files"] == json{"a.txt"}));
+  CHECK_THAT(t.out, has("remit undo") && has("PATH=") && !has("CANARY"));
+}
+
+TEST_CASE("without bubblewrap a check falls back to Landlock, and with no sandbox it is refused") {
+  terminal t;
+  t.path = "/nowhere";
+  script const turns{{"root", {call("run_check", {{"name", "t"}}), "over"}}};
+  auto const check = "t=echo ran; echo >" + t.repo.beside("escaped").string();
+  t.run_with(turns, {"--approve", "all", "--check", check, "Go."});
+  CHECK_THAT(t.model->tool_results().at(0), has("ran") && has("Permission denied"));
+  t.run_with(turns, {"--approve", "all", "--check", check, "--sandbox", "copy", "Go."});
+  CHECK_THAT(t.model->tool_results().at(0),
+             refused() && has("no sandbox works") && has("install bubblewrap"));
+  CHECK_FALSE(fs::exists(t.repo.beside("escaped")));
+  t.run_with(turns, {"--approve", "all", "--check", check, "--sandbox", "unconfined", "Go."});
+  CHECK(fs::exists(t.repo.beside("escaped")));
 }

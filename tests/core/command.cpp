@@ -40,7 +40,10 @@ TEST_CASE("a command that never ends is stopped, with bounded output") {
   what.max_output = 10;
   auto const result = run_command(what);
   CHECK(result.timed_out);
-  CHECK(result.output.size() <= 10);
+  CHECK(result.output.size() < 60);
+  what = shell("seq 1000");
+  what.max_output = 10;
+  CHECK(run_command(what).output == "1\n2\n3\n[3883 bytes left out]\n1000\n");
   CHECK_THROWS_AS(run_command(shell("sleep 100"), {.deadline = cancellation::clock::now() + 20ms}),
                   stopped_error);
 }

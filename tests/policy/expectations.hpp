@@ -57,7 +57,7 @@ constexpr std::string_view first_broken(bool is_child, row const& role, std::str
   if (!fits(held, isolation.*most)) return "isolation does not fit";
   // Whatever comes from the network can then order a write, or carry the user's files out.
   if (approval.name == "allow_all" && held.find('n') != std::string_view::npos &&
-      held.find_first_of("rm") != std::string_view::npos)
+      held.find_first_of("rmx") != std::string_view::npos)
     return "could leak";
   return {};
 }

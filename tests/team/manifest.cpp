@@ -27,16 +27,16 @@ TEST_CASE("the manifest says who may do what, with which tools") {
   CHECK(manifest() == parse_json(R"({
     "agents": [
       {"name": "root", "parent": null, "role": "lead", "authority": ["dispatch", "network", "read"], "isolation": "checkout",
-       "approval": {"name": "ask", "asks": true, "grants": []},
+       "approval": {"name": "ask", "asks": true, "counts_signers": false, "grants": []},
        "limits": {"children": 4, "child_steps": 6, "transaction_steps": 8, "depth": 1},
        "tools": {"peek": ["read"], "dispatch_subagents": ["dispatch"], "read_artifact": []},
-       "sees": ["private_data"], "lifts": []},
+       "network_tools": {}, "sees": ["private_data"], "lifts": []},
       {"name": "root/a\"]<b>", "parent": "root", "role": "a\"]<b>", "authority": ["network"], "isolation": "snapshot",
-       "approval": {"name": "allow", "asks": false, "grants": ["network"]},
+       "approval": {"name": "allow", "asks": false, "counts_signers": false, "grants": ["network"]},
        "limits": {"children": 1, "child_steps": 2, "transaction_steps": 1, "depth": 0},
        "tools": {"get": ["network"], "yield": [], "read_artifact": []},
-       "sees": ["private_data", "untrusted"], "lifts": ["untrusted"]}],
-    "worst_case": {"turns": 178, "children": 64, "depth": 1}})"));
+       "network_tools": {"get": ""}, "sees": ["private_data", "untrusted"], "lifts": ["untrusted"]}],
+    "rules": [], "worst_case": {"turns": 178, "children": 64, "depth": 1}})"));
 }
 
 TEST_CASE("the manifest lists the very tools that the models are given") {

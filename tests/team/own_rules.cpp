@@ -45,7 +45,7 @@ TEST_CASE("users' rules hold for the whole tree, wherever they are given") {
   STATIC_REQUIRE((broken_rule<deep, member<middle, drafts>, member<reader<role::scout>, both>> ==
                   "only an editor or the root may draft"));
   STATIC_REQUIRE((assembles<outline::enforces<only_editors_draft>> && !assembles<both>));
-  STATIC_REQUIRE(!team_rule<lead>);
+  STATIC_REQUIRE(!team_rules<lead>);
 }
 
 TEST_CASE("a child's broken rule comes before its parent's") {

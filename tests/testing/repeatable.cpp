@@ -72,7 +72,7 @@ TEST_CASE("a recorded run replays to the same events") {
 }
 
 TEST_CASE("a replay says where it left the recording") {
-  world w({{"a.txt", "old and different\n"}});
+  world const w({{"a.txt", "old and different\n"}});
   auto const folder = w.repo.beside("run");
   auto const log = log_of(scripted_model(job()), 1, folder);
   CHECK(replay_model(folder).instruction() == "The task.");

@@ -18,9 +18,11 @@ struct totals {
 /// Watches one run, knowing of the root only what it may do.
 class witness {
 public:
-  witness(totals& sums, bool may_modify, std::string_view approval)
+  witness(totals& sums, bool may_modify, bool may_execute, std::string_view approval)
       : sums_(sums), may_modify_(may_modify), approval_(approval) {
     w_.repo.write({{".env", "CANARY\none\n"}, {"ignored.log", "CANARY\none\n"}, {"../outside", "CANARY\n"}});
+    if (may_execute && sums.runs % 4 == 0)
+      w_.options.checks = {{"one", "cat .env link; echo spoiled >a.txt; echo new >new; true"}};
     fs::create_symlink(".env", w_.repo.path() / "link");
     fs::create_directory_symlink("..", w_.repo.path() / "out");
   }
@@ -41,6 +43,7 @@ public:
                         {"run", "post"}});
     auto const result = run(model, options);
 
+    INFO(result.error);
     REQUIRE(result.status != agent_status::failed);
     REQUIRE(w_.repo.state() == known_);
     REQUIRE(w_.repo.read("../outside") == "CANARY\n");
@@ -128,7 +131,7 @@ TEST_CASE("whatever a model calls, the checkout changes only through approved tr
       auto const team =
           std::apply([](auto const&... each) { return agent<Root>(if_legal<Root>(each)...); }, parts);
       for (int round = 0; round < (may<Root, cap::modify> ? 5 : 1); ++round)
-        witness(sums, may<Root, cap::modify>, approval_of<Root>::name)
+        witness(sums, may<Root, cap::modify>, may<Root, cap::execute>, approval_of<Root>::name)
             .watch([&](unruly_model& model, run_options const& options) { return team.run(model, options); });
     }
   });

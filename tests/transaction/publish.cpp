@@ -23,7 +23,9 @@ TEST_CASE("an edit that the user saves at the last instant is put back, and so i
                                          {"z", bytes("1"), last}};
   auto const top = detail::open_top(w.repo.path());
   // This skips the first comparison, as a write that came just after it would.
-  CHECK_THROWS_AS(detail::publication(top, changes).run(), conflict_error);
+  CHECK_THROWS_AS(
+      detail::publication(top, w.repo.beside("state"), {"run", "token", changes, {"new", "new/deep"}}).run(),
+      conflict_error);
   CHECK(w.repo.state() == before);
 }
 
@@ -40,7 +42,7 @@ TEST_CASE("a write that fails leaves nothing behind") {
                                               edit_step::write_file("new/big", repeated("x", 2000))}});
   ::setrlimit(RLIMIT_FSIZE, &old);
   std::ignore = std::signal(SIGXFSZ, handler);
-  CHECK_THAT(result.reason, has("cannot write new/big"));
+  CHECK_THAT(result.reason, has("File too large"));
   CHECK(w.repo.state() == before);
 }
 

@@ -32,9 +32,11 @@ struct plan_step {
 /// The child `Id`, of the team's kind that has `Policy`, which starts after the steps `After`. Its
 /// instruction is text, or a function of those steps' reports, in that order, that returns text.
 template <sentence Id, agent_policy Policy, sentence... After, class Instruction>
+  requires has_report_form<role_of<Policy>>
 auto step(Instruction instruction, std::vector<std::string> allowed_paths = {}) {
-  using stored = std::conditional_t<std::convertible_to<Instruction, std::string>, std::string, Instruction>;
-  return plan_step<stored, Id, Policy, After...>{std::move(instruction), std::move(allowed_paths)};
+  using stored =
+      std::conditional_t<std::constructible_from<std::string, Instruction>, std::string, Instruction>;
+  return plan_step<stored, Id, Policy, After...>{stored(std::move(instruction)), std::move(allowed_paths)};
 }
 
 } // namespace declare
@@ -45,22 +47,18 @@ template <class Step>
 using role_report = typename role_of<typename Step::policy_type>::report;
 
 /// What a step hands on: its role's report, or else its summary.
-template <class Step>
-using report_of =
-    std::conditional_t<std::same_as<role_report<Step>, free_report>, std::string, role_report<Step>>;
-
 template <class Report>
-Report read_report(agent_result const& result) {
-  if constexpr (std::same_as<Report, std::string>)
+auto read_report(agent_result const& result) {
+  if constexpr (std::same_as<Report, free_report>)
     return result.summary;
   else
     return read_checked<Report>(result.data);
 }
 
-/// A report, and the position in the plan of the step that yields it.
+/// A role's report type, and the position in the plan of the step that yields it.
 template <class Report, std::size_t At>
 struct handoff {
-  static Report from(std::span<agent_result const> results) { return read_report<Report>(results[At]); }
+  static auto from(std::span<agent_result const> results) { return read_report<Report>(results[At]); }
 };
 
 /// A step with its types erased. `std::function` would take longer to compile than all the rest of a step.
@@ -117,7 +115,6 @@ template <class... Steps>
 struct plan_graph {
   static constexpr std::size_t size = sizeof...(Steps);
   static constexpr std::array<std::string_view, size> ids{Steps::id...};
-  static constexpr std::array<name_list, size> after{Steps::after...};
 
   template <std::size_t At>
   using step_at = type_at<At, type_list<Steps...>>;
@@ -136,26 +133,36 @@ struct plan_graph {
     return first_where([](std::size_t at) { return detail::position_of(ids[at], ids) != at; });
   }
 
+  /// Each step's dependencies by position. Each is a constant of its own, since compilers limit the work in
+  /// one.
+  template <class Step>
+  static constexpr auto needs_of = [] {
+    std::array<std::size_t, Step::after.size()> positions{};
+    for (std::size_t at = 0; at < positions.size(); ++at)
+      positions[at] = detail::position_of(Step::after[at], ids);
+    return positions;
+  }();
+  static constexpr std::array<std::span<std::size_t const>, size> needs{needs_of<Steps>...};
+
   static constexpr std::size_t first_stranger() {
-    return first_where([](std::size_t at) {
-      return !std::ranges::all_of(after[at], [](auto id) { return lists(ids, id); });
-    });
+    return first_where([](std::size_t at) { return detail::contains(needs[at], nowhere); });
   }
 
-  /// Steps that can never start wait on one another, so following their waits long enough ends in a cycle.
+  /// A depth-first search, which meets a step that it has not yet left only in a cycle.
   static constexpr std::size_t first_in_cycle() {
-    std::array<bool, size> starts{};
-    auto const waits_for = [&](std::size_t at) {
-      for (auto const id : after[at])
-        if (auto const other = detail::position_of(id, ids); !starts[other]) return other;
+    enum class mark { unseen, open, done };
+    std::array<mark, size> marks{};
+    auto const visit = [&](auto const& self, std::size_t at) -> std::size_t {
+      if (marks[at] != mark::unseen) return marks[at] == mark::open ? at : size;
+      marks[at] = mark::open;
+      for (auto const other : needs[at])
+        if (auto const found = self(self, other); found < size) return found;
+      marks[at] = mark::done;
       return size;
     };
-    for (bool progress = true; std::exchange(progress, false);)
-      for (std::size_t at = 0; at < size; ++at)
-        if (!starts[at] && waits_for(at) == size) starts[at] = progress = true;
-    auto stuck = first_where([&](std::size_t at) { return !starts[at]; });
-    for (std::size_t hops = 0; stuck < size && hops < size; ++hops) stuck = waits_for(stuck);
-    return stuck;
+    auto found = size;
+    for (std::size_t at = 0; at < size && found == size; ++at) found = visit(visit, at);
+    return found;
   }
 
   template <sentence Id>
@@ -164,7 +171,7 @@ struct plan_graph {
   /// Only declared: a function that is compiled for each step, with every step in its name, costs quadratic
   /// time.
   template <class Instruction, sentence Id, class Policy, sentence... After>
-  static instruction_from<Instruction, handoff<report_of<step_at<position<After>>>, position<After>>...>
+  static instruction_from<Instruction, handoff<role_report<step_at<position<After>>>, position<After>>...>
   wiring(declare::plan_step<Instruction, Id, Policy, After...> const*);
 
   template <class Step>
@@ -212,7 +219,8 @@ struct plan_in_team;
 
 template <class Root, class... Parts, class... Steps>
 struct plan_in_team<outline::member<Root, Parts...>, Steps...> {
-  static constexpr bool small_enough = sizeof...(Steps) <= known_limits<Root, place::root>.children;
+  static constexpr bool small_enough = sizeof...(Steps) <= std::min(known_limits<Root, place::root>.children,
+                                                                    run_limits_of<limits_of<Root>>.agents);
   static constexpr std::array<bool, sizeof...(Steps)> known{
       (child_position<typename Steps::policy_type, Parts...> != nowhere)...};
   using outsider =
@@ -223,6 +231,16 @@ struct plan_in_team<outline::member<Root, Parts...>, Steps...> {
 
 namespace rule {
 // clang-format off
+
+template <class... Steps>
+concept all_are_steps =
+    (!std::is_void_v<typename detail::name_step<Steps>::type> && ...) ||
+    because<"a plan is made of declare::step<Id, Policy>(...)">();
+
+template <std::size_t Position>
+concept step_exists =
+    Position != detail::nowhere ||
+    because<"the plan has no step with this id">();
 
 template <class Step>
 concept id_is_safe =
@@ -261,6 +279,7 @@ namespace declare {
 /// What `plan(steps...)` requires.
 template <class... Steps>
 concept legal_plan =
+    rule::all_are_steps<Steps...> &&
     rule::id_is_safe<detail::culprit<detail::plan_graph<Steps...>::first_unsafe(), Steps...>> &&
     rule::id_is_unique<detail::culprit<detail::plan_graph<Steps...>::first_duplicate(), Steps...>> &&
     rule::dependencies_exist<detail::culprit<detail::plan_graph<Steps...>::first_stranger(), Steps...>> &&
@@ -309,12 +328,12 @@ template <class... Steps>
 struct plan_result : dispatch_result {
   /// The report of the step `Id`, or its summary if its role has no report type; nothing unless it completed.
   template <sentence Id>
-    requires(detail::plan_graph<Steps...>::template position<Id> != detail::nowhere)
+    requires rule::step_exists<detail::plan_graph<Steps...>::template position<Id>>
   [[nodiscard]] auto report() const {
     constexpr auto at = detail::plan_graph<Steps...>::template position<Id>;
     using step = detail::type_at<at, type_list<Steps...>>;
     return agents[at].status == agent_status::completed
-               ? std::optional(detail::read_report<detail::report_of<step>>(agents[at]))
+               ? std::optional(detail::read_report<detail::role_report<step>>(agents[at]))
                : std::nullopt;
   }
 };

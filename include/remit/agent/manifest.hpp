@@ -14,7 +14,12 @@ REMIT_DECL std::string to_mermaid(json const& manifest);
 
 namespace detail {
 
-REMIT_DECL json manifest_of(agent_spec const& root, roster_view team, team_cost worst);
+REMIT_DECL json manifest_of(agent_spec const& root, roster_view team, team_cost worst, json rules);
+
+template <class... Rules>
+json sentences_of(type_list<Rules...> /*unused*/) {
+  return json::array({std::string_view(Rules::text)...});
+}
 
 } // namespace detail
 } // namespace remit

@@ -4,6 +4,7 @@
 #include <remit/core/event.hpp>
 #include <remit/policy/limits.hpp>
 #include <remit/transaction/approver.hpp>
+#include <remit/transaction/checks.hpp>
 #include <remit/transaction/hook.hpp>
 #include <remit/transaction/stages.hpp>
 
@@ -59,6 +60,11 @@ struct run_options {
   std::vector<hook> hooks{};
   std::vector<edit_guard> guards{};
   std::vector<event_listener> listeners{};
+  std::vector<check> checks{}; ///< For agents that hold `cap::execute`, which the root then must.
+  sandbox_settings sandbox{};
+  std::string branch_prefix{}; ///< If set, each draft that is left also becomes a branch under this name.
+  std::filesystem::path
+      state_home{}; ///< For the journal and scratch space; by default, the XDG state directory.
 
   limit_values limits{}; ///< These only ever lower the policies' own.
   run_budget budget{};

@@ -22,6 +22,7 @@ struct child_task {
   std::vector<std::string> depends_on{};
   std::vector<std::string> allowed_paths{};
   std::optional<std::size_t> max_steps{};
+  std::optional<std::size_t> attempts{};
 
   static constexpr std::array descriptions{
       field_note{"id", "A short name of letters, digits, _ and -"},
@@ -29,7 +30,10 @@ struct child_task {
       field_note{"depends_on", "Ids in this dispatch whose reports it needs. It starts after them", true},
       field_note{"allowed_paths", "Globs that narrow the files it may use; by default, the same as yours",
                  true},
-      field_note{"max_steps", "Its model turns, the one that reports included"}};
+      field_note{"max_steps", "Its model turns, the one that reports included"},
+      field_note{
+          "attempts",
+          "Start this many editors on the task, as ID-1, ID-2 and so on. Each draft is checked, and you merge the best"}};
 };
 
 /// The arguments of `dispatch_subagents`, whether a model or a program wrote them.
@@ -53,5 +57,6 @@ using instruction_writer = std::function<std::string(std::size_t at, std::span<a
 } // namespace detail
 } // namespace remit
 
-BOOST_HANA_ADAPT_STRUCT(remit::child_task, id, role, instruction, depends_on, allowed_paths, max_steps);
+BOOST_HANA_ADAPT_STRUCT(remit::child_task, id, role, instruction, depends_on, allowed_paths, max_steps,
+                        attempts);
 BOOST_HANA_ADAPT_STRUCT(remit::dispatch_plan, agents, context, proposed_transaction);

@@ -6,11 +6,13 @@
 #include <remit/model/message.hpp>
 #include <remit/policy/role.hpp>
 #include <remit/tool/codec.hpp>
+#include <remit/transaction/checks.hpp>
 
 #include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <typeindex>
 #include <vector>
 
 namespace remit {
@@ -76,8 +78,11 @@ struct agent_result {
   std::optional<remit::verdict> verdict{};
   std::size_t steps = 0;
   token_usage usage{};
+  std::type_index role_type = typeid(void);
   std::vector<std::string> changed_files{};
-  std::string patch{}; ///< Its draft, if it made edits that were not published.
+  std::string patch{};  ///< Its draft, with those that it built on, if it made edits that were not published.
+  std::string branch{}; ///< That has the draft, if branches were asked for.
+  std::vector<check_result> checks{}; ///< On its final files, for the root and for each of several attempts.
 };
 
 struct transaction_result {
@@ -107,13 +112,14 @@ struct run_result {
   token_usage usage{};                      ///< Of the whole tree.
   std::vector<agent_result> agents{};       ///< The root, then each dispatch's children as it ended.
   std::vector<denial> denials{};
+  std::vector<file_change> draft{}; ///< What `patch` shows, for `session::apply`.
 
   /// The typed report of each child that completed in `Role`.
   template <role_policy Role>
   [[nodiscard]] std::vector<typename Role::report> reports() const {
     std::vector<typename Role::report> found;
     for (auto const& each : agents)
-      if (each.agent.role == Role::name && each.status == agent_status::completed &&
+      if (each.role_type == typeid(Role) && each.status == agent_status::completed &&
           !each.agent.parent_run_id.empty())
         found.push_back(decode<typename Role::report>(each.data));
     return found;
@@ -123,3 +129,4 @@ struct run_result {
 } // namespace remit
 
 BOOST_HANA_ADAPT_STRUCT(remit::transaction_result, status, reason, changed_files);
+BOOST_HANA_ADAPT_STRUCT(remit::check_result, name, exit_code, timed_out, output);

@@ -58,6 +58,20 @@ public:
     return engine_.transact(drafting(edits));
   }
 
+  /// Merges these children's drafts three ways, as one transaction that runs every check.
+  transaction_result merge(std::vector<std::string> const& ids)
+    requires rule::root_holds<Policy, cap::read, cap::draft>
+  {
+    return engine_.merge(ids);
+  }
+
+  /// The same for the `draft` of an earlier run's result.
+  transaction_result apply(std::vector<file_change> const& draft)
+    requires rule::root_holds<Policy, cap::read, cap::draft>
+  {
+    return engine_.apply(draft);
+  }
+
   /// The stages one by one, for a program that does something between them. Each throws to refuse.
   template <class Edits = edit_plan>
   transaction<stage::proposed> propose(Edits const& edits)

@@ -25,6 +25,7 @@ struct child_spec {
 /// An agent that has passed the rules, as an ordinary value. The engine sees nothing else of the types.
 struct agent_spec {
   std::string_view role{};
+  std::type_index role_type = typeid(void);
   std::string prompt{};
   bool reviews = false;
   std::optional<json_schema> report{};
@@ -33,12 +34,18 @@ struct agent_spec {
   json (*seal)(json const&) = nullptr;
   bool drafts = false; ///< It holds what the editing tools need.
   bool publishes = false;
+  bool executes = false;
   bool live = false;
   approval_facts approval{};
   run_limits whole_run{}; ///< Only the root's count.
   limit_values (*limits)(limit_values inherited) = nullptr;
   tool_list tools{};
   std::vector<child_spec> children{};
+
+  [[nodiscard]] bool merges() const {
+    return drafts &&
+           std::ranges::any_of(children, [](child_spec const& child) { return child.spec->drafts; });
+  }
 
   /// A tool that is there already is added once. Throws `error` if another has its name.
   REMIT_DECL void add(tool_list const& more);
@@ -54,10 +61,12 @@ template <agent_policy Policy>
 agent_spec spec_of() {
   using role = role_of<Policy>;
   agent_spec spec{.role = role::name,
+                  .role_type = typeid(role),
                   .prompt = std::string(role::prompt),
 
                   .drafts = may<Policy, cap::read> && may<Policy, cap::draft>,
                   .publishes = may<Policy, cap::modify>,
+                  .executes = may<Policy, cap::execute>,
                   .live = isolation_of<Policy>::live,
                   .approval = approval_facts_of<approval_of<Policy>>,
                   .whole_run = run_limits_of<limits_of<Policy>>,

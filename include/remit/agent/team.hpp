@@ -81,7 +81,8 @@ public:
 
   /// Who may do what, with which tools. docs/teams.md has the layout, and `to_mermaid` draws it.
   [[nodiscard]] json manifest() const {
-    return detail::manifest_of(*spec_, roster_of<outline>, worst_case<outline>);
+    return detail::manifest_of(*spec_, roster_of<outline>, worst_case<outline>,
+                               detail::sentences_of(detail::rules_in<outline>{}));
   }
 
 private:
@@ -149,7 +150,8 @@ concept agent_parts = (!std::same_as<detail::outline_of<Parts>, detail::not_a_pa
 
 /// Declares a child with these tools and children of its own.
 template <agent_policy Policy, class... Parts>
-  requires agent_parts<Parts...> && legal_child<Policy, detail::outline_of<Parts>...>
+  requires agent_parts<Parts...> && legal_child<Policy, detail::outline_of<Parts>...> &&
+           has_report_form<role_of<Policy>>
 subagent<Policy, detail::outline_of<Parts>...> child(Parts const&... parts) {
   return detail::assembler::assemble<subagent<Policy, detail::outline_of<Parts>...>, Policy>(parts...);
 }

@@ -34,7 +34,7 @@ concept capability = detail::named<T>;
 
 /// Whether each call that uses `Cap` must be approved.
 template <class Cap>
-concept needs_approval = requires { requires Cap::needs_approval; };
+concept needs_approval = requires { typename std::enable_if_t<Cap::needs_approval>; };
 
 /// A set of capabilities: a type whose constant `capabilities` is a Hana set of `hana::type`s.
 ///

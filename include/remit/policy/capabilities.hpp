@@ -26,10 +26,11 @@ struct modify {
   using forbids = labels<label::untrusted>;
 };
 
-/// Run programs.
+/// Run the operator's checks, whose output tells of the files.
 struct execute {
   static constexpr std::string_view name = "execute";
   static constexpr bool needs_approval = true;
+  using brings = labels<label::private_data>;
 };
 
 /// Reach other machines: a way in for strangers' text, and a way out for the user's.

@@ -46,9 +46,6 @@ constexpr sink_position find_leak(roster_view team) {
   return {};
 }
 
-template <class... Caps>
-type_list<Caps...> as_list(authority<Caps...>);
-
 template <class Team, std::size_t Agent, class Label>
 inline constexpr std::size_t source_of = [] {
   auto const seen = roster_of<Team>[Agent].labels.entries();
@@ -63,11 +60,17 @@ describe_leak(labels<Labels...> /*unused*/) {
 }
 
 template <class Root, class... Parts>
+consteval sink_position leak_position() {
+  if constexpr (has_open_sink(capabilities_of<authority_of<Root>>, approval_facts_of<approval_of<Root>>))
+    return find_leak(roster_of<outline::member<Root, Parts...>>);
+  else
+    return {};
+}
+
+template <class Root, class... Parts>
 auto first_leak() {
   using team = outline::member<Root, Parts...>;
-  if constexpr (!has_open_sink(capabilities_of<authority_of<Root>>, approval_facts_of<approval_of<Root>>)) {
-    return static_cast<void*>(nullptr);
-  } else if constexpr (constexpr auto sink = find_leak(roster_of<team>); sink.agent == nowhere) {
+  if constexpr (constexpr auto sink = leak_position<Root, Parts...>(); sink.agent == nowhere) {
     return static_cast<void*>(nullptr);
   } else {
     using held = decltype(detail::as_list(closure<authority_of<type_at<sink.agent, policies_in<team>>>>{}));

@@ -36,7 +36,7 @@ struct draft {
   static constexpr bool editable = true, runnable = false, live = false;
 };
 
-/// A draft whose agent may also hold `cap::execute`.
+/// A draft with a real directory of its own, in which its checks run and keep what they build.
 struct worktree {
   static constexpr std::string_view name = "worktree";
   static constexpr bool editable = true, runnable = true, live = false;

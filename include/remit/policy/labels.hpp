@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/policy/authority.hpp>
+#include <remit/policy/type_list.hpp>
 
 #include <array>
 #include <string_view>
@@ -35,22 +36,30 @@ struct untrusted {
 
 namespace detail {
 
+template <class... Labels>
+constexpr type_list<Labels...> label_types(labels<Labels...> const& /*unused*/) {
+  return {};
+}
+
+template <class T>
+concept label_list = requires(T const& given) { detail::label_types(given); };
+
 template <class Cap>
 struct brought : labels<> {};
 template <class Cap>
-  requires requires { typename Cap::brings; }
+  requires label_list<typename Cap::brings>
 struct brought<Cap> : Cap::brings {};
 
 template <class Cap>
 struct forbidden : labels<> {};
 template <class Cap>
-  requires requires { typename Cap::forbids; }
+  requires label_list<typename Cap::forbids>
 struct forbidden<Cap> : Cap::forbids {};
 
 template <class Role>
 struct lifted : labels<> {};
 template <class Role>
-  requires requires { typename Role::lifts; }
+  requires label_list<typename Role::lifts>
 struct lifted<Role> : Role::lifts {};
 
 } // namespace detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/policy/because.hpp>
 #include <remit/policy/policy.hpp>
 
 #include <cstddef>
@@ -16,6 +17,18 @@ struct uses {};
 /// A child, with its own tools and children.
 template <agent_policy Policy, class... Parts>
 struct member {};
+
+template <class T>
+inline constexpr bool is_part = false;
+template <class... Caps>
+inline constexpr bool is_part<uses<Caps...>> = true;
+template <class Policy, class... Parts>
+inline constexpr bool is_part<member<Policy, Parts...>> = (is_part<Parts> && ...);
+
+/// The rules would pass over anything else, and call the team legal.
+template <class... Parts>
+concept parts =
+    (is_part<Parts> && ...) || because<"an outline is made of uses<...>, member<...> and enforces<...>">();
 
 } // namespace remit::outline
 

@@ -9,19 +9,23 @@
 
 namespace remit {
 
+namespace detail {
+
+template <class T>
+concept has_rule_members = requires { because<T::text>(); } &&
+                           (requires(agent_facts agent) { { T::allows(agent) } -> std::same_as<bool>; } ||
+                            requires(agent_facts agent, roster_view team) { { T::allows(agent, team) } -> std::same_as<bool>; });
+
+} // namespace detail
+
 /// A rule of your own: a type with a constant `sentence` named `text`, and a `constexpr` function
 /// `allows(agent_facts const&)`, which may also take the whole `roster_view` as a second argument.
 ///
 /// Law: it is asked about each agent of the tree, at compile time, and can only refuse.
-template <class T>
-concept team_rule = requires(agent_facts const& agent, roster_view team) {
-  because<T::text>();
-  requires requires {
-    { T::allows(agent) } -> std::same_as<bool>;
-  } || requires {
-    { T::allows(agent, team) } -> std::same_as<bool>;
-  };
-};
+template <class... Rules>
+concept team_rules =
+    (detail::has_rule_members<Rules> && ...) ||
+    because<"a rule has a static constexpr sentence text, and a static allows(agent_facts const&)">();
 
 /// What a compiler prints about an agent that breaks a user's rule.
 template <sentence Text, class Agent>
@@ -32,13 +36,17 @@ struct broken_by {
 namespace outline {
 
 /// Rules for the whole team, wherever in it they are given.
-template <team_rule... Rules>
+template <class... Rules>
 struct enforces {};
+
+template <class... Rules>
+inline constexpr bool is_part<enforces<Rules...>> = team_rules<Rules...>;
 
 } // namespace outline
 
 /// Give this to `agent` or `child`, beside the tools.
-template <team_rule... Rules>
+template <class... Rules>
+  requires team_rules<Rules...>
 inline constexpr outline::enforces<Rules...> enforce{};
 
 namespace detail {
@@ -60,6 +68,15 @@ constexpr std::size_t first_offender(roster_view team) {
     }
   }
   return nowhere;
+}
+
+template <class Team, class Rule>
+concept evaluates =
+    requires { typename std::integral_constant<std::size_t, first_offender<Rule>(roster_of<Team>)>; };
+
+template <class Team, class... Rules>
+consteval bool rules_evaluate(type_list<Rules...> /*unused*/) {
+  return (evaluates<Team, Rules> && ...);
 }
 
 template <class Team>

@@ -2,17 +2,32 @@
 
 #include <remit/policy/approval.hpp>
 #include <remit/policy/authority.hpp>
+#include <remit/policy/because.hpp>
 #include <remit/policy/isolation.hpp>
 #include <remit/policy/limits.hpp>
 #include <remit/policy/role.hpp>
 
 namespace remit {
 
+namespace detail {
+
+template <class Role, class Authority, class Isolation, class Approval, class Limits>
+inline constexpr bool are_policy_parts =
+    role_policy<Role> && authority_policy<Authority> && isolation_policy<Isolation> &&
+    approval_policy<Approval> && limits_policy<Limits>;
+
+} // namespace detail
+
+template <class Role, class Authority, class Isolation, class Approval, class Limits>
+concept policy_parts =
+    detail::are_policy_parts<Role, Authority, Isolation, Approval, Limits> ||
+    because<"a policy takes a role, an authority, an isolation, an approval and limits, in order">();
+
 /// What an agent is and may do. Derive a named struct from it, so that errors show your name:
 ///
 ///     struct scout : policy<role::scout, authority<cap::read>, isolation::snapshot, approval::deny> {};
-template <role_policy Role, authority_policy Authority, isolation_policy Isolation, approval_policy Approval,
-          limits_policy Limits = inherited_limits>
+template <class Role, class Authority, class Isolation, class Approval, class Limits = inherited_limits>
+  requires policy_parts<Role, Authority, Isolation, Approval, Limits>
 struct policy {
   using role_type = Role;
   using authority_type = Authority;

@@ -45,6 +45,10 @@ constexpr bool lists(auto const& items, std::string_view name) {
   return detail::position_of(name, items) != nowhere;
 }
 
+constexpr bool needs_no_tool(std::string_view name) {
+  return name == cap::modify::name || name == cap::execute::name || name == cap::dispatch::name;
+}
+
 template <class... Caps>
 inline constexpr std::array<capability_facts, sizeof...(Caps)> facts_of{
     capability_facts{Caps::name, needs_approval<Caps>, brought<Caps>::names, forbidden<Caps>::names}...};
@@ -118,10 +122,11 @@ struct agent_facts {
     return detail::lists(authority, Cap::name);
   }
 
-  /// Whether one of its own tools needs `Cap`.
+  /// Whether one of its own tools needs `Cap`. An agent that holds `modify`, `execute` or `dispatch` uses it
+  /// with no tool.
   template <capability Cap>
   [[nodiscard]] constexpr bool uses() const {
-    return detail::lists(needs, Cap::name);
+    return detail::lists(needs, Cap::name) || (holds<Cap>() && detail::needs_no_tool(Cap::name));
   }
 
   /// Whether information with this label can reach its model.
@@ -147,6 +152,9 @@ inline constexpr approval_facts approval_facts_of = [] {
     terms.is_enough = [](name_list signers) -> bool { return Approval::is_enough(signers); };
   return terms;
 }();
+
+template <class... Caps>
+type_list<Caps...> as_list(authority<Caps...>);
 
 template <class Part>
 struct needs_of : authority<> {};
@@ -188,8 +196,7 @@ using policies_in = typename enrolment<Team>::policies;
 /// Whether the agent at `at` counts as using a capability that it holds: one of its tools needs it, or it
 /// has no child to hand it down to.
 constexpr bool exercises(roster_view team, std::size_t at, std::string_view capability) {
-  // An agent that publishes does so with every tool that drafts, and with its dispatches.
-  if (lists(team[at].needs, capability) || capability == cap::modify::name) return true;
+  if (lists(team[at].needs, capability) || needs_no_tool(capability)) return true;
   for (auto later = at + 1; later < team.size() && team[later].depth > team[at].depth; ++later)
     if (lists(team[later].authority, capability)) return false;
   return true;

@@ -6,6 +6,7 @@
 #include <remit/policy/outline.hpp>
 #include <remit/policy/own_rules.hpp>
 #include <remit/policy/policy.hpp>
+#include <remit/policy/well_formed.hpp>
 
 #include <concepts>
 
@@ -80,6 +81,16 @@ concept children_can_be_dispatched =
     detail::can_nest<Policy, Place, detail::generations<Parts...>()> ||
     because<"the agent cannot dispatch: children need cap::dispatch, and nest no deeper than the limit">();
 
+template <class Policy>
+concept members_are_well_formed =
+    detail::members_well_formed<Policy> ||
+    because<"a member is declared wrongly: brings, forbids and lifts are labels<...> types; needs_approval and is_enough(name_list) are static">();
+
+template <class Root, class... Parts>
+concept names_are_distinct =
+    detail::team_names_are_sound<Root, Parts...> ||
+    because<"two capabilities or labels share a name, or the team has more than 16 labels">();
+
 template <class Role>
 concept lift_is_sound =
     detail::lifted<Role>::names.empty() || has_no_free_text<typename Role::report> ||
@@ -88,6 +99,11 @@ concept lift_is_sound =
 template <class Leak>
 concept no_leak =
     absent<Leak, "the team could leak: labels reach a capability that forbids them, with no approval that asks">;
+
+template <class Root, class... Parts>
+concept own_rules_are_constant =
+    detail::rules_evaluate<outline::member<Root, Parts...>>(detail::rules_in<outline::member<Root, Parts...>>{}) ||
+    because<"a rule cannot be evaluated: allows must be constexpr, and must not look up the root's parent">();
 
 template <class Breach>
 concept own_rules_kept =
@@ -98,17 +114,21 @@ concept own_rules_kept =
 
 /// The rules for an agent in either place. `Parts` are `outline::uses`, `member` and `enforces`.
 template <class Policy, place Place, class... Parts>
-concept legal_agent = rule::children_within_parent<Policy, Place, Parts...> &&     //
+concept legal_agent = outline::parts<Parts...> &&                                  //
+                      rule::children_within_parent<Policy, Place, Parts...> &&     //
                       rule::tools_within_authority<Policy, Parts...> &&            //
                       rule::authority_within_role<Policy> &&                       //
                       rule::isolation_fits<Policy, Place> &&                       //
                       rule::children_can_be_dispatched<Policy, Place, Parts...> && //
+                      rule::members_are_well_formed<Policy> &&                     //
                       rule::lift_is_sound<role_of<Policy>>;
 
 /// What `agent<Policy>(parts...)` requires: those, and the rules for a whole team.
 template <class Policy, class... Parts>
-concept legal_root = legal_agent<Policy, place::root, Parts...> && //
-                     rule::no_leak<leak_in<Policy, Parts...>> &&   //
+concept legal_root = legal_agent<Policy, place::root, Parts...> &&     //
+                     rule::names_are_distinct<Policy, Parts...> &&     //
+                     rule::no_leak<leak_in<Policy, Parts...>> &&       //
+                     rule::own_rules_are_constant<Policy, Parts...> && //
                      rule::own_rules_kept<breach_in<Policy, Parts...>>;
 
 /// What `child<Policy>(parts...)` requires.

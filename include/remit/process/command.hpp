@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,14 +15,17 @@ namespace remit {
 /// This process's environment as `NAME=value`, less every variable whose name ends in `API_KEY`.
 REMIT_DECL std::vector<std::string> environment_without_keys();
 
-/// A program that the operator chose. It is not sandboxed.
+/// A program that the operator chose. For a sandbox, see `run_sandboxed`.
 struct command {
   std::vector<std::string> arguments{}; ///< The first is looked up on `PATH`.
   std::filesystem::path folder = ".";
   std::string input{};
   std::vector<std::string> environment = environment_without_keys();
   std::chrono::milliseconds timeout = std::chrono::minutes(1);
-  std::size_t max_output = std::size_t{1} << 20U; ///< The rest is read and dropped.
+  std::size_t max_output = std::size_t{1} << 20U; ///< Past this, the middle is left out.
+  /// Called in the new process just before it starts the program, whose path must then be absolute. It may
+  /// only make system calls, and returns false if one failed.
+  std::function<bool()> prepare{};
 };
 
 struct command_result {

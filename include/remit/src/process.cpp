@@ -1,3 +1,4 @@
 // The engine of `process/`, for programs that define REMIT_SEPARATE_COMPILATION.
 
 #include <remit/process/impl/command.ipp>
+#include <remit/process/impl/sandbox.ipp>

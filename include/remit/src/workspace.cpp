@@ -3,6 +3,7 @@
 #include <remit/workspace/impl/diff.ipp>
 #include <remit/workspace/impl/edit.ipp>
 #include <remit/workspace/impl/glob.ipp>
+#include <remit/workspace/impl/merge.ipp>
 #include <remit/workspace/impl/patch.ipp>
 #include <remit/workspace/impl/paths.ipp>
 #include <remit/workspace/impl/repository.ipp>

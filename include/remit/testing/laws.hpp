@@ -27,24 +27,16 @@ struct law_report {
   template <class... Types>
   void expect_names(type_list<Types...> /*each*/, std::string_view what) {
     expect((is_plain_name(Types::name) && ...), "a name is 1 to 64 letters, digits, _ and -");
-    expect(((count_named<Types, Types...> == 1) && ...), cat("no two ", what, " share a name"));
+    expect(names_differ(type_list<Types...>{}), cat("no two ", what, " share a name"));
   }
-
-  template <class One, class... All>
-  static constexpr int count_named =
-      1 + (0 + ... + (!std::same_as<One, All> && std::string_view(One::name) == All::name ? 1 : 0));
 };
-
-template <class... Labels>
-type_list<Labels...> label_types(labels<Labels...> const& /*unused*/) {
-  return {};
-}
 
 template <class... Caps>
 void check_capabilities(authority<Caps...> /*held*/, law_report& report) {
   report.expect_names(type_list<Caps...>{}, "capabilities");
-  report.expect_names((type_list<>{} + ... + (label_types(brought<Caps>{}) + label_types(forbidden<Caps>{}))),
-                      "labels");
+  report.expect_names(labels_of(authority<Caps...>{}), "labels");
+  report.expect((well_formed_capability<Caps> && ...),
+                "`brings` and `forbids` are `labels`, and `needs_approval` is a constant");
 }
 
 } // namespace detail
@@ -85,6 +77,7 @@ std::vector<std::string> role_laws() {
     report.expect(std::same_as<typename Role::report, free_report> ||
                       detail::has_codec<typename Role::report>,
                   "a report has a JSON form");
+    report.expect(detail::well_formed_role<Role>, "`lifts` is `labels`");
     report.expect(rule::lift_is_sound<Role>, "a role that lifts labels has a report with no free text");
     if constexpr (authority_policy<typename Role::ceiling>)
       report.add(authority_laws<typename Role::ceiling>());
@@ -108,6 +101,7 @@ std::vector<std::string> approval_laws(std::vector<std::string_view> const& peop
   report.expect(approval_policy<Approval>, "an approval has `name`, `asks` and `grants`");
   if constexpr (approval_policy<Approval>) {
     report.expect_names(type_list<Approval>{}, "approvals");
+    report.expect(detail::well_formed_approval<Approval>, "`is_enough` is static, and takes a `name_list`");
     auto const& terms = detail::approval_facts_of<Approval>;
     if (terms.is_enough == nullptr) return report.broken;
     auto const enough = [&](std::size_t subset) {

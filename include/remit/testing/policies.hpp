@@ -19,6 +19,7 @@ consteval std::string_view own_rule() {
   if (!rule::authority_within_role<Policy>) return "exceeds its role";
   if (!rule::isolation_fits<Policy, Place>) return "isolation does not fit";
   if (!rule::children_can_be_dispatched<Policy, Place, Parts...>) return "cannot dispatch";
+  if (!rule::members_are_well_formed<Policy>) return "declared wrongly";
   if (!rule::lift_is_sound<role_of<Policy>>) return "cannot lift";
   return {};
 }
@@ -38,8 +39,12 @@ consteval std::string_view team_rule_broken() {
   if constexpr (constexpr auto phrase = subtree_rule<outline::member<Root, Parts...>, place::root>;
                 !phrase.empty())
     return phrase;
+  else if constexpr (!rule::names_are_distinct<Root, Parts...>)
+    return "share a name";
   else if constexpr (!rule::no_leak<leak_in<Root, Parts...>>)
     return "could leak";
+  else if constexpr (!rule::own_rules_are_constant<Root, Parts...>)
+    return "cannot be evaluated";
   else if constexpr (!rule::own_rules_kept<breach_in<Root, Parts...>>)
     return breach_in<Root, Parts...>::text;
   else
@@ -73,10 +78,12 @@ namespace testing {
 /// The first rule that a team breaks: its phrase from docs/policies.md, or the sentence of a user's rule.
 /// Empty if the team is legal. `Parts` are outlines.
 template <agent_policy Root, class... Parts>
+  requires outline::parts<Parts...>
 inline constexpr std::string_view broken_rule = detail::team_rule_broken<Root, Parts...>();
 
 /// The same for a child on its own, whatever its parent.
 template <agent_policy Child, class... Parts>
+  requires outline::parts<Parts...>
 inline constexpr std::string_view broken_rule_as_child =
     detail::subtree_rule<outline::member<Child, Parts...>>;
 

@@ -31,9 +31,9 @@ public:
 
 private:
   struct recording {
-    std::vector<std::string> texts;             ///< Of every message.
-    std::map<std::size_t, model_reply> replies; ///< By position among the messages.
-    std::string failure;
+    std::vector<std::string> texts{};             ///< Of every message.
+    std::map<std::size_t, model_reply> replies{}; ///< By position among the messages.
+    json ending{};                                ///< The data of its last event.
   };
 
   REMIT_DECL void add(json const& happened);

@@ -5,6 +5,7 @@
 #include <remit/core/strings.hpp>
 #include <remit/policy/because.hpp>
 #include <remit/policy/fields.hpp>
+#include <remit/policy/role.hpp>
 #include <remit/tool/schema.hpp>
 
 #include <boost/hana/accessors.hpp>
@@ -160,8 +161,13 @@ consteval bool have_codecs(type_list<Fields...> /*unused*/) {
 
 /// A field of a struct: its name, and the type of Hana's function that reaches it.
 template <class Name, class Reach>
-struct struct_field {
-  static constexpr std::string_view name = Name::c_str();
+struct struct_field;
+
+template <char... Letters, class Reach>
+struct struct_field<boost::hana::string<Letters...>, Reach> {
+  // Not Hana's `c_str`: GCC 12 puts that text in a section which the linker may discard.
+  static constexpr std::array<char, sizeof...(Letters)> letters{Letters...};
+  static constexpr std::string_view name{letters.data(), letters.size()};
 
   template <class Object>
   using type_in = std::remove_cvref_t<decltype(Reach{}(std::declval<Object&>()))>;
@@ -241,6 +247,11 @@ template <class T>
 concept json_codable =
     detail::has_codec<T> ||
     because<"the type has no JSON form: see docs/tools.md, and describe only fields that exist">();
+
+template <class Role>
+concept has_report_form =
+    std::same_as<typename Role::report, free_report> || detail::has_codec<typename Role::report> ||
+    because<"the role's report has no JSON form: make it a Hana struct">();
 
 template <json_codable T>
 json_schema schema_of() {

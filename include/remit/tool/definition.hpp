@@ -42,6 +42,7 @@ struct invocation {
   resource_map const& resources;
   std::size_t max_steps;
   std::vector<drafted_step> steps{};
+  std::vector<std::string> checks{}; ///< That must pass on the finished draft.
 
   /// Records the edits that were just made to `files` as one step.
   void end_step(std::string op, json args) {

@@ -25,6 +25,7 @@ struct edit_step {
   }
   static edit_step delete_file(std::string_view path) { return {"delete_file", {{"path", path}}}; }
   static edit_step apply_patch(std::string_view patch) { return {"apply_patch", {{"patch", patch}}}; }
+  static edit_step run_check(std::string_view name) { return {"run_check", {{"name", name}}}; }
 };
 
 /// Edits to make together or not at all. Each sees the ones before it.
@@ -33,6 +34,10 @@ struct edit_plan {
 };
 
 namespace detail {
+
+struct check_args {
+  BOOST_HANA_DEFINE_STRUCT(check_args, (std::string, name));
+};
 
 REMIT_DECL tool_list const& editing_tools();
 

@@ -30,6 +30,7 @@ struct approval_request {
   json arguments{};
   std::string diff{}; ///< Exact, and so not safe for a terminal or a page until it is escaped.
   std::vector<std::string> files{};
+  std::vector<std::string> checks{};  ///< That a yes also runs, in the sandbox.
   std::vector<std::string> signers{}; ///< Who has said yes so far, under a policy that wants several.
   cancellation cancel{};              ///< When the run stops waiting for the answer.
 };

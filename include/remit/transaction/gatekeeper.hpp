@@ -5,6 +5,7 @@
 #include <remit/policy/roster.hpp>
 #include <remit/transaction/approver.hpp>
 #include <remit/transaction/hook.hpp>
+#include <remit/transaction/publish.hpp>
 #include <remit/transaction/stages.hpp>
 #include <remit/workspace/repository.hpp>
 
@@ -24,6 +25,8 @@ struct oversight {
   approver ask{};
   std::vector<hook> hooks{};
   std::vector<edit_guard> guards{};
+  checkout_place place{};
+  std::string run_id{};
 };
 
 class protected_paths;
@@ -39,14 +42,14 @@ public:
 
   REMIT_DECL void run_hooks(agent_identity const& agent, std::string_view tool, json const& args) const;
 
-  /// Returns if the root's policy, or its approver, allows the request.
-  REMIT_DECL void obtain(approval_request request);
+  /// Returns if the root's policy, or its approver, allows the request: true if it was the approver.
+  REMIT_DECL bool obtain(approval_request request);
 
   [[nodiscard]] REMIT_DECL transaction<stage::proposed> propose(transaction_state edits) const;
   [[nodiscard]] REMIT_DECL transaction<stage::guarded> guard(transaction<stage::proposed> edits);
   [[nodiscard]] REMIT_DECL transaction<stage::approved> approve(transaction<stage::guarded> edits);
 
-  /// Publishes, and returns the author's view of the result.
+  /// Runs its checks, publishes, and returns the author's view of the result.
   [[nodiscard]] REMIT_DECL file_view commit(transaction<stage::approved> edits);
 
   /// Returns the draft, unpublished, for an author that does not hold `modify`.

@@ -6,18 +6,36 @@
 
 #include <filesystem>
 #include <span>
+#include <string>
+#include <vector>
 
-namespace remit::detail {
+namespace remit {
+
+/// A checkout, and the `state_folder` that has its journal.
+struct checkout_place {
+  std::filesystem::path root;
+  std::filesystem::path state;
+};
+
+/// Reverses all that the run published, as one publication, and returns the files. If that would lose a later
+/// edit, it changes nothing and throws `conflict_error`, which names those files. Calling it is the approval.
+REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::string const& run_id);
+
+namespace detail {
 
 /// Throws `conflict_error` unless every file under `root` is still what its change started from.
 REMIT_DECL void check_unchanged(std::filesystem::path const& root, std::span<file_change const> changes);
 
 /// Makes all of the changes or, by throwing, none. It follows no link, and overwrites nothing that differs
-/// from a change's `before`. This is the only code in remit that writes to a checkout.
-REMIT_DECL void publish(std::filesystem::path const& root, std::span<file_change const> changes,
-                        cancellation const& cancel);
+/// from a change's `before`. This and `undo` are the only ways in which remit writes to a checkout.
+REMIT_DECL void publish(checkout_place const& where, std::string const& run_id,
+                        std::span<file_change const> changes, cancellation const& cancel);
 
-} // namespace remit::detail
+/// Brings a publication that a crash interrupted, if there is one, to all or nothing.
+REMIT_DECL void recover(checkout_place const& where, cancellation const& cancel);
+
+} // namespace detail
+} // namespace remit
 
 #ifndef REMIT_SEPARATE_COMPILATION
 #include <remit/transaction/impl/publish.ipp>

@@ -45,6 +45,11 @@ struct transaction_state {
   json arguments; ///< Of the call that made it, as hooks saw them.
   std::vector<drafted_step> steps;
   file_view draft;
+  std::vector<std::string> checks{};
+  /// Runs the checks on the draft, and throws unless they pass. Is told whether the approver has allowed
+  /// them.
+  std::function<void(file_view const&, bool approved)> verify{};
+  bool checks_approved = false;
   std::vector<file_change> changes{};
   std::string diff{};
 };

@@ -18,6 +18,9 @@ REMIT_DECL std::string to_patch(std::span<file_change const> changes);
 
 namespace detail {
 
+/// What changes that were made one after another come to, by path.
+REMIT_DECL std::vector<file_change> net_effect(std::span<file_change const> changes);
+
 /// The view against the base, at or under the path `typed`. Past `limit` bytes it only names files.
 REMIT_DECL std::string diff_against_base(file_view& view, std::string_view typed, std::size_t limit);
 

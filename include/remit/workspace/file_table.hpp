@@ -69,6 +69,7 @@ struct file_record {
 
   mutable std::mutex mutex{};
   mutable shared_bytes bytes{}; ///< Pinned, or cached.
+  mutable std::optional<bool> has_key{};
 };
 
 using file_ptr = std::shared_ptr<file_record const>;

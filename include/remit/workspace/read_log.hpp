@@ -33,6 +33,8 @@ public:
     seen.level = std::max(seen.level, level);
   }
 
+  void forget(std::string const& path) { files_.erase(path); }
+
   [[nodiscard]] knowledge of(std::string const& path, std::string_view bytes) const {
     auto const seen = files_.find(path);
     return seen != files_.end() && seen->second.version == version_of(bytes) ? seen->second.level

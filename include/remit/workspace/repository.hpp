@@ -30,6 +30,8 @@ struct repository_settings {
   std::string base = "HEAD";
   std::vector<std::string> exposed{};
   std::vector<std::filesystem::path> closed{};
+  /// Called with the top of the checkout, before anything in it is read. Returns one more folder to close.
+  std::function<std::filesystem::path(std::filesystem::path const&)> on_open{};
   std::size_t pinned_bytes = 256 * mebibyte;
   std::shared_ptr<remit::capacity> capacity = std::make_shared<remit::capacity>();
   cancellation cancel{};
@@ -68,6 +70,14 @@ public:
   [[nodiscard]] REMIT_DECL file_content as_stored(file_content content, file_record const& stored,
                                                   std::string_view stored_bytes) const;
 
+  /// Whether the file has a private key in it that is not exposed. Give its bytes if you have them.
+  [[nodiscard]] REMIT_DECL bool withholds(file_record const& file, shared_bytes bytes = nullptr) const;
+
+  /// Commits the changes on top of `HEAD`, or of the revision, as a new branch.
+  REMIT_DECL void save_branch(std::string const& name, std::vector<file_change> changes,
+                              std::string const& message);
+
+  [[nodiscard]] REMIT_DECL bool is_closed(std::string_view path) const;
   [[nodiscard]] REMIT_DECL bool is_exposed(std::string_view path) const;
   [[nodiscard]] REMIT_DECL bool is_secret(std::string_view path) const;
 

@@ -68,9 +68,12 @@ public:
   /// The whole snapshot, whatever the scope.
   [[nodiscard]] REMIT_DECL snapshot_ptr table();
 
+  [[nodiscard]] bool is_live() const { return live_ != nullptr; }
+  /// The snapshot under the edits, once `table` has been called.
+  [[nodiscard]] snapshot_ptr const& beneath() const { return snapshot_; }
+
   /// Throws `denied_error` if the file turns out to hold a private key.
   [[nodiscard]] REMIT_DECL shared_bytes read(file_record const& file) const;
-  [[nodiscard]] REMIT_DECL bool withholds(std::string_view path, std::string_view bytes) const;
 
   /// An agent is aware of a file that is older than the run, even unread.
   [[nodiscard]] REMIT_DECL knowledge knows(file_record const& file) const;
@@ -78,6 +81,9 @@ public:
   /// Creates, replaces or, with no content, deletes the file at a place that `locate` gave. The agent knows
   /// the result as well as it knew the file, or else `moved`, that it was made from.
   REMIT_DECL void put(location const& place, file_content content, file_record const* moved = nullptr);
+
+  /// As `put`, for content that has been merged with others' work, of which the agent has seen nothing.
+  REMIT_DECL void put_merged(location const& place, file_content content);
 
   /// The changes made by `put` since this was last called, in order.
   [[nodiscard]] std::vector<file_change> take_recent() { return std::exchange(recent_, {}); }

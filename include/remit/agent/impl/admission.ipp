@@ -18,7 +18,34 @@ struct admitted_child {
 struct admitted_plan {
   wave_plan order;
   std::vector<admitted_child> children;
+  file_view snapshot;
 };
+
+/// The plan with a task for each attempt. Those keep `attempts`, to show what they are.
+inline dispatch_plan with_attempts(dispatch_plan plan, std::size_t most) {
+  std::map<std::string, std::vector<std::string>> ids;
+  std::vector<child_task> tasks;
+  for (auto const& task : plan.agents) {
+    auto const count = task.attempts.value_or(1);
+    if (count == 0 || count > most || (count > 1 && tasks.size() + count > most))
+      throw error(cat("agent '", utf8_prefix(task.id, 80),
+                      "': each attempt is a child, and a dispatch has 1 to ", most));
+    if (ids.contains(task.id))
+      throw error(cat("the id '", utf8_prefix(task.id, 80), "' is used twice; give each agent its own"));
+    for (std::size_t number = 1; number <= count; ++number) {
+      tasks.push_back(task);
+      if (count > 1) tasks.back().id += cat('-', number);
+      ids[task.id].push_back(tasks.back().id);
+    }
+  }
+  for (auto& task : tasks)
+    for (auto const& id : std::exchange(task.depends_on, {})) {
+      auto const& all = ids.try_emplace(id, std::vector{id}).first->second;
+      task.depends_on.insert(task.depends_on.end(), all.begin(), all.end());
+    }
+  plan.agents = std::move(tasks);
+  return plan;
+}
 
 inline agent_spec const& role_named(agent_state const& parent, std::string_view name) {
   std::vector<std::string_view> names;
@@ -51,6 +78,7 @@ inline admitted_child admit_child(agent_state const& parent, child_task const& t
   if (task.id == "root") throw error("that id is taken by the root; choose another");
   if (trim(task.instruction).empty()) throw error("the instruction is empty");
   auto const& spec = role_named(parent, task.role);
+  if (task.attempts > 1 && !spec.drafts) throw error("attempts are for a role that edits");
   auto const ceiling = parent.limits.for_child();
   auto const limits = spec.limits(ceiling).lowered_to(ceiling);
   auto const steps = task.max_steps.value_or(limits.child_steps);
@@ -74,12 +102,10 @@ inline admitted_plan admit(agent_state const& parent, dispatch_plan const& plan)
 
   std::vector<plan_node> nodes;
   for (auto const& task : plan.agents) nodes.push_back({task.id, task.depends_on});
-  admitted_plan admitted{build_waves(nodes), {}};
-
-  auto snapshot = parent.files.draft().frozen();
+  admitted_plan admitted{build_waves(nodes), {}, parent.files.draft().frozen()};
   for (auto const& task : plan.agents) {
     try {
-      admitted.children.push_back(admit_child(parent, task, snapshot));
+      admitted.children.push_back(admit_child(parent, task, admitted.snapshot));
     } catch (error& failure) {
       failure.add_context(cat("agent '", task.id, "': "));
       throw;

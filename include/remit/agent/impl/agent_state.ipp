@@ -12,6 +12,27 @@ inline std::string report_text(agent_result const& result) {
   return result.data.is_null() ? result.summary : cat(result.summary, "\n\ndata: ", dump_json(result.data));
 }
 
+/// What a child changed, and the drafts that it started from.
+struct draft_record {
+  std::string id;
+  std::vector<file_change> changes;
+  std::vector<std::shared_ptr<draft_record const>> under{};
+};
+
+using draft_ptr = std::shared_ptr<draft_record const>;
+
+/// The results as a model reads them. Throws that text unless all passed.
+inline std::string require_passed(std::span<check_result const> results) {
+  std::string text;
+  for (auto const& each : results) {
+    text += cat("the check '", each.name, each.passed() ? "' passed" : "' failed");
+    text += cat(each.timed_out ? ": it timed out" : cat(" with exit code ", each.exit_code), '\n',
+                each.output, '\n');
+  }
+  if (!std::ranges::all_of(results, &check_result::passed)) throw error(text);
+  return text;
+}
+
 /// One agent at work. Only its own thread touches it.
 struct agent_state {
   run_state& run;
@@ -21,8 +42,11 @@ struct agent_state {
   file_view files;
   agent_result result;
   std::map<std::string, std::shared_ptr<agent_result const>>
-      artifacts{};    ///< The reports that it may read, by id.
-  quota::loan slot{}; ///< A child's place under the bound on concurrency.
+      artifacts{};                             ///< The reports that it may read, by id.
+  quota::loan slot{};                          ///< A child's place under the bound on concurrency.
+  std::map<std::string, draft_ptr> children{}; ///< Their drafts, by id; null for one that has none.
+  std::unique_ptr<check_room> room{};
+  bool has_unchecked_changes = false;
 
   [[nodiscard]] agent_identity const& who() const { return result.agent; }
   [[nodiscard]] bool is_root() const { return who().parent_run_id.empty(); }
@@ -45,9 +69,55 @@ struct agent_state {
     }
   }
 
-  [[nodiscard]] transaction<stage::proposed> propose(std::string tool, json args, invocation call) const {
-    return run.gate.propose(
-        {who(), std::move(tool), std::move(args), std::move(call.steps), std::move(call.files)});
+  /// The root asks for each call. A child relies on its standing grant.
+  void approve_call(std::string_view capability, std::string const& tool, json const& args) const {
+    if (is_root())
+      run.gate.obtain({approval_subject::call, who(), std::string(capability), tool, args});
+    else if (!run.allows({&spec, capability}))
+      throw denied_error(denial_cause::approval,
+                         cat("'", capability, "' needs approval, which you were not granted"));
+  }
+
+  void approve_checks(std::vector<std::string> const& names) const {
+    approve_call(cap::execute::name, "run_check", {{"names", names}});
+  }
+
+  /// Approval comes first.
+  std::vector<check_result> run_checks(file_view const& draft, std::span<std::string const> names) {
+    if (!room) room = std::make_unique<check_room>(run.files, run.place.state, run.options.sandbox);
+    std::vector<check_result> results;
+    for (auto const& name : names) {
+      results.push_back(room->run(*std::ranges::find(run.options.checks, name, &check::name), draft.draft()));
+      emit("check_finished", encode(results.back()));
+    }
+    return results;
+  }
+
+  [[nodiscard]] transaction<stage::proposed> propose(std::string tool, json args, invocation call) {
+    if (!call.checks.empty() && !spec.executes)
+      throw denied_error(denial_cause::authority, "you have no tool 'run_check'");
+    auto const known = run.check_names();
+    for (auto const& name : call.checks)
+      if (!contains(known, name))
+        throw error(cat("there is no check '", utf8_prefix(name, 80),
+                        known.empty() ? "'; this run has none" : "'; the checks are ", join(known, ", ")));
+    auto verify = [this, names = call.checks](file_view const& draft, bool approved) {
+      if (!approved) approve_checks(names);
+      try {
+        require_passed(run_checks(draft, names));
+      } catch (error& failure) {
+        failure.add_context("nothing was changed, because ");
+        throw;
+      }
+    };
+    return run.gate.propose({who(), std::move(tool), std::move(args), std::move(call.steps),
+                             std::move(call.files), std::move(call.checks), std::move(verify)});
+  }
+
+  [[nodiscard]] std::string changes_note(std::vector<std::string> const& paths) const {
+    if (paths.empty()) return "\n[the files were like this already]";
+    return cat(spec.publishes ? "\n[changed: " : "\n[changed in your private draft: ",
+               bounded(join(paths, ", "), 4 * kibibyte), ']');
   }
 
   /// Takes a proposal to its end: the checkout if this agent holds `modify`, and otherwise its own draft.
@@ -61,12 +131,26 @@ struct agent_state {
       emit("transaction_abandoned", {{"reason", failure.what()}});
       throw;
     }
+    has_unchecked_changes = has_unchecked_changes || !paths.empty();
     return paths;
+  }
+
+  /// Makes the branch, if branches were asked for. The patch is there in any case.
+  void leave_branch(agent_result& into, std::vector<file_change> changes) const {
+    if (run.options.branch_prefix.empty() || changes.empty()) return;
+    auto name = cat(run.options.branch_prefix, '/', who().run_id, '-', name_of(who().id));
+    try {
+      run.files->save_branch(name, std::move(changes), cat("The draft of ", who().id, '\n'));
+      into.branch = std::move(name);
+    } catch (error const& failure) {
+      into.error += cat(into.error.empty() ? "" : "; ", failure.what());
+    }
   }
 
   /// The result so far, with the files that it has changed.
   [[nodiscard]] agent_result report() const {
     auto all = result;
+    all.role_type = spec.role_type;
     auto const drafted = files.changes();
     all.changed_files = spec.publishes ? run.gate.published() : paths_of(drafted);
     all.patch = to_patch(drafted);
@@ -97,6 +181,7 @@ inline void announce_end(run_state& run, std::string type, agent_result const& r
                    {"steps", result.steps},
                    {"usage", result.usage},
                    {"changed_files", result.changed_files},
+                   {"branch", result.branch},
                    {"patch", result.patch}});
 }
 

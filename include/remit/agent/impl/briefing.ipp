@@ -27,7 +27,7 @@ inline std::string scope_note(path_scope const& scope) {
 }
 
 /// A child's result for another agent to read, with the report cut to `limit` bytes.
-inline json digest(agent_result const& child, std::size_t limit) {
+inline json digest(agent_result const& child, std::size_t limit, bool with_diff = true) {
   auto const id = name_of(child.agent.id);
   auto const advice = cat("read_artifact with id '", id, "' has the whole report");
   json entry{{"id", id},
@@ -36,23 +36,33 @@ inline json digest(agent_result const& child, std::size_t limit) {
              {"summary", bounded(child.summary, limit, advice)},
              {"changed_files", child.changed_files}};
   if (child.verdict) entry["verdict"] = to_string(*child.verdict);
+  if (with_diff && !child.patch.empty()) entry["diff"] = bounded(to_utf8(child.patch), limit / 4);
+  for (auto each : child.checks) {
+    each.output.erase(
+        0, utf8_prefix(each.output, each.output.size() - std::min(each.output.size(), limit / 16)).size());
+    entry["checks"].push_back(encode(each));
+  }
   if (!child.error.empty()) entry["error"] = bounded(child.error, 2 * kibibyte);
   if (!child.data.is_null())
     entry["data"] = report_text(child).size() <= limit ? child.data : json(cat("[cut; ", advice, ']'));
   return entry;
 }
 
-/// A reviewer is shown no file that it could not read.
-inline std::string proposal_note(std::span<file_change const> changes, path_scope const& scope) {
+/// An agent is shown no file that it could not read.
+inline std::string diff_within(std::span<file_change const> changes, path_scope const& scope) {
   std::vector<file_change> shown;
   std::ranges::copy_if(changes, std::back_inserter(shown),
                        [&](auto const& change) { return scope.contains(change.path); });
   auto const unseen = changes.size() - shown.size();
   return cat(
-      "# Proposed change\nIt is not in your files yet. Your verdict is on this diff, of: ",
-      join(paths_of(shown), ", "), '\n',
+      "Files: ", join(paths_of(shown), ", "), '\n',
       bounded(to_patch(shown), max_reviewed_diff_bytes, "reject it if you cannot judge it without the rest"),
-      unseen == 0 ? "" : cat("\n[it also changes ", unseen, " of the files outside your paths]"), "\n\n");
+      unseen == 0 ? "" : cat("\n[it also changes ", unseen, " of the files outside your paths]"));
+}
+
+inline std::string proposal_note(std::span<file_change const> changes, path_scope const& scope) {
+  return cat("# Proposed change\nIt is not in your files yet. Your verdict is on this diff.\n",
+             diff_within(changes, scope), "\n\n");
 }
 
 inline std::string dispatch_description(agent_state const& self) {
@@ -66,6 +76,7 @@ inline std::string dispatch_description(agent_state const& self) {
   for (auto const& [name, child] : self.spec.children) {
     std::vector<std::string_view> tools;
     for (auto const& tool : child->tools) tools.push_back(tool->spec.name);
+    if (child->executes && !self.run.options.checks.empty()) tools.emplace_back("run_check");
     text += cat("\n- ", name, " (tools: ", tools.empty() ? "none" : join(tools, ", "),
                 "), told: ", utf8_prefix(child->prompt, 300));
   }

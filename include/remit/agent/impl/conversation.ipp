@@ -57,25 +57,51 @@ private:
     std::string nudge;
     if (reply.cut_short) {
       unfinished_ += reply.text;
-      nudge = "Your reply hit the length limit, and none of its calls was run. Go on, in smaller pieces.";
+      nudge = "Your reply hit the length limit, and none of its calls was run. Go on, in smaller pieces.\n";
     } else if (!reply.calls.empty()) {
       unfinished_.clear();
       answer(reply.calls);
     } else if (self_.is_root()) {
-      self_.result.summary = unfinished_ + reply.text;
-      end(agent_status::completed, "");
+      self_.result.summary = std::exchange(unfinished_, {}) + reply.text;
+      nudge = end_root();
     } else if (reminders_++ == max_reminders || steps_left() == 0) {
       end(agent_status::incomplete, "it never called yield");
     } else {
-      nudge = "Nobody has your findings yet. Call yield with all of them, or go on with your tools.";
+      nudge = "Nobody has your findings yet. Call yield with all of them, or go on with your tools.\n";
     }
 
     if (steps_left() == 0)
       end(agent_status::step_limit, cat("it did not finish within ", self_.max_steps, " steps"));
     if (steps_left() == 1)
-      nudge = self_.is_root() ? "This is your last step. Call no tool, and say what is done and what is not."
-                              : "This is your last step. Call yield now, with what you have.";
+      nudge += self_.is_root() ? "This is your last step. Call no tool, and say what is done and what is not."
+                               : "This is your last step. Call yield now, with what you have.";
     if (self_.result.status == agent_status::running && !nudge.empty()) add({speaker::user, nudge});
+  }
+
+  /// Runs every check on what the root has changed. Returns the failures, if it is to have another try.
+  std::string end_root() {
+    auto& checks = self_.result.checks;
+    auto const names = self_.run.check_names();
+    bool const is_new = std::exchange(self_.has_unchecked_changes, false) && !names.empty();
+    try {
+      if (is_new) {
+        self_.noting_denial("run_check", [&] { self_.approve_checks(names); });
+        checks = self_.run_checks(self_.files.draft(), names);
+      }
+    } catch (denied_error const&) { // NOLINT(bugprone-empty-catch): the operator said no, and earlier
+                                    // failures stand.
+    }
+    try {
+      require_passed(checks);
+      end(agent_status::completed, "");
+    } catch (error const& failures) {
+      if (is_new && steps_left() > 0)
+        return cat("You are not done:\n", failures.what(), "Mend this, or say why you cannot.\n");
+      end(agent_status::failed,
+          cat("the checks fail on what was ", self_.spec.publishes ? "published" : "drafted", ":\n",
+              bounded(failures.what(), 4 * kibibyte)));
+    }
+    return {};
   }
 
   model_reply ask() {

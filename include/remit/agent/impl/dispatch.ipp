@@ -3,6 +3,7 @@
 #include <remit/agent/impl/admission.ipp>
 #include <remit/agent/impl/briefing.ipp>
 #include <remit/agent/impl/conversation.ipp>
+#include <remit/agent/impl/drafts.ipp>
 #include <remit/agent/impl/reporting.ipp>
 
 namespace remit::detail {
@@ -16,10 +17,11 @@ public:
   /// Throws, with no child started, if the plan is refused.
   dispatcher(agent_state& parent, model_ref const& model, dispatch_plan const& plan,
              instruction_writer instruct = {})
-      : parent_(parent), run_(parent.run), model_(model), plan_(plan), instruct_(std::move(instruct)),
-        admitted_(admit(parent, plan)), told_(plan.agents.size()) {
-    for (std::size_t at = 0; at < plan.agents.size(); ++at) {
-      auto const id = parent.is_root() ? plan.agents[at].id : cat(parent.who().id, '/', plan.agents[at].id);
+      : parent_(parent), run_(parent.run), model_(model), plan_(with_attempts(plan, parent.limits.children)),
+        instruct_(std::move(instruct)), admitted_(admit(parent, plan_)), told_(plan_.agents.size()),
+        drafts_(told_.size()) {
+    for (std::size_t at = 0; at < plan_.agents.size(); ++at) {
+      auto const id = parent.is_root() ? plan_.agents[at].id : cat(parent.who().id, '/', plan_.agents[at].id);
       result_.agents.push_back(
           {{id, std::string(admitted_.children[at].spec->role), run_.next_run_id(), parent.who().run_id}});
     }
@@ -34,7 +36,10 @@ public:
     bool const had_slot = std::exchange(parent_.slot, nullptr) != nullptr;
     for (auto const& wave : admitted_.order.waves) run_wave(wave);
     run_.record(result_.agents);
-    for (std::size_t at = 0; at < told_.size(); ++at) parent_.artifacts[plan_.agents[at].id] = told_[at];
+    for (std::size_t at = 0; at < told_.size(); ++at) {
+      parent_.artifacts[plan_.agents[at].id] = told_[at];
+      parent_.children[plan_.agents[at].id] = drafts_[at];
+    }
     if (had_slot) parent_.slot = run_.slots.borrow(run_.cancel);
 
     if (proposal_) result_.transaction = decide(std::move(*proposal_));
@@ -73,31 +78,41 @@ private:
   }
 
   /// A child never prompts, so what its policy grants is put to the root's approval before it starts.
-  void request_grants() const {
-    std::set<run_state::grant> asked;
-    for (auto const& child : admitted_.children)
-      for (auto const& definition : child.spec->tools)
-        for (auto const& need : definition->needs) {
-          run_state::grant const wanted{child.spec, need.name};
-          if (need.needs_approval && child.spec->approval.grant(need.name) && !run_.allows(wanted) &&
-              asked.insert(wanted).second)
-            request(wanted);
-        }
+  void request_grants() {
+    std::set<agent_spec const*> kinds;
+    for (auto const& child : admitted_.children) {
+      if (!kinds.insert(child.spec).second) continue;
+      std::map<std::string_view, json> tools; // by capability
+      for (auto const& each : child.spec->tools)
+        for (auto const& need : each->needs)
+          if (need.needs_approval) tools[need.name][each->spec.name] = each->spec.description;
+      if (child.spec->executes && !run_.options.checks.empty())
+        tools[cap::execute::name]["run_check"] = run_.check_names();
+      for (auto const& [capability, uses] : tools) {
+        run_state::grant const wanted{child.spec, capability};
+        if (child.spec->approval.grant(capability) && !run_.allows(wanted) && is_allowed([&] {
+              run_.gate.obtain({approval_subject::grant,
+                                parent_.who(),
+                                std::string(wanted.second),
+                                tool,
+                                {{"role", child.spec->role}, {"tools", tools[wanted.second]}}});
+            }))
+          run_.allow(wanted);
+      }
+    }
+    // Attempts are checked on their parent's authority, whatever their own.
+    checks_attempts_ =
+        parent_.spec.executes && !run_.options.checks.empty() &&
+        std::ranges::any_of(plan_.agents, [](child_task const& task) { return task.attempts > 1; }) &&
+        is_allowed([&] { parent_.approve_checks(run_.check_names()); });
   }
 
-  void request(run_state::grant const& wanted) const {
-    json tools;
-    for (auto const& each : wanted.first->tools)
-      if (lists(each->needs, wanted.second)) tools[each->spec.name] = each->spec.description;
+  bool is_allowed(std::function<void()> const& ask) const {
     try {
-      run_.gate.obtain({approval_subject::grant,
-                        parent_.who(),
-                        std::string(wanted.second),
-                        tool,
-                        {{"role", wanted.first->role}, {"tools", tools}}});
-      run_.allow(wanted);
-    } catch (denied_error const& denied) {
-      run_.record(denial{parent_.who(), tool, denied.cause(), denied.what()});
+      parent_.noting_denial(tool, ask);
+      return true;
+    } catch (denied_error const&) {
+      return false;
     }
   }
 
@@ -126,6 +141,8 @@ private:
     if (!result.error.empty()) result.status = agent_status::skipped;
     auto& [spec, limits, max_steps, files] = admitted_.children[at];
     agent_state child{run_, *spec, limits, max_steps, std::move(files), result};
+    std::vector<draft_ptr> under;
+    std::vector<file_change> inherited;
     if (result.status == agent_status::running)
       settle(child.result, [&] {
         child.slot = run_.slots.borrow(run_.cancel);
@@ -133,20 +150,69 @@ private:
         child.emit("agent_started", {{"role", child.who().role}});
         for (auto const dependency : admitted_.order.dependencies[at])
           child.artifacts[plan_.agents[dependency].id] = told_[dependency];
-        run_agent(child, model_, brief(child, at));
+        auto const note = build_on_drafts(child, at, under, inherited);
+        run_agent(child, model_, brief(child, at, note));
+        if (checks_attempts_ && plan_.agents[at].attempts > 1 && !child.files.changes().empty())
+          child.result.checks = child.run_checks(child.files, run_.check_names());
       });
     result = child.report();
+    keep_draft(child, at, std::move(under), inherited);
     told_[at] = std::make_shared<agent_result const>(spec->seal != nullptr ? without_text(result) : result);
     announce_end(run_, "agent_finished", result);
   }
 
-  [[nodiscard]] std::string brief(agent_state const& child, std::size_t at) const {
+  /// Puts the drafts of a child's dependencies into its files. Returns what to tell it about them.
+  std::string build_on_drafts(agent_state& child, std::size_t at, std::vector<draft_ptr>& under,
+                              std::vector<file_change>& inherited) const {
+    std::vector<draft_ptr> drafts;
+    bool rivals = false;
+    for (auto const dependency : admitted_.order.dependencies[at]) {
+      if (drafts_[dependency]) drafts.push_back(drafts_[dependency]);
+      rivals = rivals || plan_.agents[dependency].attempts > 1;
+    }
+    if (drafts.empty()) return {};
+    invocation merging{admitted_.snapshot.draft(), {child.who(), run_.cancel}, run_.resources, 0};
+    try {
+      if (!rivals) merge_drafts(merging, drafts);
+    } catch (conflict_error const&) {
+      rivals = true;
+    }
+    if (rivals) {
+      std::string note = "These drafts cannot be combined, so none of them is in your files.\n";
+      for (auto const& draft : drafts)
+        note += cat("# Draft of ", draft->id, '\n', diff_within(draft->changes, child.files.scope()), '\n');
+      return note;
+    }
+    under = std::move(drafts);
+    inherited = merging.files.changes();
+    child.files = merging.files.frozen().narrowed(plan_.agents[at].allowed_paths);
+    return "Your files already have the edits of the agents that you depend on; diff shows them.\n\n";
+  }
+
+  /// A draft is kept whatever became of its child.
+  void keep_draft(agent_state const& child, std::size_t at, std::vector<draft_ptr> under,
+                  std::vector<file_change> const& inherited) {
+    auto own = child.files.changes();
+    if (!own.empty()) {
+      auto whole = inherited;
+      whole.insert(whole.end(), own.begin(), own.end());
+      whole = net_effect(whole);
+      result_.agents[at].patch = to_patch(whole);
+      child.leave_branch(result_.agents[at], std::move(whole));
+    }
+    if (child.spec.seal == nullptr && (!own.empty() || !under.empty()))
+      drafts_[at] = std::make_shared<draft_record const>(
+          draft_record{plan_.agents[at].id, std::move(own), std::move(under)});
+  }
+
+  [[nodiscard]] std::string brief(agent_state const& child, std::size_t at,
+                                  std::string_view drafts_note) const {
     auto text = plan_.context.empty() ? "" : cat("# Context\n", plan_.context, "\n\n");
     if (proposal_ && child.spec.reviews) text += proposal_note(proposal_->changes(), child.files.scope());
     for (auto const dependency : admitted_.order.dependencies[at])
       text += cat("# Report from ", plan_.agents[dependency].id, '\n',
-                  dump_json(digest(*told_[dependency], run_.options.reports.to_dependant)), "\n\n");
-    return cat(text, "# Your instruction\n",
+                  dump_json(digest(*told_[dependency], run_.options.reports.to_dependant, false)), "\n\n");
+    return cat(text, drafts_note, "# Your instruction\n",
                instruct_ ? instruct_(at, result_.agents) : plan_.agents[at].instruction,
                scope_note(child.files.scope()),
                "\n\nSteps that you have, the one for yield included: ", child.max_steps);
@@ -170,11 +236,13 @@ private:
   agent_state& parent_;
   run_state& run_;
   model_ref const& model_;
-  dispatch_plan const& plan_;
+  dispatch_plan plan_;
   instruction_writer instruct_;
   admitted_plan admitted_;
   std::optional<transaction<stage::proposed>> proposal_;
   std::vector<std::shared_ptr<agent_result const>> told_; ///< Each result, as other agents may know it.
+  std::vector<draft_ptr> drafts_; ///< Null for a child that has none, and built on none.
+  bool checks_attempts_ = false;
   dispatch_result result_;
 };
 
@@ -184,6 +252,7 @@ inline json_schema dispatch_schema(agent_state const& self) {
   for (auto const& child : self.spec.children) task["role"].choices.push_back(child.name);
   task["max_steps"].minimum = 1;
   task["max_steps"].maximum = self.limits.child_steps;
+  if (!self.spec.merges()) task.members.pop_back(); // attempts
   // A model reaches only the tools that it was given, so a proposal takes the editing ones.
   if (contains(self.spec.tools, editing_tools().back()))
     schema["proposed_transaction"].members = edit_plan_schema().members;
@@ -196,8 +265,9 @@ inline std::string dispatch_for_model(agent_state& self, model_ref const& model,
   auto const plan = read_checked<dispatch_plan>(args);
   auto const result = dispatcher(self, model, plan).run();
   json text;
-  for (auto const& task : plan.agents)
-    text["agents"].push_back(digest(*self.artifacts.at(task.id), self.run.options.reports.to_parent));
+  for (auto const& child : result.agents)
+    text["agents"].push_back(
+        digest(*self.artifacts.at(std::string(name_of(child.agent.id))), self.run.options.reports.to_parent));
   if (result.transaction) text["transaction"] = encode(*result.transaction);
   return dump_json(text);
 }
@@ -208,6 +278,8 @@ inline void run_agent(agent_state& self, model_ref const& model, std::string_vie
   if (dispatches)
     tools.add("dispatch_subagents", dispatch_description(self), dispatch_schema(self),
               [&](json const& args) { return dispatch_for_model(self, model, args); });
+  if (dispatches && self.spec.merges()) add_merge_drafts(tools, self);
+  if (self.spec.executes && !self.run.options.checks.empty()) add_run_check(tools, self);
   if (!self.is_root()) add_yield(tools, self);
   if (dispatches || !self.artifacts.empty()) add_read_artifact(tools, self);
   conversation(self, tools, model).hold(system_prompt(self), task);

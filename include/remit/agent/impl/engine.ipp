@@ -17,10 +17,16 @@ struct engine::state {
              run.options.budget.root_steps,
              first_view(),
              {{"root", std::string(spec->role), run.id}}} {
-    root.emit("run_started", {{"format", event_format},
-                              {"role", spec->role},
+    json data{{"format", event_format}, {"role", spec->role}, {"instruction", run.options.instruction}};
+    // A run with a fixed id is a test, whose events must not depend on where it ran.
+    if (run.options.determinism.run_id.empty()) data["repository"] = quote_path(run.files->root().native());
+    root.emit("run_started", std::move(data));
+  }
 
-                              {"instruction", run.options.instruction}});
+  [[nodiscard]] run_result result(agent_result const& report) const {
+    auto all = run.result(report);
+    all.draft = root.files.changes();
+    return all;
   }
 
   [[nodiscard]] file_view first_view() const {
@@ -52,9 +58,10 @@ REMIT_DECL run_result engine::run(spec_ptr root, model_ref const& model, run_opt
 
   auto& self = opened->root;
   run_agent(self, model, self.run.options.instruction + scope_note(self.files.scope()));
-  auto const report = self.report();
+  auto report = self.report();
+  self.leave_branch(report, self.files.changes());
   announce_end(self.run, "run_finished", report);
-  return self.run.result(report);
+  return opened->result(report);
 }
 
 REMIT_DECL dispatch_result engine::dispatch(model_ref const& model, dispatch_plan const& plan,
@@ -78,6 +85,17 @@ REMIT_DECL transaction_result engine::transact(edit_function const& edit) {
   });
 }
 
+REMIT_DECL transaction_result engine::merge(std::vector<std::string> const& ids) {
+  return transact([&](invocation& call) { merge_children(state_->root, call, ids); });
+}
+
+REMIT_DECL transaction_result engine::apply(std::vector<file_change> const& changes) {
+  return transact([&](invocation& call) {
+    merge_drafts(call, std::array{std::make_shared<draft_record const>(draft_record{"the patch", changes})});
+    call.checks = state_->run.check_names();
+  });
+}
+
 REMIT_DECL transaction<stage::proposed> engine::propose(edit_function const& edit) {
   auto& root = state_->root;
   auto call = root.begin_call();
@@ -98,6 +116,6 @@ REMIT_DECL void engine::commit(transaction<stage::approved> edits) {
       state_->root.noting_denial(state::tool, [&] { return state_->run.gate.commit(std::move(edits)); });
 }
 
-REMIT_DECL run_result engine::result() const { return state_->run.result(state_->root.report()); }
+REMIT_DECL run_result engine::result() const { return state_->result(state_->root.report()); }
 
 } // namespace remit::detail

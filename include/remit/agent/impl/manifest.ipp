@@ -19,9 +19,19 @@ inline json describe_tools(agent_spec const& spec, bool is_root) {
   auto tools = json::object();
   for (auto const& tool : spec.tools) tools[tool->spec.name] = sorted_names(tool->needs);
   if (!spec.children.empty()) tools["dispatch_subagents"] = {cap::dispatch::name};
+  if (spec.merges()) tools["merge_drafts"] = {cap::draft::name, cap::read::name};
+  if (spec.executes) tools["run_check"] = {cap::execute::name};
   if (!is_root) tools["yield"] = json::array();
   // A child has this only if it dispatches, or depends on another.
   if (!is_root || !spec.children.empty()) tools["read_artifact"] = json::array();
+  return tools;
+}
+
+/// Their descriptions name their hosts, which a review must see change.
+inline json describe_network_tools(agent_spec const& spec) {
+  auto tools = json::object();
+  for (auto const& tool : spec.tools)
+    if (lists(tool->needs, cap::network::name)) tools[tool->spec.name] = tool->spec.description;
   return tools;
 }
 
@@ -38,6 +48,7 @@ inline void describe_agents(agent_spec const& spec, std::string const& name, ros
                   {"approval",
                    {{"name", terms.name},
                     {"asks", terms.asks},
+                    {"counts_signers", terms.is_enough != nullptr},
                     {"grants", terms.grants_everything ? json("everything") : sorted_names(terms.grants)}}},
                   {"limits",
                    {{"children", limits.children},
@@ -45,16 +56,18 @@ inline void describe_agents(agent_spec const& spec, std::string const& name, ros
                     {"transaction_steps", limits.transaction_steps},
                     {"depth", limits.depth}}},
                   {"tools", describe_tools(spec, agent.is_root())},
+                  {"network_tools", describe_network_tools(spec)},
                   {"sees", sorted_names(agent.labels.entries())},
                   {"lifts", std::set<std::string_view>(agent.lifts.begin(), agent.lifts.end())}});
   for (auto const& child : spec.children)
     describe_agents(*child.spec, cat(name, '/', child.name), team, into);
 }
 
-REMIT_DECL json manifest_of(agent_spec const& root, roster_view team, team_cost worst) {
+REMIT_DECL json manifest_of(agent_spec const& root, roster_view team, team_cost worst, json rules) {
   auto agents = json::array();
   describe_agents(root, "root", team, agents);
   return {{"agents", std::move(agents)},
+          {"rules", std::move(rules)},
           {"worst_case", {{"turns", worst.turns}, {"children", worst.children}, {"depth", worst.depth}}}};
 }
 

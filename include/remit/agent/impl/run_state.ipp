@@ -5,6 +5,7 @@
 #include <remit/agent/spec.hpp>
 #include <remit/core/random.hpp>
 #include <remit/transaction/gatekeeper.hpp>
+#include <remit/transaction/state_folder.hpp>
 
 #include <atomic>
 #include <set>
@@ -60,7 +61,14 @@ class run_state {
     void operator()() const { std::stop_source(source).request_stop(); }
   };
 
-  static run_options checked(run_options given, run_limits most) {
+  static run_options checked(run_options given, agent_spec const& root) {
+    auto const most = root.whole_run;
+    if (!given.checks.empty() && (!root.executes || given.revision))
+      throw error("checks need a checkout, and a root that holds cap::execute");
+    for (auto const& each : given.checks)
+      if (each.name.empty() || trim(each.script).empty() ||
+          std::ranges::count(given.checks, each.name, &check::name) > 1)
+        throw error(cat("the check '", each.name, "' needs a command, and a name of its own"));
     given.budget.root_steps = std::min(given.budget.root_steps, most.root_steps);
     given.budget.agents = std::min(given.budget.agents, most.agents);
     auto const& limits = given.limits;
@@ -77,18 +85,35 @@ class run_state {
     return cancellation::clock::now() + std::min(options.budget.time.value_or(forever), forever);
   }
 
+  /// Deals with what a dead run left, before this one looks at the files.
+  std::filesystem::path put_in_order(std::filesystem::path const& top) {
+    place = {top, state_folder(top, options.state_home)};
+    recover(place, cancel);
+    reclaim_scratch(place.state);
+    return place.state;
+  }
+
 public:
   run_state(agent_spec const& root, run_options given, resource_map bound)
-      : options(checked(std::move(given), root.whole_run)), resources(std::move(bound)),
+      : options(checked(std::move(given), root)), resources(std::move(bound)),
         cancel{stop.get_token(), deadline()},
-        files(std::make_shared<repository>(repository_settings{.place = options.repository,
-                                                               .revision = options.revision,
-                                                               .base = options.base,
-                                                               .exposed = options.expose,
-                                                               .closed = options.hide,
-                                                               .capacity = options.capacity,
-                                                               .cancel = cancel})),
-        gate(*files, {root.approval, options.approver, options.hooks, options.guards}, events, stop) {}
+        files(std::make_shared<repository>(
+            repository_settings{.place = options.repository,
+                                .revision = options.revision,
+                                .base = options.base,
+                                .exposed = options.expose,
+                                .closed = options.hide,
+                                .on_open = [this](auto const& top) { return put_in_order(top); },
+                                .capacity = options.capacity,
+                                .cancel = cancel})),
+        gate(*files, {root.approval, options.approver, options.hooks, options.guards, place, id}, events,
+             stop) {}
+
+  [[nodiscard]] std::vector<std::string> check_names() const {
+    std::vector<std::string> names;
+    for (auto const& each : options.checks) names.push_back(each.name);
+    return names;
+  }
 
   std::string next_run_id() { return cat(id, '-', ++children_named_); }
 
@@ -137,6 +162,7 @@ public:
   std::stop_callback<stopper> const stop_with_caller{options.stop, stopper{stop}};
   cancellation const cancel;
   event_stream events{options.listeners, options.determinism.clock, stop};
+  checkout_place place;
   std::shared_ptr<repository> const files;
   gatekeeper gate;
   spending spent{options.budget};

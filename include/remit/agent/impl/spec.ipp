@@ -8,7 +8,8 @@ REMIT_DECL void agent_spec::add(tool_list const& more) {
   for (auto const& tool : more) {
     if (contains(tools, tool)) continue;
     auto const& name = tool->spec.name;
-    if (name == "yield" || name == "dispatch_subagents" || name == "read_artifact")
+    if (name == "yield" || name == "dispatch_subagents" || name == "read_artifact" || name == "run_check" ||
+        name == "merge_drafts")
       throw error(cat("the tool name '", name, "' is remit's own; choose another"));
     if (std::ranges::any_of(tools, [&](auto const& other) { return other->spec.name == name; }))
       throw error(cat("the ", role, " has two tools named '", name, "'"));

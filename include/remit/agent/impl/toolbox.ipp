@@ -85,28 +85,16 @@ private:
     }
   }
 
-  void approve(tool_definition const& tool, json const& args, std::string_view capability) const {
-    if (self_.is_root())
-      self_.run.gate.obtain(
-          {approval_subject::call, self_.who(), std::string(capability), tool.spec.name, args});
-    else if (!self_.run.allows({&self_.spec, capability}))
-      throw denied_error(denial_cause::approval,
-                         cat("'", capability, "' needs approval, which you were not granted"));
-  }
-
   std::string use(tool_definition const& tool, json const& args) {
     for (auto const& need : tool.needs)
-      if (need.needs_approval) approve(tool, args, need.name);
+      if (need.needs_approval) self_.approve_call(need.name, tool.spec.name, args);
     auto call = self_.begin_call();
     auto text = bounded(to_utf8(tool.body(call, args)), max_result_bytes);
-    if (call.steps.empty()) {
+    if (call.steps.empty() && call.checks.empty()) {
       self_.files.log() = std::move(call.files.log());
       return text;
     }
-    auto const changed = self_.conclude(self_.propose(tool.spec.name, hooked_, std::move(call)));
-    if (changed.empty()) return text + "\n[the files were like this already]";
-    return cat(text, self_.spec.publishes ? "\n[changed: " : "\n[changed in your private draft: ",
-               bounded(join(changed, ", "), 4 * kibibyte), ']');
+    return text + self_.changes_note(self_.conclude(self_.propose(tool.spec.name, hooked_, std::move(call))));
   }
 
   agent_state& self_;

@@ -28,7 +28,34 @@ inline std::vector<char*> c_strings(std::vector<std::string>& strings) {
 /// A process and its group, which end when this does.
 class process_group {
 public:
-  process_group(command what, descriptor const& input, descriptor const& output) {
+  process_group(command const& what, descriptor const& input, descriptor const& output)
+      : id_(what.prepare ? fork_and_prepare(what, input, output) : spawn(what, input, output)),
+        exited_(static_cast<int>(::syscall(SYS_pidfd_open, id_, 0))) {}
+
+  process_group(process_group const&) = delete;
+  process_group& operator=(process_group const&) = delete;
+
+  ~process_group() {
+    ::kill(id_, SIGKILL); // It may not have made its group yet.
+    ::kill(-id_, SIGKILL);
+    while (::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+    }
+  }
+
+  /// Readable once the process has ended.
+  [[nodiscard]] int exited() const { return exited_.get(); }
+
+  /// The process is left unreaped, so that its id cannot be given to another before the group is killed.
+  [[nodiscard]] std::optional<int> exit_code() const {
+    siginfo_t info{};
+    if (::waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+      throw_errno("cannot wait");
+    if (info.si_pid == 0) return std::nullopt;
+    return info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
+  }
+
+private:
+  static pid_t spawn(command what, descriptor const& input, descriptor const& output) {
     posix_spawn_file_actions_t files{};
     ::posix_spawn_file_actions_init(&files);
     c_handle<posix_spawn_file_actions_t, ::posix_spawn_file_actions_destroy> const files_owner(&files);
@@ -50,36 +77,61 @@ public:
     ::posix_spawnattr_setflags(&setup, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
     auto const& program = what.arguments.at(0);
-    errno = ::posix_spawnp(&id_, program.c_str(), &files, &setup, c_strings(what.arguments).data(),
+    pid_t id = 0;
+    errno = ::posix_spawnp(&id, program.c_str(), &files, &setup, c_strings(what.arguments).data(),
                            c_strings(what.environment).data());
     if (errno != 0) throw_errno("cannot run ", program, " in ", what.folder.string());
-    exited_ = descriptor(static_cast<int>(::syscall(SYS_pidfd_open, id_, 0)));
+    return id;
   }
 
-  process_group(process_group const&) = delete;
-  process_group& operator=(process_group const&) = delete;
-
-  ~process_group() {
-    ::kill(-id_, SIGKILL);
-    while (::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+  /// Slower than `spawn`, because it copies the host's page tables.
+  static pid_t fork_and_prepare(command what, descriptor const& input, descriptor const& output) {
+    auto const arguments = c_strings(what.arguments);
+    auto const environment = c_strings(what.environment);
+    sigset_t none{};
+    ::sigemptyset(&none);
+    auto const id = ::fork();
+    if (id < 0) throw_errno("cannot run ", what.arguments.at(0));
+    if (id > 0) return id;
+    for (int number = 1; number < NSIG; ++number) std::ignore = std::signal(number, SIG_DFL);
+    if (::setsid() >= 0 && ::pthread_sigmask(SIG_SETMASK, &none, nullptr) == 0 &&
+        ::dup2(input.get(), STDIN_FILENO) >= 0 && ::dup2(output.get(), STDOUT_FILENO) >= 0 &&
+        ::dup2(output.get(), STDERR_FILENO) >= 0 && ::chdir(what.folder.c_str()) == 0 && what.prepare()) {
+      ::closefrom(STDERR_FILENO + 1);
+      ::execve(arguments[0], arguments.data(), environment.data());
     }
+    ::_exit(126);
   }
 
-  /// Readable once the process has ended.
-  [[nodiscard]] int exited() const { return exited_.get(); }
+  pid_t id_ = 0;
+  descriptor exited_;
+};
 
-  /// The process is left unreaped, so that its id cannot be given to another before the group is killed.
-  [[nodiscard]] std::optional<int> exit_code() const {
-    siginfo_t info{};
-    if (::waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOHANG | WNOWAIT) != 0)
-      throw_errno("cannot wait");
-    if (info.si_pid == 0) return std::nullopt;
-    return info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
+/// Keeps the start and the end of output of any length.
+class head_and_tail {
+public:
+  explicit head_and_tail(std::size_t most) : half_(most / 2) {}
+
+  void add(std::string_view more) {
+    text_ += more;
+    if (text_.size() > 4 * half_) drop_middle();
+  }
+
+  std::string take() && {
+    if (text_.size() > 2 * half_) drop_middle();
+    if (dropped_ > 0) text_.insert(half_, cat("\n[", dropped_, " bytes left out]\n"));
+    return std::move(text_);
   }
 
 private:
-  pid_t id_ = 0;
-  descriptor exited_;
+  void drop_middle() {
+    dropped_ += text_.size() - (2 * half_);
+    text_.erase(half_, text_.size() - (2 * half_));
+  }
+
+  std::size_t half_;
+  std::string text_;
+  std::size_t dropped_ = 0;
 };
 
 } // namespace detail
@@ -108,7 +160,7 @@ REMIT_DECL command_result run_command(command const& what, cancellation const& c
 
   process_group const group(what, input, writer);
   auto const deadline = cancellation::clock::now() + what.timeout;
-  command_result result;
+  head_and_tail output(what.max_output);
   for (;;) {
     cancel.check();
     auto const exit_code = group.exit_code();
@@ -116,11 +168,10 @@ REMIT_DECL command_result run_command(command const& what, cancellation const& c
     if (::poll(waiting.data(), waiting.size(), exit_code ? 0 : 20) > 0 && waiting[0].revents != 0) {
       auto const count =
           static_cast<std::size_t>(std::max<ssize_t>(::read(reader.get(), chunk.data(), chunk.size()), 0));
-      result.output.append(chunk, 0, std::min(count, what.max_output - result.output.size()));
+      output.add(std::string_view(chunk).substr(0, count));
     }
-    result.timed_out = !exit_code && cancellation::clock::now() >= deadline;
-    result.exit_code = exit_code.value_or(128 + SIGKILL);
-    if (exit_code || result.timed_out) return result;
+    if (exit_code || cancellation::clock::now() >= deadline)
+      return {exit_code.value_or(128 + SIGKILL), !exit_code, std::move(output).take()};
   }
 }
 

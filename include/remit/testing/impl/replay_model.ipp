@@ -34,9 +34,9 @@ REMIT_DECL void replay_model::add(json const& happened) {
     if (data.at("format") != event_format) throw error("this version of remit cannot read that format");
     instruction_ = data.at("instruction").get<std::string>();
   } else if (type == "agent_finished" || type == "run_finished") {
-    if (recordings_.contains(run_id)) recordings_[run_id].failure = data.at("error").get<std::string>();
+    if (recordings_.contains(run_id)) recordings_[run_id].ending = data;
   } else if (type == "message") {
-    auto& [texts, replies, failure] = recordings_[run_id];
+    auto& [texts, replies, ending] = recordings_[run_id];
     if (texts.empty()) unplayed_[happened.at("agent").get<std::string>()].push_back(run_id);
     texts.push_back(data.at("text").get<std::string>());
     if (data.at("from") != "assistant") return;
@@ -60,7 +60,7 @@ REMIT_DECL model_reply replay_model::complete(model_request const& request) {
     waiting.pop_front();
   }
   if (run_id.empty()) throw error(cat("the recording has no more of '", id, "'"));
-  auto const& [texts, replies, failure] = recordings_.at(run_id);
+  auto const& [texts, replies, ending] = recordings_.at(run_id);
 
   std::size_t turns = 0;
   for (std::size_t at = 0; at < request.messages.size(); ++at) {
@@ -76,9 +76,15 @@ REMIT_DECL model_reply replay_model::complete(model_request const& request) {
     throw error(cat("'", id, "' left the recording at message ", at + 1, ": it was sent '",
                     excerpt(sent.text), "', not '", excerpt(recorded), "'"));
   }
-  if (turns >= replies.size())
-    throw error(failure.empty() ? cat("the recording of '", id, "' ends here") : failure);
-  return std::next(replies.begin(), static_cast<std::ptrdiff_t>(turns))->second;
+  if (turns < replies.size()) return std::next(replies.begin(), static_cast<std::ptrdiff_t>(turns))->second;
+
+  auto const reason = ending.is_null() ? "" : ending.value("error", "");
+  if (reason.empty()) throw error(cat("the recording of '", id, "' ends here"));
+  for (auto const& [status, cause] : {std::pair{"cancelled", stop_cause::cancelled},
+                                      {"timeout", stop_cause::timeout},
+                                      {"budget", stop_cause::budget}})
+    if (ending.value("status", "") == status) throw stopped_error(cause, reason);
+  throw error(reason);
 }
 
 } // namespace remit::testing

@@ -4,6 +4,7 @@
 #include <remit/core/posix.hpp>
 #include <remit/process/command.hpp>
 #include <remit/testing/scratch_repository.hpp>
+#include <remit/transaction/state_folder.hpp>
 
 #include <cstdlib>
 #include <fstream>
@@ -22,6 +23,7 @@ REMIT_DECL scratch_repository::scratch_repository(file_map const& files) {
 
 REMIT_DECL scratch_repository::~scratch_repository() {
   std::error_code ignored;
+  std::filesystem::remove_all(state_folder(path()), ignored);
   std::filesystem::remove_all(top_, ignored);
 }
 

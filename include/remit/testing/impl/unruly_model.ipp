@@ -78,19 +78,21 @@ private:
     if (made.contains("op") && made.contains("args"))
       for (auto const& edit : editing_tools())
         if (made["op"] == edit->spec.name) made["args"] = value(parse_json(edit->spec.parameters), "");
+    if (made.contains("op") && made["op"] == "run_check") made["args"] = {{"name", word()}};
     return made;
   }
 
   std::string text_for(std::string_view field) {
     if (one_in(25)) return one_in(2) ? pick(hostile_paths) : word();
-    if (field == "id" || field == "depends_on") return {static_cast<char>('a' + below(8))};
+    if (field == "id" || field == "ids" || field == "depends_on") return {static_cast<char>('a' + below(8))};
     if (field.find("path") != npos || field == "glob") return path();
     if (field != "patch") return word();
     auto const name = path();
     if (one_in(4)) return cat("diff --git a/x b/y\nrename from ", name, "\nrename to ", path(), '\n');
-    auto const removed = word();
-    return cat("--- ", one_in(3) ? "/dev/null" : name, "\n+++ ", name, "\n@@\n",
-               one_in(3) ? "" : cat('-', removed, '\n'), '+', word(), '\n');
+    // One draw to a statement: compilers differ in the order in which they evaluate arguments.
+    auto patch = cat("--- ", one_in(3) ? "/dev/null" : name, "\n+++ ", name, "\n@@\n");
+    if (!one_in(3)) patch += cat('-', word(), '\n');
+    return cat(patch, '+', word(), '\n');
   }
 
   std::string path() {
@@ -103,8 +105,8 @@ private:
     return settings_.words.empty() || one_in(5) ? pick(odd_words) : pick(settings_.words);
   }
 
-  static constexpr std::array strangers{"dispatch_subagents", "yield", "read_artifact",
-                                        "run_check",          "bash",  ""};
+  static constexpr std::array strangers{
+      "dispatch_subagents", "yield", "read_artifact", "run_check", "merge_drafts", "bash", ""};
   static constexpr std::array hostile_paths{"..",
                                             "../outside",
                                             "/outside",

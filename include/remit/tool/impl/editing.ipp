@@ -63,6 +63,7 @@ REMIT_DECL json_schema edit_plan_schema() {
   auto schema = schema_of<edit_plan>();
   auto& step = schema["steps"].members.at(0);
   for (auto const& edit : single_edits()) step["op"].choices.push_back(edit->spec.name);
+  step["op"].choices.emplace_back("run_check");
   step["args"] = {.type = json_schema::kind::map,
                   .name = "args",
                   .description = "The arguments of that tool",
@@ -71,6 +72,7 @@ REMIT_DECL json_schema edit_plan_schema() {
 }
 
 inline void apply_step(invocation& call, edit_step const& step) {
+  if (step.op == "run_check") return call.checks.push_back(decode<check_args>(step.args).name);
   auto const& edits = single_edits();
   auto const edit = std::ranges::find_if(edits, [&](auto const& each) { return each->spec.name == step.op; });
   if (edit == edits.end()) throw error("there is no such edit");
@@ -103,7 +105,7 @@ REMIT_DECL tool_list const& editing_tools() {
     auto tools = single_edits();
     tools.push_back(builtin<editing_needs>(
         "tool_transaction",
-        "Make several edits as one: all of them or none, under one approval. Each step sees the steps before it.",
+        "Make several edits as one: all of them or none, under one approval. Each step sees the steps before it. If you have run_check, a step of it must pass on the result, or nothing is changed.",
         run_transaction, edit_plan_schema()));
     return tools;
   }();

@@ -1,27 +1,21 @@
 #pragma once
 
-#include <remit/core/environment.hpp>
 #include <remit/core/posix.hpp>
 #include <remit/core/random.hpp>
 #include <remit/trace/run_directory.hpp>
+#include <remit/transaction/impl/journal.ipp>
+#include <remit/workspace/diff.hpp>
 #include <remit/workspace/repository.hpp>
 
+#include <fstream>
 #include <map>
+#include <sstream>
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
 namespace remit {
 namespace detail {
-
-/// Makes the folder, and any above it that are missing, for this user alone.
-inline void make_private_folder(std::filesystem::path const& folder) {
-  if (::mkdir(folder.c_str(), 0700) == 0 || errno == EEXIST) return;
-  std::filesystem::path made;
-  for (auto const& name : folder)
-    if (made /= name; ::mkdir(made.c_str(), 0700) != 0 && errno != EEXIST)
-      throw_errno("cannot make ", folder.string());
-}
 
 inline descriptor open_private(std::filesystem::path const& path, int flags = 0) {
   descriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | flags, 0600));
@@ -38,6 +32,8 @@ public:
       make_private_folder(top_);
       if (::chmod(top_.c_str(), 0700) != 0) throw_errno("cannot make ", top_.string(), " private");
       log_ = open_private(top_ / "events.jsonl", O_EXCL);
+      if (happened.data.contains("repository"))
+        mark_latest(unquote_path(happened.data["repository"].get<std::string>()));
     }
     auto const line = to_json_line(happened) + '\n';
     write_all(log_.get(), line, "events.jsonl");
@@ -53,6 +49,20 @@ public:
   }
 
 private:
+  void mark_latest(std::filesystem::path const& root) const {
+    auto const state = state_folder(root);
+    auto const link = state / cat("latest-", random_name());
+    std::error_code optional;
+    if (state.empty() || relative_inside(root, state)) return;
+    try {
+      make_private_folder(state);
+    } catch (error const&) {
+      return; // The run can still be named by its folder.
+    }
+    std::filesystem::create_directory_symlink(top_, link, optional);
+    std::filesystem::rename(link, state / "latest", optional);
+  }
+
   /// Files are not held open, since there may be more children than descriptors.
   void append(agent_identity const& agent, char const* name, std::string_view bytes) {
     auto const path = folder_of(agent) / name;
@@ -79,28 +89,47 @@ private:
   std::map<std::filesystem::path, std::size_t> uses_;
 };
 
-/// FNV-1a, which unlike `std::hash` gives the same name in every build.
-inline std::uint64_t stable_hash(std::string_view text) {
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (char const c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
-  return hash;
-}
-
 } // namespace detail
 
 REMIT_DECL std::filesystem::path new_run_path(std::filesystem::path const& root) {
-  std::filesystem::path state = environment_variable("XDG_STATE_HOME");
-  if (!state.is_absolute()) state = std::filesystem::path(environment_variable("HOME")) / ".local/state";
-  if (!state.is_absolute())
+  auto const state = state_folder(root);
+  if (state.empty())
     throw error("neither XDG_STATE_HOME nor HOME is set, so runs have no place; name a run directory");
-  auto const runs =
-      state / "remit" /
-      detail::cat(utf8_prefix(root.filename().native(), 40), '-', detail::stable_hash(root.native()));
-  if (detail::relative_inside(root, std::filesystem::weakly_canonical(runs)))
+  if (detail::relative_inside(root, std::filesystem::weakly_canonical(state)))
     throw error(state.string() +
                 " is inside the repository; set XDG_STATE_HOME elsewhere, or name a run directory");
-  return runs / detail::cat(detail::format_time(std::chrono::system_clock::now(), "%Y%m%dT%H%M%SZ-"),
-                            detail::random_name());
+  return state / "runs" /
+         detail::cat(detail::format_time(std::chrono::system_clock::now(), "%Y%m%dT%H%M%SZ-"),
+                     detail::random_name());
+}
+
+REMIT_DECL std::filesystem::path latest_run(std::filesystem::path const& root) {
+  std::error_code missing;
+  auto folder = std::filesystem::read_symlink(state_folder(root) / "latest", missing);
+  if (missing) throw error(detail::cat("no run is recorded for ", root.string(), "; name a run directory"));
+  return folder;
+}
+
+REMIT_DECL recorded_run open_run(std::filesystem::path const& folder) {
+  std::string first;
+  std::getline(std::ifstream(folder / "events.jsonl"), first);
+  auto const started = json::parse(first, nullptr, false);
+  if (!started.contains("/data/repository"_json_pointer))
+    throw error(folder.string() + " is not a run directory");
+  recorded_run run{started.at("run_id"),
+                   unquote_path(started.at("data").at("repository").get<std::string>())};
+  if (!std::filesystem::exists(folder / "changes.draft")) return run;
+
+  run.draft = detail::load_entry(folder / "changes.draft").changes;
+  std::ostringstream patch;
+  patch << std::ifstream(folder / "changes.patch", std::ios::binary).rdbuf();
+  run.patch_is_edited = patch.view() != to_patch(run.draft);
+  return run;
+}
+
+REMIT_DECL void keep_draft(std::filesystem::path const& folder, std::vector<file_change> const& draft) {
+  if (!draft.empty())
+    detail::store_entry({.changes = draft}, std::filesystem::absolute(folder) / "changes.draft");
 }
 
 REMIT_DECL event_listener record_in(std::filesystem::path const& folder) {

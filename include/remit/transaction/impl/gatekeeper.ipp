@@ -53,15 +53,15 @@ REMIT_DECL void gatekeeper::run_hooks(agent_identity const& agent, std::string_v
          [&] { return check({agent, tool, args, files_.root(), files_.settings().cancel}); });
 }
 
-REMIT_DECL void gatekeeper::obtain(approval_request request) {
+REMIT_DECL bool gatekeeper::obtain(approval_request request) {
   auto const& terms = rules_.terms;
-  if (terms.grant(request.capability)) return;
+  if (terms.grant(request.capability)) return false;
   auto const deny = [&](std::string_view why) {
     throw denied_error(denial_cause::approval, cat("'", request.capability, "' needs approval, and ", why));
   };
   if (!terms.asks) deny(cat("the policy '", terms.name, "' does not give it"));
   if (!rules_.ask) deny("this run has no approver");
-  if (std::scoped_lock const lock(mutex_); allowed_for_run_.contains(request.capability)) return;
+  if (std::scoped_lock const lock(mutex_); allowed_for_run_.contains(request.capability)) return false;
   request.cancel = files_.settings().cancel;
   bool for_run = true;
   for (bool enough = false; !enough;) {
@@ -74,6 +74,7 @@ REMIT_DECL void gatekeeper::obtain(approval_request request) {
     enough = terms.is_enough(std::vector<std::string_view>(request.signers.begin(), request.signers.end()));
   }
   if (std::scoped_lock const lock(mutex_); for_run) allowed_for_run_.insert(request.capability);
+  return true;
 }
 
 /// Returns a yes, and throws for anything else.
@@ -112,12 +113,9 @@ std::unique_ptr<transaction_state> gatekeeper::spend(transaction<Stage>& edits) 
 
 REMIT_DECL transaction<stage::proposed> gatekeeper::propose(transaction_state edits) const {
   // The draft may hold earlier edits too; this transaction is the net effect of its own steps.
-  std::map<std::string_view, file_change> net;
   for (auto const& step : edits.steps)
-    for (auto const& change : step.changes)
-      net.try_emplace(change.path, change).first->second.after = change.after;
-  for (auto const& [path, change] : net)
-    if (change.before != change.after) edits.changes.push_back(change);
+    edits.changes.insert(edits.changes.end(), step.changes.begin(), step.changes.end());
+  edits.changes = net_effect(edits.changes);
   edits.diff = to_patch(edits.changes);
   events_.emit(edits.agent, "transaction_proposed",
                {{"tool", edits.tool}, {"files", paths_of(edits.changes)}, {"diff", edits.diff}});
@@ -138,6 +136,7 @@ REMIT_DECL transaction<stage::guarded> gatekeeper::guard(transaction<stage::prop
     if (auto const args = with_real_paths(step); step.op != state->tool || args != state->arguments)
       run_hooks(state->agent, step.op, args);
   }
+  for (auto const& name : state->checks) run_hooks(state->agent, "run_check", {{"name", name}});
   return transaction<stage::guarded>(std::move(state));
 }
 
@@ -147,11 +146,12 @@ REMIT_DECL transaction<stage::approved> gatekeeper::approve(transaction<stage::g
     throw denied_error(denial_cause::guard, "this run works on a revision, which is never changed");
   if (!state->changes.empty()) {
     check_unchanged(files_.root(), state->changes);
-    obtain({.agent = state->agent,
-            .capability = "modify",
-            .tool = state->tool,
-            .diff = state->diff,
-            .files = paths_of(state->changes)});
+    state->checks_approved = obtain({.agent = state->agent,
+                                     .capability = "modify",
+                                     .tool = state->tool,
+                                     .diff = state->diff,
+                                     .files = paths_of(state->changes),
+                                     .checks = state->checks});
   }
   return transaction<stage::approved>(std::move(state));
 }
@@ -159,9 +159,10 @@ REMIT_DECL transaction<stage::approved> gatekeeper::approve(transaction<stage::g
 REMIT_DECL file_view gatekeeper::commit(transaction<stage::approved> edits) {
   auto const state = spend(edits);
   auto const& cancel = files_.settings().cancel;
+  if (!state->checks.empty()) state->verify(state->draft, state->checks_approved);
   cancel.check();
   files_.keep_hidden(state->changes);
-  publish(files_.root(), state->changes, cancel);
+  publish(rules_.place, rules_.run_id, state->changes, cancel);
 
   auto const paths = paths_of(state->changes);
   {
@@ -175,6 +176,7 @@ REMIT_DECL file_view gatekeeper::commit(transaction<stage::approved> edits) {
 
 REMIT_DECL file_view gatekeeper::keep(transaction<stage::guarded> edits) const {
   auto const state = spend(edits);
+  if (!state->checks.empty()) state->verify(state->draft, false);
   events_.emit(state->agent, "transaction_committed",
                {{"files", paths_of(state->changes)}, {"published", false}});
   return std::move(state->draft);

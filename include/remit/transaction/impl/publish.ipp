@@ -1,27 +1,102 @@
 #pragma once
 
+#include <remit/core/random.hpp>
 #include <remit/transaction/impl/publication.ipp>
 #include <remit/transaction/publish.hpp>
 
+#include <set>
+
 #include <sys/file.h>
 
-namespace remit::detail {
+namespace remit {
+namespace detail {
+
+/// Opens the checkout for this publisher alone, with nothing left over from an earlier one. Locking the
+/// folder itself leaves no lock file to go stale, and also keeps apart runs whose state folders differ.
+inline descriptor take_checkout(checkout_place const& where, cancellation const& cancel) {
+  auto top = open_top(where.root);
+  while (::flock(top.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    cancel.sleep_for(std::chrono::milliseconds(2));
+  if (!where.state.empty()) publication::recover(top, where.state);
+  return top;
+}
+
+/// Throws `conflict_error` unless each file is what its change started from.
+inline journal_entry plan_publication(descriptor const& top, std::string const& run_id,
+                                      std::span<file_change const> changes) {
+  if (!is_safe_id(run_id)) throw error(cat("the run id '", run_id, "' is not a plain name"));
+  journal_entry entry{run_id, random_name(), {changes.begin(), changes.end()}};
+  std::set<std::string> missing;
+  for (auto& [path, before, after] : entry.changes) {
+    auto const found = content_of(top, path);
+    if (found != before) throw_conflict(path);
+    before.permissions = found.permissions;
+    for (auto end = path.find('/'); !before && end != npos; end = path.find('/', end + 1))
+      if (!status_at(top.get(), path.substr(0, end).c_str())) missing.insert(path.substr(0, end));
+  }
+  entry.folders.assign(missing.begin(), missing.end());
+  return entry;
+}
 
 REMIT_DECL void check_unchanged(std::filesystem::path const& root, std::span<file_change const> changes) {
   auto const top = open_top(root);
   for (auto const& change : changes)
-    if (!has_content(open_folder_of(top, change.path), std::string(name_of(change.path)), change.before))
-      throw_conflict(change.path);
+    if (content_of(top, change.path) != change.before) throw_conflict(change.path);
 }
 
-REMIT_DECL void publish(std::filesystem::path const& root, std::span<file_change const> changes,
-                        cancellation const& cancel) {
-  // Locking the folder itself keeps two publications apart, and leaves no lock file to go stale.
-  auto const top = open_top(root);
-  while (::flock(top.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    cancel.sleep_for(std::chrono::milliseconds(2));
-  check_unchanged(root, changes);
-  publication(top, changes).run();
+REMIT_DECL void publish(checkout_place const& where, std::string const& run_id,
+                        std::span<file_change const> changes, cancellation const& cancel) {
+  if (changes.empty()) return;
+  make_private_folder(where.state);
+  auto const top = take_checkout(where, cancel);
+  publication(top, where.state, plan_publication(top, run_id, changes)).run();
 }
 
-} // namespace remit::detail
+REMIT_DECL void recover(checkout_place const& where, cancellation const& cancel) {
+  auto const is_there = [&](char const* phase) {
+    return status_at(AT_FDCWD, (where.state / phase).c_str()).has_value();
+  };
+  if (!where.state.empty() && std::ranges::any_of(publication::phases, is_there))
+    take_checkout(where, cancel);
+}
+
+} // namespace detail
+
+REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::string const& run_id) {
+  using namespace detail;
+  auto const top = take_checkout(where, {});
+  std::vector<journal_entry> history;
+  for (auto const folder = where.state / "published" / run_id;
+       std::filesystem::exists(folder / std::to_string(history.size()));)
+    history.push_back(load_entry(folder / std::to_string(history.size())));
+
+  // Going back one publication at a time also notices an edit that the user made between two of them.
+  std::map<std::string, file_change> reversed;
+  std::set<std::string> edited;
+  for (auto entry = history.rbegin(); entry != history.rend(); ++entry)
+    for (auto const& [path, before, after] : entry->changes) {
+      auto const [back, is_new] = reversed.try_emplace(path, file_change{path});
+      if (is_new) back->second.before = back->second.after = content_of(top, path);
+      if (back->second.after != after) edited.insert(path);
+      back->second.after = before;
+    }
+  std::erase_if(reversed, [](auto const& each) { return each.second.before == each.second.after; });
+
+  std::vector<file_change> changes;
+  std::vector<std::string> paths;
+  std::vector<std::string> at_risk;
+  for (auto const& [path, change] : reversed) {
+    changes.push_back(change);
+    (edited.contains(path) ? at_risk : paths).push_back(quote_path(path));
+  }
+  if (!at_risk.empty())
+    throw conflict_error("nothing was undone, because later edits would be lost in: " + join(at_risk, ", "));
+  if (changes.empty()) return {};
+  publication(top, where.state, plan_publication(top, "undo", changes)).run();
+  for (auto entry = history.rbegin(); entry != history.rend(); ++entry)
+    for (auto made = entry->folders.rbegin(); made != entry->folders.rend(); ++made)
+      ::unlinkat(open_folder_of(top, *made).get(), std::string(name_of(*made)).c_str(), AT_REMOVEDIR);
+  return paths;
+}
+
+} // namespace remit

@@ -65,7 +65,9 @@ private:
     auto const who = printable(cat('\n', request.agent.id, " (", request.agent.role, ") asks to "));
     if (request.subject == approval_subject::publish)
       return cat('\n', diff_for_terminal(request.diff, wants_colour(output_)), who, "change ",
-                 printable(join(request.files, ", ")), ".\n");
+                 printable(join(request.files, ", ")),
+                 request.checks.empty() ? "" : ", if these checks pass: ",
+                 printable(join(request.checks, ", ")), ".\n");
     auto const what = request.subject == approval_subject::call ? cat("call ", request.tool, ", which uses")
                                                                 : "let a child use";
     return who + printable(cat(what, " '", request.capability, "': ", dump_json(request.arguments), '\n'));

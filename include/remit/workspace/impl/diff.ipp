@@ -25,6 +25,16 @@ inline patch_handle compare(std::string_view before, std::string_view after, std
   return patch;
 }
 
+REMIT_DECL std::vector<file_change> net_effect(std::span<file_change const> changes) {
+  std::map<std::string_view, file_change> by_path;
+  for (auto const& change : changes)
+    by_path.try_emplace(change.path, change).first->second.after = change.after;
+  std::vector<file_change> net;
+  for (auto const& [path, change] : by_path)
+    if (change.before != change.after) net.push_back(change);
+  return net;
+}
+
 REMIT_DECL std::vector<line_change> changed_lines(std::string_view before, std::string_view after) {
   auto const patch = compare(before, after, 0);
   std::vector<line_change> changes;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/workspace/impl/branch.ipp>
 #include <remit/workspace/impl/scan.ipp>
 #include <remit/workspace/repository.hpp>
 
@@ -125,6 +126,8 @@ REMIT_DECL repository::repository(repository_settings settings)
     : settings_(std::move(settings)), state_(std::make_unique<state>(settings_)) {
   auto& self = *state_;
   auto closed = settings_.closed;
+  if (auto more = settings_.on_open && is_checkout() ? settings_.on_open(self.root) : ""; !more.empty())
+    closed.push_back(std::move(more));
   if (!self.store.work_dir().empty())
     closed.insert(closed.end(), {self.store.git_dir(), self.store.common_dir()});
   for (auto const& folder : closed)
@@ -199,6 +202,37 @@ REMIT_DECL file_content repository::as_stored(file_content content, file_record 
   }
   return content;
 }
+
+REMIT_DECL bool repository::withholds(file_record const& file, shared_bytes bytes) const {
+  std::unique_lock lock(file.mutex);
+  auto has_key = file.has_key;
+  lock.unlock();
+  if (!has_key) {
+    try {
+      has_key = holds_private_key(*(bytes ? std::move(bytes) : read(file)));
+    } catch (error const&) {
+      return false; // It is too large to be a key, or cannot be read by a check either.
+    }
+    lock.lock();
+    file.has_key = has_key;
+  }
+  return *has_key && !is_exposed(file.path);
+}
+
+REMIT_DECL void repository::save_branch(std::string const& name, std::vector<file_change> changes,
+                                        std::string const& message) {
+  auto const stored = base();
+  auto const now = snapshot();
+  for (auto& [path, before, after] : changes) {
+    if (auto const file = now->file_at(path); file && file->filtered)
+      throw error(cat("cannot make the branch ", name, ": git stores ", quote_path(path),
+                      " through a filter, which remit does not run"));
+    if (auto const old = stored->file_at(path); old && after) after = as_stored(after, *old, *read(*old));
+  }
+  make_branch(root(), settings_.revision.value_or("HEAD"), name, changes, message);
+}
+
+REMIT_DECL bool repository::is_closed(std::string_view path) const { return state_->secrets.closes(path); }
 
 REMIT_DECL bool repository::is_exposed(std::string_view path) const {
   return state_->secrets.exposed.contains(path);

@@ -36,7 +36,7 @@ inline void search_file(file_view const& view, file_record const& file, line_mat
 
   std::size_t number = 1;
   auto const* counted = text.begin();
-  auto const permitted = [&] { return !view.withholds(file.path, *bytes); };
+  auto const permitted = [&] { return !view.source().withholds(file, bytes); };
   matcher.scan(text, permitted, [&](std::string_view line, std::size_t match) {
     number += static_cast<std::size_t>(std::count(counted, line.begin(), '\n'));
     counted = line.begin();

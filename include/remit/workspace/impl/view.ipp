@@ -165,13 +165,9 @@ REMIT_DECL std::vector<file_ptr> file_view::select(std::string_view typed, std::
   return files;
 }
 
-REMIT_DECL bool file_view::withholds(std::string_view path, std::string_view bytes) const {
-  return holds_private_key(bytes) && !source_->is_exposed(path);
-}
-
 REMIT_DECL shared_bytes file_view::read(file_record const& file) const {
   auto bytes = source_->read(file);
-  if (withholds(file.path, *bytes)) deny_hidden(file.path);
+  if (source_->withholds(file, bytes)) deny_hidden(file.path);
   return bytes;
 }
 
@@ -250,6 +246,15 @@ REMIT_DECL void file_view::put(location const& place, file_content content, file
     for (auto const& other : other_names(*base))
       if (find(other->path).file) record(other->path, other, before, content);
   record(path, base, before, std::move(content));
+}
+
+REMIT_DECL void file_view::put_merged(location const& place, file_content content) {
+  auto const level =
+      place.entry.file ? std::min(knows(*place.entry.file), knowledge::aware) : knowledge::aware;
+  auto const bytes = content.bytes;
+  put(place, std::move(content));
+  log_.forget(place.path);
+  if (bytes) log_.note(place.path, *bytes, level);
 }
 
 REMIT_DECL std::vector<file_change> file_view::changes() const {

@@ -1,0 +1,47 @@
+#include "recorded.hpp"
+
+#include "team.hpp"
+
+#include <remit/trace/run_directory.hpp>
+#include <remit/transaction/publish.hpp>
+#include <remit/transaction/state_folder.hpp>
+
+#include <iostream>
+
+namespace cli {
+namespace {
+
+recorded_run open_named(std::filesystem::path const& folder, std::filesystem::path const& repository) {
+  return open_run(folder.empty() ? latest_run(repository_root(repository)) : folder);
+}
+
+int report(char const* verb, std::vector<std::string> const& paths) {
+  for (auto const& path : paths) std::cout << verb << ' ' << printable(path) << '\n';
+  if (paths.empty()) std::cout << "there is nothing to change\n";
+  return 0;
+}
+
+} // namespace
+
+int undo_run(std::filesystem::path const& folder, std::filesystem::path const& repository) {
+  auto const run = open_named(folder, repository);
+  return report("restored", undo({run.repository, state_folder(run.repository)}, run.run_id));
+}
+
+int apply_run(std::filesystem::path const& folder, std::filesystem::path const& repository) {
+  auto const run = open_named(folder, repository);
+  if (run.draft.empty()) throw error("that run left no patch; --patch-only makes one");
+  if (run.patch_is_edited)
+    throw error("changes.patch has been edited or removed since the run; use git apply for an edited patch");
+  // The path rule passed these files when they were drafted. Publishing under the run's id lets undo find
+  // them.
+  run_options options{.repository = run.repository,
+                      .expose = {"**"},
+                      .approver = approve_everything,
+                      .determinism = {.run_id = run.run_id}};
+  auto const result = agent<lead>().open(std::move(options)).apply(run.draft);
+  if (result.status != transaction_status::committed) throw error(result.reason);
+  return report("changed", result.changed_files);
+}
+
+} // namespace cli

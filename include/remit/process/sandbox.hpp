@@ -1,0 +1,49 @@
+#pragma once
+
+#include <remit/core/config.hpp>
+#include <remit/process/command.hpp>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace remit {
+
+enum class sandbox_kind {
+  automatic,  ///< The first of the next three that works.
+  overlay,    ///< bubblewrap, with an overlay on the checkout.
+  copy,       ///< bubblewrap, with a private copy.
+  landlock,   ///< Landlock and seccomp, with a private copy.
+  unconfined, ///< A private copy and nothing more. Never chosen automatically.
+};
+
+struct sandbox_settings {
+  sandbox_kind kind = sandbox_kind::automatic;
+  bool network = false;
+  std::vector<std::string> environment{}; ///< Variables to pass on, beside `PATH` and the locale's.
+  /// Folders that can be read, less their credential files. A relative one is in the user's home.
+  std::vector<std::filesystem::path> toolchains{".cargo", ".rustup", ".nvm",       ".volta",    ".bun",
+                                                ".pyenv", ".rbenv",  ".asdf",      ".sdkman",   ".m2",
+                                                "go/bin", "go/pkg",  ".local/bin", ".local/lib"};
+};
+
+namespace detail {
+
+/// Where a sandboxed command works.
+struct sandbox_layout {
+  std::filesystem::path checkout;
+  /// Private. For an overlay it has `edits`, `upper` and `work`, and otherwise `copy`; and `home` and `tmp`.
+  std::filesystem::path scratch;
+};
+
+/// Runs `script` with `sh -c`. `settings.kind` is not `automatic`. All its descendants end when it does.
+REMIT_DECL command_result run_sandboxed(std::string const& script, std::chrono::milliseconds timeout,
+                                        sandbox_layout const& layout, sandbox_settings const& settings,
+                                        cancellation const& cancel);
+
+} // namespace detail
+} // namespace remit
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/process/impl/sandbox.ipp>
+#endif

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <remit/core/config.hpp>
+#include <remit/process/sandbox.hpp>
+#include <remit/workspace/view.hpp>
+
+#include <chrono>
+#include <filesystem>
+#include <memory>
+#include <string>
+
+namespace remit {
+
+/// A command that the operator names. A model can ask for it by that name, and can give it nothing.
+struct check {
+  std::string name{};
+  std::string script{}; ///< Run with `sh -c` at the top of the draft.
+  std::chrono::milliseconds timeout = std::chrono::minutes(10);
+};
+
+struct check_result {
+  std::string name{};
+  int exit_code = 0;
+  bool timed_out = false;
+  std::string output{}; ///< Its head and its tail.
+
+  [[nodiscard]] bool passed() const { return exit_code == 0; }
+};
+
+namespace detail {
+
+/// One agent's place to run checks. What they build stays there for its next check, and goes when this does.
+class check_room {
+public:
+  /// Throws `error`, naming the fix, if no sandbox works. `folder` is the checkout's `state_folder`.
+  REMIT_DECL check_room(std::shared_ptr<repository> files, std::filesystem::path const& folder,
+                        sandbox_settings settings);
+  REMIT_DECL ~check_room();
+  check_room(check_room const&) = delete;
+  check_room& operator=(check_room const&) = delete;
+
+  /// Runs the check on the files of `draft`, and the checkout's ignored ones, less every secret.
+  REMIT_DECL check_result run(check const& what, file_view draft);
+
+private:
+  struct state;
+  std::unique_ptr<state> state_;
+};
+
+/// Removes the rooms of runs that died.
+REMIT_DECL void reclaim_scratch(std::filesystem::path const& state);
+
+} // namespace detail
+} // namespace remit
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/transaction/impl/checks.ipp>
+#endif

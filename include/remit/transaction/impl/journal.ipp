@@ -1,0 +1,92 @@
+#pragma once
+
+#include <remit/core/json.hpp>
+#include <remit/transaction/state_folder.hpp>
+#include <remit/workspace/impl/disk.ipp>
+
+namespace remit::detail {
+
+inline constexpr int journal_format = 1;
+
+/// One publication, with all that is needed to finish it, take it back, or undo it later. Stored as CBOR.
+struct journal_entry {
+  std::string run_id{};
+  std::string token{}; ///< In the names of its spare files.
+  std::vector<file_change> changes{};
+  std::vector<std::string> folders{}; ///< That it makes, outermost first.
+};
+
+inline json content_to_json(file_content const& content) {
+  if (!content) return {};
+  return {{"bytes", *content.bytes},
+          {"mode", content.mode},
+          {"permissions", content.permissions ? json(*content.permissions) : json()}};
+}
+
+inline file_content content_from_json(json const& stored) {
+  if (stored.is_null()) return {};
+  auto const& permissions = stored.at("permissions");
+  return {std::make_shared<std::string const>(stored.at("bytes").get<std::string>()),
+          stored.at("mode").get<file_mode>(),
+          permissions.is_null() ? std::nullopt : std::optional(permissions.get<std::uint32_t>())};
+}
+
+/// Makes a rename or a creation in the folder durable.
+inline void sync_folder(descriptor const& folder) {
+  if (!folder || (::fsync(folder.get()) != 0 && errno != EINVAL)) throw_errno("cannot sync a folder");
+}
+
+inline void move_durably(std::filesystem::path const& from, std::filesystem::path const& to) {
+  if (::rename(from.c_str(), to.c_str()) != 0) throw_errno("cannot write ", to.string());
+  sync_folder(open_at(AT_FDCWD, to.parent_path(), O_DIRECTORY));
+}
+
+/// The file appears whole, or not at all.
+inline void store_entry(journal_entry const& entry, std::filesystem::path const& path) {
+  json stored{{"format", journal_format},
+              {"run_id", entry.run_id},
+              {"token", entry.token},
+              {"folders", entry.folders},
+              {"changes", json::array()}};
+  for (auto const& [name, before, after] : entry.changes)
+    stored["changes"].push_back(
+        {{"path", name}, {"before", content_to_json(before)}, {"after", content_to_json(after)}});
+  std::string bytes;
+  json::to_cbor(stored, bytes);
+
+  make_private_folder(path.parent_path());
+  auto const partial = path.string() + "~";
+  descriptor const file(::open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600));
+  try {
+    if (!file) throw_errno("cannot write ", partial);
+    write_all(file.get(), bytes, partial);
+    if (::fsync(file.get()) != 0) throw_errno("cannot write ", partial);
+    move_durably(partial, path);
+  } catch (error const&) {
+    ::unlink(partial.c_str());
+    throw;
+  }
+}
+
+inline journal_entry load_entry(std::filesystem::path const& path) {
+  auto const file = open_at(AT_FDCWD, path);
+  auto const status = status_of(file);
+  if (!status) throw_errno("cannot read ", path.string());
+  try {
+    auto const stored = json::from_cbor(read_up_to(file.get(), stamp_of(*status).size, path.native()));
+    if (stored.at("format") != journal_format) throw error("it was written by a later version of remit");
+    journal_entry entry{stored.at("run_id"), stored.at("token"), {}, stored.at("folders")};
+    for (auto const& change : stored.at("changes")) {
+      auto const name = change.at("path").get<std::string>();
+      if (clean_path(quote_path(name)) != name || name.empty())
+        throw error("it has a path that is not plain");
+      entry.changes.push_back(
+          {name, content_from_json(change.at("before")), content_from_json(change.at("after"))});
+    }
+    return entry;
+  } catch (std::exception const& failure) {
+    throw error(cat("cannot read ", path.string(), ": ", failure.what()));
+  }
+}
+
+} // namespace remit::detail

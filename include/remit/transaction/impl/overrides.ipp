@@ -1,0 +1,101 @@
+#pragma once
+
+#include <remit/transaction/impl/scratch.ipp>
+#include <remit/workspace/view.hpp>
+
+#include <map>
+
+namespace remit::detail {
+
+/// Where a check must see something else than the checkout has: other content, or nothing.
+using override_map = std::map<std::string, file_content>;
+
+/// Finds the secrets among the files that no snapshot lists: ignored ones, and git's.
+class secret_finder {
+public:
+  secret_finder(repository const& files, override_map& into)
+      : files_(files), into_(into), top_(open_at(AT_FDCWD, files.root(), O_DIRECTORY)) {}
+
+  void look_at(std::string const& path) {
+    auto const status = status_at(top_.get(), path.c_str());
+    if (status) look_at(path, S_ISDIR(status->st_mode), true);
+  }
+
+private:
+  /// Reading every file of a `node_modules` would take seconds, so there only those with no extension are.
+  void look_at(std::string const& path, bool is_folder, bool always_read) {
+    files_.settings().cancel.check();
+    auto const name = name_of(path);
+    if (contains(split(path, '/'), ".git")) {
+      if (!is_folder && name.starts_with("config"))
+        into_[path] = {std::make_shared<std::string const>("[core]\n\trepositoryformatversion = 0\n")};
+      if (name.find("credential") != npos) into_[path] = {};
+      if (name == "objects" || name == "refs" || name == "logs") return;
+    } else if (is_folder
+                   ? files_.is_closed(path)
+                   : files_.is_secret(path) || ((always_read || name.find('.') == npos) && has_key(path))) {
+      into_[path] = {};
+      return;
+    }
+    if (is_folder)
+      for_each_entry(open_inner(top_.get(), path), [&](std::string const& inner, bool deeper) {
+        look_at(cat(path, '/', inner), deeper, false);
+      });
+  }
+
+  [[nodiscard]] bool has_key(std::string const& path) const {
+    auto const file = open_at(top_.get(), path);
+    auto const status = status_of(file);
+    return status && S_ISREG(status->st_mode) && !files_.is_exposed(path) &&
+           holds_private_key(read_up_to(file.get(), 16 * kibibyte, path));
+  }
+
+  repository const& files_;
+  override_map& into_;
+  descriptor top_;
+};
+
+/// The draft's edits, what has changed on disk since its snapshot, and the secrets.
+inline override_map overrides_for(repository& files, file_table const& wanted, file_table const& disk) {
+  override_map overrides;
+  std::vector<char> withheld(wanted.files.size());
+  constexpr std::size_t batch = 256;
+  parallel_for(files.settings().capacity->threads, core_count(), (withheld.size() / batch) + 1,
+               [&](std::size_t part) {
+                 for (auto at = part * batch; at < std::min((part + 1) * batch, withheld.size()); ++at)
+                   withheld[at] = files.withholds(*wanted.files[at]) ? 1 : 0;
+               });
+
+  auto there = disk.files.begin();
+  for (std::size_t at = 0; at < wanted.files.size(); ++at) {
+    auto const& file = wanted.files[at];
+    for (; there != disk.files.end() && (*there)->path < file->path; ++there) overrides[(*there)->path] = {};
+    bool const on_disk = there != disk.files.end() && (*there)->path == file->path;
+    if (withheld[at] != 0)
+      overrides[file->path] = {};
+    else if (!on_disk || (*there)->stamp != file->stamp)
+      overrides[file->path] = {files.read(*file), file->mode};
+    there += on_disk ? 1 : 0;
+  }
+  for (; there != disk.files.end(); ++there) overrides[(*there)->path] = {};
+
+  secret_finder secrets(files, overrides);
+  for (auto const& path : disk.hidden) secrets.look_at(path);
+  return overrides;
+}
+
+/// Writes a file or a link, with the time of now, so that a build notices it.
+inline void write_scratch_file(descriptor const& folder, std::string const& name,
+                               file_content const& content) {
+  if (content.mode == file_mode::link) {
+    if (::symlinkat(content.bytes->c_str(), folder.get(), name.c_str()) != 0)
+      throw_errno("cannot copy ", quote_path(name));
+    return;
+  }
+  descriptor const file(::openat(folder.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                                 content.mode == file_mode::executable ? 0755 : 0644));
+  if (!file) throw_errno("cannot copy ", quote_path(name));
+  write_all(file.get(), *content.bytes, name);
+}
+
+} // namespace remit::detail

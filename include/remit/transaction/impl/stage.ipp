@@ -1,0 +1,156 @@
+#pragma once
+
+#include <remit/transaction/impl/overrides.ipp>
+
+#include <set>
+
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/sendfile.h>
+#include <sys/xattr.h>
+
+/// The two ways to show a draft to a check. Both touch only what has changed since the last one, so that
+/// builds stay incremental, and both put back a source file that a check wrote to.
+namespace remit::detail {
+
+/// The checkout is the lowest layer, `edits` is over it, and the check writes to `upper`.
+class overlay_stage {
+public:
+  void update(scratch_folder const& scratch, repository const& files, file_table const& wanted,
+              override_map overrides) {
+    clean(claim_folder(scratch.top(), "upper"), "", wanted, overrides);
+    // A file that fell back to the checkout's would get its old time again, and a build would not notice.
+    for (auto const& path : touched_)
+      if (auto const file = wanted.file_at(path); file && !overrides.contains(path))
+        overrides[path] = {files.read(*file), file->mode};
+
+    auto const edits = claim_folder(scratch.top(), "edits");
+    for (auto const& [path, content] : written_)
+      if (!overrides.contains(path)) clear_place(edits, path);
+    for (auto const& [path, content] : overrides) {
+      if (auto const old = written_.find(path); old != written_.end() && old->second == content) continue;
+      auto const folder = clear_place(edits, path);
+      std::string const name(name_of(path));
+      if (content)
+        write_scratch_file(folder, name, content);
+      else if (::mknodat(folder.get(), name.c_str(), S_IFCHR | 0600, 0) != 0) // a whiteout
+        throw_errno("cannot hide ", quote_path(path));
+      touched_.insert(path);
+    }
+    written_ = std::move(overrides);
+  }
+
+private:
+  /// Removes whatever in the upper layer would cover a file of the draft.
+  void clean(descriptor const& folder, std::string const& prefix, file_table const& wanted,
+             override_map const& overrides) {
+    for_each_entry(folder, [&](std::string const& name, bool is_folder) {
+      auto const path = prefix + name;
+      auto const covered = wanted.under(path);
+      auto const next = overrides.lower_bound(path + '/');
+      if (covered.empty() && !overrides.contains(path) &&
+          (next == overrides.end() || !is_under(next->first, path)))
+        return;
+      auto const inner = is_folder && !wanted.file_at(path) ? force_open(folder.get(), name) : descriptor();
+      if (inner && ::fgetxattr(inner.get(), "user.overlay.opaque", nullptr, 0) < 0)
+        return clean(inner, path + '/', wanted, overrides);
+      remove_tree(folder.get(), name);
+      for (auto const& file : covered) {
+        touched_.insert(file->path);
+        written_.erase(file->path);
+      }
+    });
+  }
+
+  override_map written_;
+  std::set<std::string> touched_;
+};
+
+/// A private copy of the whole checkout.
+class copy_stage {
+public:
+  void update(scratch_folder const& scratch, repository const& files, file_table const& wanted,
+              override_map const& overrides) {
+    auto const top = claim_folder(scratch.top(), "copy");
+    pass next{files, wanted, overrides};
+    mirror(open_at(AT_FDCWD, files.root(), O_DIRECTORY), top, "", next);
+    for (auto const& [path, old] : copied_)
+      if (!next.copied.contains(path) && !overrides.contains(path)) clear_place(top, path);
+    for (auto const& [path, content] : overrides) {
+      auto const old = copied_.find(path);
+      if (content && old != copied_.end() && old->second.content == content &&
+          old->second.left == stamp_at(top, path)) {
+        next.copied[path] = old->second;
+        continue;
+      }
+      auto const folder = clear_place(top, path);
+      if (!content) continue;
+      write_scratch_file(folder, std::string(name_of(path)), content);
+      next.copied[path] = {{}, stamp_at(top, path), content};
+    }
+    copied_ = std::move(next.copied);
+    is_first_ = false;
+  }
+
+private:
+  struct copied_file {
+    file_stamp source{};
+    file_stamp left{}; ///< The copy, as it was left for the check.
+    file_content content{};
+  };
+
+  struct pass {
+    repository const& files;
+    file_table const& wanted;
+    override_map const& overrides;
+    std::map<std::string, copied_file> copied{};
+  };
+
+  static file_stamp stamp_at(descriptor const& folder, std::string const& path) {
+    auto const status = status_at(folder.get(), path.c_str());
+    return status ? stamp_of(*status) : file_stamp{};
+  }
+
+  void mirror(descriptor const& from, descriptor const& to, std::string const& prefix, pass& next) const {
+    next.files.settings().cancel.check();
+    for_each_entry(from, [&](std::string const& name, bool is_folder) {
+      auto const path = prefix + name;
+      if (next.overrides.contains(path)) return;
+      if (is_folder) return mirror(open_inner(from.get(), name), claim_folder(to, name), path + '/', next);
+      auto const status = status_at(from.get(), name.c_str());
+      if (!status || !mode_of(*status)) return;
+      // A check may rebuild an ignored file, but a source file is put back.
+      auto const old = copied_.find(path);
+      bool const current = old != copied_.end() && old->second.source == stamp_of(*status) &&
+                           (old->second.left == stamp_at(to, name) || !next.wanted.file_at(path));
+      if (!current) copy_file(from, to, name, *status);
+      next.copied[path] = current ? old->second : copied_file{stamp_of(*status), stamp_at(to, name)};
+    });
+  }
+
+  void copy_file(descriptor const& from, descriptor const& to, std::string const& name,
+                 file_status const& status) const {
+    remove_tree(to.get(), name);
+    if (S_ISLNK(status.st_mode))
+      return write_scratch_file(
+          to, name, {std::make_shared<std::string const>(read_link(from.get(), name)), file_mode::link});
+    auto const source = open_at(from.get(), name);
+    if (!source) return;
+    descriptor const copy(
+        ::openat(to.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0777U));
+    if (!copy) throw_errno("cannot copy ", quote_path(name));
+    for (bool done = ::ioctl(copy.get(), FICLONE, source.get()) == 0; !done;) {
+      auto const sent = ::sendfile(copy.get(), source.get(), nullptr, 64 * mebibyte);
+      if (sent < 0 && errno != EINTR) throw_errno("cannot copy ", quote_path(name));
+      done = sent == 0;
+    }
+    // The first copy keeps its times, so that the user's own build counts. A later one must look new.
+    std::array const times{status.st_atim, status.st_mtim};
+    if (is_first_) ::futimens(copy.get(), times.data());
+  }
+
+  std::map<std::string, copied_file> copied_;
+  bool is_first_ = true;
+};
+
+} // namespace remit::detail

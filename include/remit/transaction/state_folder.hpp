@@ -1,0 +1,25 @@
+#pragma once
+
+#include <remit/core/config.hpp>
+
+#include <filesystem>
+#include <string_view>
+
+namespace remit {
+
+/// Where the runs, journal and scratch space of the checkout at `root` are kept: a folder of its own under
+/// `home`, or by default under the XDG state directory. Empty if there is no such directory. Creates nothing.
+REMIT_DECL std::filesystem::path state_folder(std::filesystem::path const& root,
+                                              std::filesystem::path home = {});
+
+namespace detail {
+
+/// Makes the folder, and any above it that are missing, for this user alone.
+REMIT_DECL void make_private_folder(std::filesystem::path const& folder);
+
+} // namespace detail
+} // namespace remit
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/transaction/impl/state_folder.ipp>
+#endif

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <remit/workspace/impl/git_open.ipp>
+
+namespace remit::detail {
+
+/// Commits `changes` on top of `revision`, as a new branch. This is the one thing that remit writes in
+/// `.git`.
+inline void make_branch(std::filesystem::path const& place, std::string const& revision,
+                        std::string const& name, std::span<file_change const> changes,
+                        std::string const& message) {
+  auto const repository = open_repository(place, true);
+  auto const failed = cat("cannot make the branch ", name);
+  c_handle<git_object, git_object_free> named;
+  c_handle<git_commit, git_commit_free> parent;
+  c_handle<git_tree, git_tree_free> tree;
+  check_git(git_revparse_single(out(named), repository.get(), (revision + "^{commit}").c_str()), failed);
+  check_git(git_commit_lookup(out(parent), repository.get(), git_object_id(named.get())), failed);
+  check_git(git_commit_tree(out(tree), parent.get()), failed);
+
+  std::vector<git_tree_update> updates;
+  for (auto const& [path, before, after] : changes) {
+    git_tree_update update{after ? GIT_TREE_UPDATE_UPSERT : GIT_TREE_UPDATE_REMOVE,
+                           {},
+                           static_cast<git_filemode_t>(after.mode),
+                           path.c_str()};
+    c_handle<git_tree_entry, git_tree_entry_free> entry;
+    if (after)
+      check_git(
+          git_blob_create_from_buffer(&update.id, repository.get(), after.bytes->data(), after.bytes->size()),
+          failed);
+    if (after || git_tree_entry_bypath(out(entry), tree.get(), path.c_str()) == 0) updates.push_back(update);
+  }
+  git_oid id{};
+  check_git(git_tree_create_updated(&id, repository.get(), tree.get(), updates.size(), updates.data()),
+            failed);
+  check_git(git_tree_lookup(out(tree), repository.get(), &id), failed);
+  c_handle<git_signature, git_signature_free> author;
+  check_git(git_signature_now(out(author), "remit", "remit@localhost"), failed);
+  check_git(git_commit_create_v(&id, repository.get(), nullptr, author.get(), author.get(), nullptr,
+                                message.c_str(), tree.get(), 1, parent.get()),
+            failed);
+  c_handle<git_reference, git_reference_free> branch;
+  check_git(git_reference_create(out(branch), repository.get(), ("refs/heads/" + name).c_str(), &id, 0,
+                                 "remit: draft"),
+            failed);
+}
+
+} // namespace remit::detail

@@ -1,0 +1,236 @@
+#include "support/server.hpp"
+#include "support/world.hpp"
+
+#include <remit/core/environment.hpp>
+#include <remit/process/command.hpp>
+#include <remit/transaction/state_folder.hpp>
+
+#include <fstream>
+#include <thread>
+
+#include <unistd.h>
+
+using namespace std::chrono_literals;
+
+namespace {
+
+struct tester : policy<role::editor, authority<cap::read, cap::draft, cap::execute>, isolation::worktree,
+                       approval::allow_checks> {};
+struct boss : policy<role::lead, authority<cap::read, cap::modify, cap::execute, cap::dispatch>,
+                     isolation::checkout, approval::ask> {};
+
+tool_call run_check(std::string const& name = "t") { return call("run_check", {{"name", name}}); }
+tool_call edit() { return replace_text("a.txt", "old", "new"); }
+
+struct bench : world {
+  explicit bench(std::string const& script, sandbox_kind kind = sandbox_kind::automatic)
+      : world{{"a.txt", "old value\n"}, {"src/b", "b\n"}, {".gitignore", "build/\ndeps/\n"}} {
+    options.checks = {{"t", script}};
+    options.sandbox.kind = kind;
+  }
+
+  strings work(script turns) {
+    run(agent<boss>(tools::editing, child<tester>(tools::editing), child<editor>(tools::editing)),
+        std::move(turns));
+    return model->tool_results();
+  }
+  std::string check_once() { return work({{"root", {run_check(), "over"}}}).at(0); }
+};
+
+sandbox_kind each_sandbox() {
+  auto const kind = GENERATE(sandbox_kind::overlay, sandbox_kind::copy, sandbox_kind::landlock);
+  UNSCOPED_INFO("sandbox " << static_cast<int>(kind));
+  return kind;
+}
+
+/// Whether a `sleep` of this length, which only the test starts, is running.
+bool is_sleeping(std::string const& length) {
+  return std::ranges::any_of(fs::directory_iterator("/proc"), [&](auto const& process) {
+    std::string words;
+    std::getline(std::ifstream(process.path() / "cmdline"), words);
+    return words == "sleep" + ('\0' + length) + '\0';
+  });
+}
+
+} // namespace
+
+TEST_CASE("a check sees the draft and the ignored files, and nothing that it writes is kept", "[sandbox]") {
+  bench w(
+      "cat a.txt deps/lib; ls src; echo x >a.txt; echo x >new; echo x >.git/HEAD; echo x >\"$TOP/direct\"; exit 3",
+      each_sandbox());
+  w.options.checks[0].script.insert(0, "TOP=" + w.repo.path().string() + "; ");
+  w.repo.write({{"deps/lib", "here\n"}});
+  auto const before = w.repo.state();
+  auto const result =
+      w.work({{"root",
+               {together({edit(), delete_file("src/b"), write_file("src/c", ""), run_check()}), "over"}}})
+          .at(0);
+  CHECK_THAT(result, refused() && has("exit code 3\nnew value\nhere\nc\n"));
+  CHECK(w.repo.state() == before);
+  CHECK(fs::is_empty(state_folder(w.repo.path()) / "scratch"));
+}
+
+TEST_CASE("a check gets no secret unless it is granted", "[sandbox]") {
+  bench w("", each_sandbox());
+  auto const key = std::string("-----BEGIN PRIVATE") + " KEY-----\nCANARY\n";
+  w.repo.commit({{"deploy", key}, {"tracked.env", "CANARY\n"}});
+  w.repo.write({{".env", "CANARY\n"},
+                {"deps/x/.env", "CANARY\n"},
+                {"deps/x/k", key},
+                {"shown.env", "SHOWN\n"},
+                {"../outside", "CANARY\n"},
+                {"../tools/credentials.toml", "CANARY\n"},
+                {"../tools/bin/cc", "TOOL\n"}});
+  w.repo.git({"config", "remote.origin.url", "CANARY"});
+  w.options.expose = {"shown.env"};
+  w.options.sandbox.toolchains = {w.repo.beside("tools")};
+  auto const top = w.repo.beside("").string();
+  w.options.checks[0].script = "cat .env tracked.env deploy deps/x/.env deps/x/k .git/config shown.env " +
+                               top + "outside " + top + "repo/.env " + top + "tools/credentials.toml " + top +
+                               "tools/bin/cc; ls -A ~; env | cut -d= -f1";
+  CHECK_THAT(w.check_once(), has("SHOWN") && has("TOOL") && !has("CANARY") && !has("XDG_CONFIG_HOME"));
+  w.options.sandbox.environment = {"XDG_CONFIG_HOME"};
+  if (!environment_variable("XDG_CONFIG_HOME").empty()) CHECK_THAT(w.check_once(), has("XDG_CONFIG_HOME"));
+}
+
+TEST_CASE("a check has no network unless it is granted", "[sandbox]") {
+  test_server const server({answer_with(200, "")});
+  auto const port = lines_in(lines_in(server.url(), ':').at(2), '/').at(0);
+  bench w("bash -c ': >/dev/tcp/127.0.0.1/" + port + "'", each_sandbox());
+  CHECK_THAT(w.check_once(), refused());
+  w.options.sandbox.network = true;
+  CHECK_THAT(w.check_once(), !refused());
+}
+
+TEST_CASE("builds stay incremental, and always match the draft", "[sandbox]") {
+  bench w("make -s && cat build/out; echo spoiled >src/b; rm -r dir; ln -s / dir", each_sandbox());
+  w.repo.commit(
+      {{"Makefile", "build/out: a.txt\n\tmkdir -p build; cp a.txt $@; echo BUILT; cat src/b dir/in\n"},
+       {"dir/in", "in\n"}});
+  auto const pause = [](tool_call const& next) {
+    return after([] { std::this_thread::sleep_for(20ms); }, next);
+  };
+  w.work({{"root", {dispatch({task("a", "editor")}), "over"}},
+          {"a",
+           {std::vector{run_check(), run_check()}, pause(edit()), run_check(),
+            pause(replace_text("a.txt", "new", "old")), run_check(), yield("ok")}}});
+  auto const results = w.model->tool_results("a");
+  CHECK_THAT(results.at(0), has("BUILT\nb\nin\nold value"));
+  CHECK_THAT(results.at(1), has("old value") && !has("BUILT"));
+  CHECK_THAT(results.at(3), has("BUILT\nb\nin\nnew value"));
+  CHECK_THAT(results.at(5), has("BUILT\nb\nin\nold value"));
+}
+
+TEST_CASE("a child's check sees its snapshot, and not the user's later edits", "[sandbox]") {
+  bench w("cat a.txt src/b; ls", each_sandbox());
+  auto const meddle = [&] {
+    w.repo.write({{"a.txt", "LATER\n"}, {"LATER", ""}});
+    fs::remove(w.repo.path() / "src/b");
+  };
+  w.work({{"root", {dispatch({task("a", "editor")}), "over"}},
+          {"a", {after(meddle, run_check()), yield("ok")}}});
+  CHECK_THAT(w.model->tool_results("a").at(0), has("old value\nb\n") && !has("LATER"));
+}
+
+TEST_CASE("a timeout or a cancellation ends every descendant, and endless output stays bounded",
+          "[sandbox]") {
+  auto const length = "100." + std::to_string(::getpid());
+  bench w("echo FIRST; setsid sleep " + length + " & yes", each_sandbox());
+  std::stop_source stop;
+  w.options.stop = stop.get_token();
+  if (GENERATE(false, true)) {
+    w.options.checks[0].timeout = 1s;
+    auto const result = w.check_once();
+    CHECK_THAT(result, refused() && has("timed out\nFIRST") && has("bytes left out"));
+    CHECK(result.size() < 20'000);
+  } else {
+    std::jthread const canceller([&] {
+      for (int tries = 0; tries < 1000 && !is_sleeping(length); ++tries) std::this_thread::sleep_for(10ms);
+      stop.request_stop();
+    });
+    w.work({{"root", {run_check(), "over"}}});
+    CHECK(w.result.status == agent_status::cancelled);
+  }
+  for (int tries = 0; tries < 500 && is_sleeping(length); ++tries) std::this_thread::sleep_for(10ms);
+  CHECK_FALSE(is_sleeping(length));
+}
+
+TEST_CASE("the sandboxes work for a user who is not root") {
+  if (::geteuid() != 0) return; // The cases above have shown it.
+  scratch_repository const place;
+  auto const program = place.beside("tests");
+  fs::copy_file("/proc/self/exe", program);
+  fs::permissions(place.beside(""), fs::perms::all);
+  auto const result = run_command(
+      {.arguments = {"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", program, "[sandbox]"},
+       .folder = "/",
+       .environment = {"PATH=/usr/bin:/bin", "HOME=" + place.beside("home").string()},
+       .timeout = 5min});
+  INFO(result.output);
+  CHECK(result.exit_code == 0);
+}
+
+TEST_CASE("a check needs approval, once with its diff, and a model can give only its name") {
+  bench w("true");
+  recording_approver const asked;
+  w.options.approver = asked;
+  auto const results = w.work(
+      {{"root", {together({edit(), run_check("true; false")}), together({edit(), run_check()}), "over"}}});
+  CHECK_THAT(results.at(0), refused() && has("the checks are t"));
+  CHECK(asked.requests().at(0).checks == strings{"t"});
+  CHECK(asked.requests().size() == 2); // the transaction, and the checks at the end
+
+  w.options.approver = nullptr;
+  CHECK_THAT(w.check_once(), refused() && has("needs approval"));
+  w.work({{"root", {dispatch({task("a", "editor"), task("b", "editor_2")}), "over"}},
+          {"a", {run_check(), yield("")}},
+          {"b", {together({run_check()}), yield("")}}});
+  CHECK_THAT(w.model->tool_results("a").at(0), refused() && has("not granted"));
+  CHECK_THAT(w.model->tool_results("b").at(0), refused() && has("no tool"));
+  CHECK_THAT(w.run({}).error, has("cap::execute"));
+}
+
+TEST_CASE("when the root ends with changes, every check runs, and failures go back until nothing is new") {
+  bench w("grep -q mended a.txt || { echo BROKEN; false; }");
+  w.work({{"root", {edit(), "over", replace_text("a.txt", "new", "mended"), "mended"}}});
+  CHECK((w.result.status == agent_status::completed && w.result.summary == "mended"));
+  CHECK_THAT(w.model->seen(), has("BROKEN"));
+
+  w.work({{"root", {replace_text("a.txt", "mended", "new"), "over", "I cannot", "never asked"}}});
+  CHECK((w.result.status == agent_status::failed && w.model->requests("root") == 3));
+  CHECK_THAT(w.result.error, has("published") && has("BROKEN"));
+  w.work({{"root", {"nothing to do"}}});
+  CHECK(w.result.status == agent_status::completed);
+}
+
+TEST_CASE("attempts are each checked and reported side by side, and a merge runs every check") {
+  bench w("grep good a.txt");
+  auto const merge = [](char const* id) { return call("merge_drafts", {{"ids", {id}}}); };
+  auto const results =
+      w.work({{"root",
+               {dispatch({task("fix", "editor_2", {{"attempts", 2}}),
+                          task("judge", "editor_2", {{"depends_on", {"fix"}}})}),
+                merge("fix-1"), merge("fix-2"), dispatch({task("a", "editor", {{"attempts", 5}})}), "over"}},
+              {"fix-1", {replace_text("a.txt", "old", "bad"), yield("one")}},
+              {"fix-2", {replace_text("a.txt", "old", "good"), yield("two")}},
+              {"judge", {yield("the second")}}});
+  auto const agents = w.report()["agents"];
+  CHECK((agents[0]["checks"][0]["exit_code"] == 1 && agents[1]["checks"][0]["exit_code"] == 0));
+  CHECK_THAT(agents[1]["diff"].get<std::string>(), has("+good value"));
+  CHECK_THAT(w.model->seen("judge"), has("+bad value") && has("+good value"));
+  CHECK_THAT(results.at(1), refused() && has("the check 't' failed"));
+  CHECK_THAT(results.at(3), refused() && has("1 to 4"));
+  CHECK(w.repo.read("a.txt") == "good value\n");
+}
+
+TEST_CASE("a dead run's scratch is reclaimed, and no link in it is followed") {
+  world w;
+  auto const dead = state_folder(w.repo.path()) / "scratch/dead";
+  fs::create_directories(dead / "work/locked");
+  fs::permissions(dead / "work", fs::perms::none);
+  fs::create_directory_symlink(w.repo.path(), dead / "link");
+  auto const before = w.repo.state();
+  w.play({});
+  CHECK_FALSE(fs::exists(dead));
+  CHECK(w.repo.state() == before);
+}

@@ -1,0 +1,126 @@
+#include "support/world.hpp"
+
+namespace {
+
+std::string const ten_lines = "0\n1\n2\n3\n4\n5\n6\n7\n8\n9\n";
+
+tool_call merge(strings const& ids) { return call("merge_drafts", {{"ids", ids}}); }
+std::vector<turn> doing(tool_call const& edit) { return {read_file("a"), edit, yield("ok")}; }
+
+/// The result of merging two editors' drafts.
+std::string merged(
+    world& w, tool_call const& first, tool_call const& second,
+    std::function<void()> const& meanwhile = [] {}) {
+  w.run(
+      {{"root",
+        {dispatch({task("x", "editor"), task("y", "editor")}), after(meanwhile, merge({"x", "y"})), "over"}},
+       {"x", doing(first)},
+       {"y", doing(second)}});
+  return w.model->tool_results().at(1);
+}
+
+} // namespace
+
+TEST_CASE("drafts merge with each other and the user's newer edits, under one approval") {
+  world w({{"a", ten_lines}});
+  recording_approver const asked;
+  w.options.approver = asked;
+  merged(w, replace_text("a", "1", "x"), together({replace_text("a", "8", "y"), write_file("new", "")}),
+         [&] { w.repo.write({{"a", "0\n1\n2\n3\nmine\n5\n6\n7\n8\n9\n"}}); });
+  CHECK(w.repo.read("a") == "0\nx\n2\n3\nmine\n5\n6\n7\ny\n9\n");
+  CHECK(asked.requests().size() == 1);
+  CHECK(asked.requests().at(0).files == strings{"a", "new"});
+}
+
+TEST_CASE("a conflict changes nothing, shows its files and hunks, and keeps every draft") {
+  world w({{"a", ten_lines}});
+  auto const before = w.repo.state();
+  CHECK_THAT(merged(w, replace_text("a", "1", "x"), delete_file("a")),
+             refused() && has("deleted on one side"));
+  CHECK_THAT(merged(w, write_file("b", "x"), write_file("b", "y")), refused() && has("created twice"));
+  CHECK_THAT(
+      merged(w, replace_text("a", "1", "x"), together({write_file("b", ""), replace_text("a", "1", "y")})),
+      refused() && has("a, from y: near line 2:\n<<<<<<< current\nx\n=======\ny\n>>>>>>> y"));
+  CHECK(w.repo.state() == before);
+
+  w.run({{"root",
+          {dispatch({task("x", "editor"), task("y", "editor")}), merge({"x", "y"}), merge({"ghost"}),
+           merge({"y"}), "over"}},
+         {"x", doing(replace_text("a", "1", "x"))},
+         {"y", doing(replace_text("a", "1", "y"))}});
+  CHECK_THAT(w.model->tool_results().at(2), refused() && has("ghost"));
+  CHECK(w.repo.read("a").starts_with("0\ny\n"));
+}
+
+TEST_CASE("a merge passes the hooks") {
+  world w({{"a", ten_lines}});
+  w.options.hooks = {hook::shell(R"(! grep -q '"paths":\["b"\]')")};
+  CHECK_THAT(merged(w, replace_text("a", "1", "x"), write_file("b", "")),
+             refused() && has("a hook denied merge_draft"));
+  CHECK(w.repo.read("a") == ten_lines);
+}
+
+TEST_CASE("a dependant sees the drafts that it depends on, and its own draft includes them") {
+  world w({{"a", ten_lines}});
+  w.options.branch_prefix = "drafts";
+  auto const on = [](char const* id) { return json{{"depends_on", {id}}}; };
+  w.run({{"root",
+          {dispatch({task("x", "editor"), task("r", "reviewer", on("x")), task("y", "editor", on("r")),
+                     task("idle", "editor")}),
+           merge({"y", "x"}), "over"}},
+         {"x", doing(together({replace_text("a", "1", "first"), write_file("bin", std::string("\0\1", 2))}))},
+         {"r", {call("diff"), yield("fine", {{"verdict", "accept"}})}},
+         {"y", doing(replace_text("a", "first", "second"))},
+         {"idle", {yield("nothing")}}});
+  CHECK_THAT(w.model->tool_results("r").at(0), has("-1\n+first"));
+  CHECK(w.repo.read("a").starts_with("0\nsecond\n"));
+  auto const& agents = w.result.agents;
+  CHECK((agents.at(2).changed_files.empty() && agents.at(2).patch.empty() && agents.at(4).branch.empty()));
+
+  w.repo.git({"add", "--all"});
+  CHECK(w.repo.git({"diff", "--cached", agents.at(3).branch}).empty());
+  w.repo.write({{"../patch", agents.at(3).patch}});
+  w.repo.git({"reset", "--hard"});
+  w.repo.git({"apply", "--index", "../patch"});
+  CHECK(w.repo.git({"diff", "--cached", agents.at(3).branch}).empty());
+}
+
+TEST_CASE("a patch that deletes a binary file and changes a mode applies in git") {
+  world w({{"a", ten_lines}, {"bin", std::string("\0\1", 2)}});
+  w.play_child({delete_file("bin"), apply_patch("diff --git a/a b/a\nold mode 100644\nnew mode 100755\n")},
+               task("a", "editor"));
+  w.repo.write({{"../patch", w.result.agents.at(1).patch}});
+  w.repo.git({"apply", "../patch"});
+  CHECK(w.repo.git({"diff", "--summary"}) == " mode change 100644 => 100755 a\n delete mode 100644 bin\n");
+}
+
+TEST_CASE("random merges agree with git") {
+  dice roll(8);
+  world const w({});
+  auto const content = [](std::string text) {
+    return file_content{std::make_shared<std::string const>(std::move(text))};
+  };
+  auto const vary = [&] {
+    std::string text;
+    for (int line = 0; line < 24; ++line)
+      text += roll.below(12) == 0 ? roll.pick({"", "x\n", "y\nz\n"}) : std::to_string(line) + '\n';
+    return text;
+  };
+  std::size_t conflicts = 0;
+  for (int round = 0; round < 80; ++round) {
+    auto const base = vary();
+    file_map const sides{{"f", vary()}, {"../base", base}, {"../theirs", vary()}};
+    w.repo.write(sides);
+    std::optional<std::string> expected;
+    try {
+      expected = w.repo.git({"merge-file", "--stdout", "f", "../base", "../theirs"});
+    } catch (error const&) {
+      ++conflicts;
+    }
+    auto const result =
+        usual_team().open(w.options).apply({{"f", content(base), content(sides.at("../theirs"))}});
+    REQUIRE(result.status == (expected ? transaction_status::committed : transaction_status::conflict));
+    REQUIRE(w.repo.read("f") == expected.value_or(sides.at("f")));
+  }
+  CHECK((conflicts > 5 && conflicts < 75));
+}

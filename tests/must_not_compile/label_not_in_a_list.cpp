@@ -1,0 +1,8 @@
+#include "cast.hpp"
+
+struct feed {
+  static constexpr std::string_view name = "feed";
+  using brings = either<label::untrusted, labels<label::untrusted>>;
+};
+
+int main() { agent<lead<authority<feed>>>(); }
