@@ -15,9 +15,9 @@ recorded_run open_named(std::filesystem::path const& folder, std::filesystem::pa
   return open_run(folder.empty() ? latest_run(repository_root(repository)) : folder);
 }
 
-int report(char const* verb, std::vector<std::string> const& paths) {
+int report(char const* verb, std::vector<std::string> const& paths, std::string const& if_none) {
   for (auto const& path : paths) std::cout << verb << ' ' << printable(path) << '\n';
-  if (paths.empty()) std::cout << "there is nothing to change\n";
+  if (paths.empty()) std::cout << printable(if_none) << '\n';
   return 0;
 }
 
@@ -25,7 +25,9 @@ int report(char const* verb, std::vector<std::string> const& paths) {
 
 int undo_run(std::filesystem::path const& folder, std::filesystem::path const& repository) {
   auto const run = open_named(folder, repository);
-  return report("restored", undo({run.repository, state_folder(run.repository)}, run.run_id));
+  auto const state = state_folder(run.repository);
+  return report("restored", undo({run.repository, state}, run.run_id),
+                "the journal in " + state.string() + " has nothing of that run to undo");
 }
 
 int apply_run(std::filesystem::path const& folder, std::filesystem::path const& repository) {
@@ -41,7 +43,7 @@ int apply_run(std::filesystem::path const& folder, std::filesystem::path const& 
                       .determinism = {.run_id = run.run_id}};
   auto const result = agent<lead>().open(std::move(options)).apply(run.draft);
   if (result.status != transaction_status::committed) throw error(result.reason);
-  return report("changed", result.changed_files);
+  return report("changed", result.changed_files, "the files have that patch already");
 }
 
 } // namespace cli

@@ -162,10 +162,12 @@ TEST_CASE("the command prints its own policies") {
 }
 
 TEST_CASE("--patch-only leaves a patch, apply merges it later, and undo reverses that") {
-  terminal t({{"a.txt", "old\n1\n2\n3\nend\n"}});
+  terminal t({{"a.txt", "old\n1\n2\n3\nend\n"}, {"bin", std::string("\0\1", 2)}});
   auto const before = t.repo.state();
-  REQUIRE(t.run_with({{"root", {replace_text("a.txt", "old", "new"), write_file("d/b", "b\n"), "over"}}},
-                     {"--patch-only", "Go."}) == 0);
+  REQUIRE(t.run_with(
+              {{"root",
+                {replace_text("a.txt", "old", "new"), write_file("d/b", "b\n"), delete_file("bin"), "over"}}},
+              {"--patch-only", "Go."}) == 0);
   CHECK(t.repo.state() == before);
   CHECK_THAT(t.err, has("remit apply"));
 

@@ -121,6 +121,16 @@ TEST_CASE("builds stay incremental, and always match the draft", "[sandbox]") {
   CHECK_THAT(results.at(5), has("BUILT\nb\nin\nold value"));
 }
 
+TEST_CASE("nothing of a rejected draft is left for the next check", "[sandbox]") {
+  bench w("if [ -e pkg -o -e src/helper ]; then echo >>src/helper; echo >>pkg/a; false; fi", each_sandbox());
+  auto const results =
+      w.work({{"root",
+               {together({write_file("pkg/a", ""), write_file("src/helper", ""), run_check()}), run_check(),
+                "over"}}});
+  CHECK_THAT(results.at(0), refused());
+  CHECK_THAT(results.at(1), !refused());
+}
+
 TEST_CASE("a child's check sees its snapshot, and not the user's later edits", "[sandbox]") {
   bench w("cat a.txt src/b; ls", each_sandbox());
   auto const meddle = [&] {
@@ -187,6 +197,11 @@ TEST_CASE("a check needs approval, once with its diff, and a model can give only
           {"b", {together({run_check()}), yield("")}}});
   CHECK_THAT(w.model->tool_results("a").at(0), refused() && has("not granted"));
   CHECK_THAT(w.model->tool_results("b").at(0), refused() && has("no tool"));
+  w.options.approver = [](approval_request const& request, approval_answer answer) {
+    if (request.subject == approval_subject::publish) answer.allow();
+  };
+  w.work({{"root", {write_file("new", ""), "over"}}});
+  CHECK_THAT(w.result.error, has("the checks were not run"));
   CHECK_THAT(w.run({}).error, has("cap::execute"));
 }
 

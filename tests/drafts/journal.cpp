@@ -91,6 +91,18 @@ TEST_CASE("recovery keeps an edit that the user made after the crash") {
   }
 }
 
+TEST_CASE("recovery does not depend on the spares, and does not undo the user's own tidying") {
+  auto const tidy = GENERATE(strings{"clean", "-fd"}, strings{"checkout", "."});
+  for (int step = 0;; ++step) {
+    crash_site w;
+    crash_site::killed_at(step, [&](auto const& at_step) { w.publish(at_step); });
+    if (fs::exists(w.state() / "finish")) break;
+    w.repo.git(tidy);
+    CAPTURE(step, tidy);
+    REQUIRE(w.after_recovery() == nothing);
+  }
+}
+
 TEST_CASE("a disk that fills at any step leaves what the caller was told") {
   for (int step = 0, left = -1; left < 0; ++step) {
     crash_site w;
@@ -130,5 +142,8 @@ TEST_CASE("undo reverses a whole run, and refuses, naming the files, to lose a l
     CHECK(reverse() == strings{"a.txt", "b", "d/e/f", "link"});
     CHECK(w.repo.state() == before);
     CHECK(reverse().empty());
+    w.options.determinism.run_id = w.result.agents.at(0).agent.run_id;
+    w.ask(delete_file("b"));
+    CHECK(reverse() == strings{"b"});
   }
 }

@@ -124,3 +124,15 @@ TEST_CASE("random merges agree with git") {
   }
   CHECK((conflicts > 5 && conflicts < 75));
 }
+
+TEST_CASE("a draft that has been merged is not merged again under a later one") {
+  world w({{"a", ten_lines}});
+  json const on_x{{"depends_on", {"x"}}};
+  w.run({{"root",
+          {dispatch({task("x", "editor"), task("y", "editor", on_x), task("z", "editor", on_x)}),
+           merge({"y"}), merge({"z"}), "over"}},
+         {"x", doing(write_file("brief", "x"))},
+         {"y", doing(delete_file("brief"))},
+         {"z", doing(write_file("b", "z"))}});
+  CHECK(w.result.changed_files == strings{"b"});
+}

@@ -192,8 +192,8 @@ TEST_CASE("a user's policy can want two people, who see the same diff") {
   world w;
   auto const [names, lands] = GENERATE(table<strings, bool>(
       {{{"ada", "bo"}, true}, {{"ada", "ada"}, false}, {{"", "bo"}, false}, {{"ada"}, false}}));
-  recording_approver const asked([names = names](approval_request const& request, approval_answer answer) {
-    if (request.signers.size() < names.size()) answer.allow(names[request.signers.size()]);
+  recording_approver const asked([people = names](approval_request const& request, approval_answer answer) {
+    if (request.signers.size() < people.size()) answer.allow(people[request.signers.size()]);
   });
   w.options.approver = asked;
   CHECK(w.run(agent<root_with<two_people>>(tools::editing), {{"root", {edit(), "over"}}})

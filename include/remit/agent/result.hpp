@@ -72,7 +72,7 @@ constexpr auto enum_names(denial_cause /*unused*/) {
 struct agent_result {
   agent_identity agent{};
   agent_status status = agent_status::running;
-  std::string error{};   ///< Why it did not complete.
+  std::string error{};   ///< Why it did not complete, or what it had to leave undone.
   std::string summary{}; ///< Whole. If it did not complete, all the text that it wrote.
   json data{};           ///< What it yielded beside the summary.
   std::optional<remit::verdict> verdict{};

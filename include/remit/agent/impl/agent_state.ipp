@@ -45,6 +45,7 @@ struct agent_state {
       artifacts{};                             ///< The reports that it may read, by id.
   quota::loan slot{};                          ///< A child's place under the bound on concurrency.
   std::map<std::string, draft_ptr> children{}; ///< Their drafts, by id; null for one that has none.
+  std::set<draft_ptr> merged{};
   std::unique_ptr<check_room> room{};
   bool has_unchecked_changes = false;
 

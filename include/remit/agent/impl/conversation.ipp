@@ -83,17 +83,18 @@ private:
     auto& checks = self_.result.checks;
     auto const names = self_.run.check_names();
     bool const is_new = std::exchange(self_.has_unchecked_changes, false) && !names.empty();
+    std::string note;
     try {
       if (is_new) {
         self_.noting_denial("run_check", [&] { self_.approve_checks(names); });
         checks = self_.run_checks(self_.files.draft(), names);
       }
-    } catch (denied_error const&) { // NOLINT(bugprone-empty-catch): the operator said no, and earlier
-                                    // failures stand.
+    } catch (denied_error const& denied) {
+      note = cat("the checks were not run: ", denied.what()); // Earlier failures stand.
     }
     try {
       require_passed(checks);
-      end(agent_status::completed, "");
+      end(agent_status::completed, std::move(note));
     } catch (error const& failures) {
       if (is_new && steps_left() > 0)
         return cat("You are not done:\n", failures.what(), "Mend this, or say why you cannot.\n");

@@ -9,9 +9,10 @@
 namespace remit::detail {
 
 /// Merges each draft once, after those that it was built on. Throws `conflict_error` with every conflict.
-inline void merge_drafts(invocation& call, std::span<draft_ptr const> drafts) {
+/// Returns `seen`, the drafts that the files have already, with these added.
+inline std::set<draft_ptr> merge_drafts(invocation& call, std::span<draft_ptr const> drafts,
+                                        std::set<draft_ptr> seen = {}) {
   std::string conflicts;
-  std::set<draft_record const*> seen;
   std::vector<std::pair<draft_ptr, bool>> pending; // each with whether those under it are done
   for (auto each = drafts.rbegin(); each != drafts.rend(); ++each) pending.emplace_back(*each, false);
   while (!pending.empty()) {
@@ -20,7 +21,7 @@ inline void merge_drafts(invocation& call, std::span<draft_ptr const> drafts) {
     if (is_ready) {
       conflicts += merge_changes(call.files, draft->changes, draft->id);
       call.end_step("merge_draft", {{"id", draft->id}});
-    } else if (draft && seen.insert(draft.get()).second) {
+    } else if (draft && seen.insert(draft).second) {
       pending.emplace_back(draft, true);
       for (auto each = draft->under.rbegin(); each != draft->under.rend(); ++each)
         pending.emplace_back(*each, false);
@@ -29,20 +30,28 @@ inline void merge_drafts(invocation& call, std::span<draft_ptr const> drafts) {
   std::erase_if(call.steps, [](drafted_step const& step) { return step.changes.empty(); });
   if (!conflicts.empty())
     throw conflict_error("nothing was changed, and every draft is kept. The conflicts:" + conflicts);
+  return seen;
 }
 
-/// A merge runs every check.
-inline void merge_children(agent_state const& self, invocation& call, std::span<std::string const> ids) {
+/// One transaction, which runs every check. Returns the changed files.
+inline std::vector<std::string> merge_children(agent_state& self, std::vector<std::string> const& ids) {
+  std::vector<std::string_view> known;
+  for (auto const& [id, draft] : self.children)
+    if (draft) known.push_back(id);
   if (ids.empty()) throw error("give the ids of the children whose drafts to merge");
   std::vector<draft_ptr> drafts;
   for (auto const& id : ids) {
-    auto const found = self.children.find(id);
-    if (found == self.children.end() || !found->second)
-      throw error(cat("you have no child '", utf8_prefix(id, 80), "' with a draft"));
-    drafts.push_back(found->second);
+    if (!contains(known, id))
+      throw error(cat("you have no child '", utf8_prefix(id, 80),
+                      "' with a draft; those with one are: ", join(known, ", ")));
+    drafts.push_back(self.children.at(id));
   }
-  merge_drafts(call, drafts);
+  auto call = self.begin_call();
+  auto merged = merge_drafts(call, drafts, self.merged);
   if (self.spec.executes) call.checks = self.run.check_names();
+  auto paths = self.conclude(self.propose("merge_drafts", {{"ids", ids}}, std::move(call)));
+  self.merged = std::move(merged);
+  return paths;
 }
 
 struct merge_args {
@@ -55,9 +64,7 @@ inline void add_merge_drafts(toolbox& tools, agent_state& self) {
       "Merge children's drafts, and those that they built on, into your files as one transaction, after every "
       "check passes. A draft changes nothing until you do.",
       schema_of<merge_args>(), [&self](json const& args) {
-        auto call = self.begin_call();
-        merge_children(self, call, read_checked<merge_args>(args).ids);
-        return "done" + self.changes_note(self.conclude(self.propose("merge_drafts", args, std::move(call))));
+        return cat("done", self.changes_note(merge_children(self, read_checked<merge_args>(args).ids)));
       });
 }
 

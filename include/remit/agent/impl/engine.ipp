@@ -86,7 +86,9 @@ REMIT_DECL transaction_result engine::transact(edit_function const& edit) {
 }
 
 REMIT_DECL transaction_result engine::merge(std::vector<std::string> const& ids) {
-  return transact([&](invocation& call) { merge_children(state_->root, call, ids); });
+  auto& root = state_->root;
+  return outcome_of(
+      [&] { return root.noting_denial("merge_drafts", [&] { return merge_children(root, ids); }); });
 }
 
 REMIT_DECL transaction_result engine::apply(std::vector<file_change> const& changes) {

@@ -65,6 +65,8 @@ class run_state {
     auto const most = root.whole_run;
     if (!given.checks.empty() && (!root.executes || given.revision))
       throw error("checks need a checkout, and a root that holds cap::execute");
+    if (!std::ranges::all_of(split(given.branch_prefix, '/'), is_safe_id))
+      throw error("a branch prefix is letters, digits, _, - and /");
     for (auto const& each : given.checks)
       if (each.name.empty() || trim(each.script).empty() ||
           std::ranges::count(given.checks, each.name, &check::name) > 1)

@@ -10,6 +10,11 @@ namespace remit::detail {
 /// Where a check must see something else than the checkout has: other content, or nothing.
 using override_map = std::map<std::string, file_content>;
 
+/// A project's `.npmrc` often has a token, and is of no use without the network.
+inline bool is_registry_login(repository const& files, std::string_view path) {
+  return name_of(path) == ".npmrc" && !files.is_exposed(path);
+}
+
 /// Finds the secrets among the files that no snapshot lists: ignored ones, and git's.
 class secret_finder {
 public:
@@ -29,11 +34,11 @@ private:
     if (contains(split(path, '/'), ".git")) {
       if (!is_folder && name.starts_with("config"))
         into_[path] = {std::make_shared<std::string const>("[core]\n\trepositoryformatversion = 0\n")};
-      if (name.find("credential") != npos) into_[path] = {};
+      if (name.find("credential") != npos || name == "FETCH_HEAD") into_[path] = {};
       if (name == "objects" || name == "refs" || name == "logs") return;
-    } else if (is_folder
-                   ? files_.is_closed(path)
-                   : files_.is_secret(path) || ((always_read || name.find('.') == npos) && has_key(path))) {
+    } else if (is_folder ? files_.is_closed(path)
+                         : files_.is_secret(path) || is_registry_login(files_, path) ||
+                               ((always_read || name.find('.') == npos) && has_key(path))) {
       into_[path] = {};
       return;
     }
@@ -71,7 +76,7 @@ inline override_map overrides_for(repository& files, file_table const& wanted, f
     auto const& file = wanted.files[at];
     for (; there != disk.files.end() && (*there)->path < file->path; ++there) overrides[(*there)->path] = {};
     bool const on_disk = there != disk.files.end() && (*there)->path == file->path;
-    if (withheld[at] != 0)
+    if (withheld[at] != 0 || is_registry_login(files, file->path))
       overrides[file->path] = {};
     else if (!on_disk || (*there)->stamp != file->stamp)
       overrides[file->path] = {files.read(*file), file->mode};

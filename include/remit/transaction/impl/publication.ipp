@@ -27,13 +27,13 @@ public:
     store_entry(entry_, state_ / "prepare");
     try {
       for (std::size_t at = 0; at < entry_.changes.size(); ++at)
-        if (entry_.changes[at].after) write_spare(at);
+        if (entry_.changes[at].after) write_spare(at, entry_.changes[at]);
       enter("prepare", "swap");
       swap_forward();
       enter("swap", "finish");
     } catch (...) {
       if (std::filesystem::exists(state_ / "finish")) move_durably(state_ / "finish", state_ / "swap");
-      abandon();
+      abandon(false);
       throw;
     }
     try {
@@ -43,7 +43,8 @@ public:
     }
   }
 
-  /// Brings a publication that was interrupted to all, or where a file has changed since, to nothing.
+  /// Takes back a publication that was interrupted while swapping, or finishes it if the user has built on
+  /// it.
   static void recover(
       descriptor const& top, std::filesystem::path const& state,
       std::function<void()> const& at_step = [] {}) {
@@ -51,13 +52,13 @@ public:
     for (std::string_view const phase : phases) {
       if (!std::filesystem::exists(state / phase)) continue;
       publication interrupted(top, state, load_entry(state / phase), at_step);
-      if (phase == "prepare") return interrupted.abandon();
-      try {
-        if (phase == "swap") interrupted.swap_forward();
-      } catch (error const&) {
-        return interrupted.abandon();
+      if (phase == "prepare" || (phase == "swap" && !interrupted.is_built_on()))
+        return interrupted.abandon(true);
+      if (phase == "swap") {
+        for (std::size_t at = 0; auto const& change : interrupted.entry_.changes)
+          interrupted.bring(at++, change);
+        interrupted.enter("swap", "finish");
       }
-      if (phase == "swap") interrupted.enter("swap", "finish");
       return interrupted.finish();
     }
   }
@@ -93,13 +94,23 @@ private:
     at_step_();
   }
 
-  void write_spare(std::size_t at) {
-    auto const& change = entry_.changes[at];
-    auto const shown = quote_path(change.path);
+  /// A spare is whole or absent, so one that is neither version is an edit of the user's that a swap
+  /// displaced.
+  void write_spare(std::size_t at, file_change const& change) {
     at_step_();
     auto const folder = open_folder_of(top_, change.path, true);
+    auto const partial = spare(at) + '+';
+    ::unlinkat(folder.get(), partial.c_str(), 0);
+    write_new(folder, partial, at, change);
+    if (::renameat(folder.get(), partial.c_str(), folder.get(), spare(at).c_str()) != 0)
+      throw_errno("cannot write ", quote_path(change.path));
+  }
+
+  void write_new(descriptor const& folder, std::string const& target, std::size_t at,
+                 file_change const& change) {
+    auto const shown = quote_path(change.path);
     if (change.after.mode == file_mode::link) {
-      if (::symlinkat(change.after.bytes->c_str(), folder.get(), spare(at).c_str()) != 0)
+      if (::symlinkat(change.after.bytes->c_str(), folder.get(), target.c_str()) != 0)
         throw_errno("cannot write ", shown);
       return;
     }
@@ -109,12 +120,12 @@ private:
       // Hard links that get the same new bytes stay linked.
       auto const [first, is_first] = linked_.try_emplace(status->st_ino, at);
       if (!is_first && entry_.changes[first->second].after == change.after &&
-          ::linkat(top_.get(), spare_path(first->second).c_str(), folder.get(), spare(at).c_str(), 0) == 0)
+          ::linkat(top_.get(), spare_path(first->second).c_str(), folder.get(), target.c_str(), 0) == 0)
         return;
     }
 
     mode_t const mode_if_new = change.after.mode == file_mode::executable ? 0777 : 0666;
-    descriptor const file(::openat(folder.get(), spare(at).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+    descriptor const file(::openat(folder.get(), target.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                    replaces || change.after.permissions ? 0600 : mode_if_new));
     if (!file) throw_errno("cannot write ", shown);
     at_step_();
@@ -156,14 +167,40 @@ private:
     }
   }
 
+  /// Whether the user has edited a file since its swap, and none that was still waiting for one.
+  [[nodiscard]] bool is_built_on() const {
+    bool found = false;
+    for (std::size_t at = 0; at < entry_.changes.size(); ++at) {
+      auto const& [path, before, after] = entry_.changes[at];
+      auto const folder = folder_if_there(path);
+      bool const swapped = folder && is_swapped(folder, at);
+      if (swapped && content_at(folder, spare(at)) != before) return false;
+      if (auto const now = content_at(folder, name(at)); now == before || now == after) continue;
+      if (!swapped) return false;
+      found = true;
+    }
+    return found;
+  }
+
+  /// Makes the change if the file is as it starts from. The spare may be gone, as after `git clean`.
+  void bring(std::size_t at, file_change const& change) {
+    if (content_at(folder_if_there(change.path), name(at)) != change.before) return;
+    auto const folder = open_folder_of(top_, change.path, true);
+    if (!change.after)
+      ::unlinkat(folder.get(), spare(at).c_str(), 0);
+    else if (auto const held = content_at(folder, spare(at)); !held || held == change.before)
+      write_spare(at, change);
+    swap_in(folder, at, change.before, change.after);
+  }
+
   /// A file that the user has edited since its swap is left as they made it.
-  void abandon() const {
+  void abandon(bool after_crash) {
     if (std::filesystem::exists(state_ / "swap")) {
       for (auto at = entry_.changes.size(); at-- > 0;) {
         auto const& [path, before, after] = entry_.changes[at];
         auto const folder = folder_if_there(path);
-        if (folder && is_swapped(folder, at) && content_at(folder, name(at)) == after)
-          swap_in(folder, at, after, before);
+        if (folder && (is_swapped(folder, at) || (after_crash && !content_at(folder, spare(at)))))
+          bring(at, {path, after, before});
       }
       enter("swap", "prepare");
     }
@@ -186,7 +223,8 @@ private:
   void remove_spares() const {
     for (std::size_t at = 0; at < entry_.changes.size(); ++at) {
       at_step_();
-      ::unlinkat(folder_if_there(entry_.changes[at].path).get(), spare(at).c_str(), 0);
+      auto const folder = folder_if_there(entry_.changes[at].path);
+      for (auto const& each : {spare(at), spare(at) + '+'}) ::unlinkat(folder.get(), each.c_str(), 0);
     }
   }
 

@@ -66,8 +66,8 @@ REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::strin
   using namespace detail;
   auto const top = take_checkout(where, {});
   std::vector<journal_entry> history;
-  for (auto const folder = where.state / "published" / run_id;
-       std::filesystem::exists(folder / std::to_string(history.size()));)
+  auto const folder = where.state / "published" / run_id;
+  while (std::filesystem::exists(folder / std::to_string(history.size())))
     history.push_back(load_entry(folder / std::to_string(history.size())));
 
   // Going back one publication at a time also notices an edit that the user made between two of them.
@@ -96,6 +96,7 @@ REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::strin
   for (auto entry = history.rbegin(); entry != history.rend(); ++entry)
     for (auto made = entry->folders.rbegin(); made != entry->folders.rend(); ++made)
       ::unlinkat(open_folder_of(top, *made).get(), std::string(name_of(*made)).c_str(), AT_REMOVEDIR);
+  move_durably(folder, where.state / "published" / cat(run_id, "~undone-", random_name()));
   return paths;
 }
 

@@ -13,12 +13,24 @@
 /// builds stay incremental, and both put back a source file that a check wrote to.
 namespace remit::detail {
 
+/// Removes a file that an earlier draft had, with any folders that only that draft had.
+inline void drop_stale(descriptor const& layer, std::string_view path, repository const& files,
+                       file_table const& wanted) {
+  auto end = path.find('/');
+  auto const stays = [&](std::string_view folder) {
+    return !wanted.under(folder).empty() || status_at(AT_FDCWD, (files.root() / folder).c_str());
+  };
+  while (end != npos && stays(path.substr(0, end))) end = path.find('/', end + 1);
+  clear_place(layer, path.substr(0, end));
+}
+
 /// The checkout is the lowest layer, `edits` is over it, and the check writes to `upper`.
 class overlay_stage {
 public:
   void update(scratch_folder const& scratch, repository const& files, file_table const& wanted,
               override_map overrides) {
-    clean(claim_folder(scratch.top(), "upper"), "", wanted, overrides);
+    auto const upper = claim_folder(scratch.top(), "upper");
+    clean(upper, "", wanted, overrides);
     // A file that fell back to the checkout's would get its old time again, and a build would not notice.
     for (auto const& path : touched_)
       if (auto const file = wanted.file_at(path); file && !overrides.contains(path))
@@ -26,7 +38,8 @@ public:
 
     auto const edits = claim_folder(scratch.top(), "edits");
     for (auto const& [path, content] : written_)
-      if (!overrides.contains(path)) clear_place(edits, path);
+      if (!overrides.contains(path))
+        for (auto const* const layer : {&edits, &upper}) drop_stale(*layer, path, files, wanted);
     for (auto const& [path, content] : overrides) {
       if (auto const old = written_.find(path); old != written_.end() && old->second == content) continue;
       auto const folder = clear_place(edits, path);
@@ -75,7 +88,7 @@ public:
     pass next{files, wanted, overrides};
     mirror(open_at(AT_FDCWD, files.root(), O_DIRECTORY), top, "", next);
     for (auto const& [path, old] : copied_)
-      if (!next.copied.contains(path) && !overrides.contains(path)) clear_place(top, path);
+      if (!next.copied.contains(path) && !overrides.contains(path)) drop_stale(top, path, files, wanted);
     for (auto const& [path, content] : overrides) {
       auto const old = copied_.find(path);
       if (content && old != copied_.end() && old->second.content == content &&

@@ -79,6 +79,7 @@ inline git_oid to_git(object_id const& id) {
 }
 
 inline std::string to_hex(object_id const& id) {
+  use_libgit2();
   auto const oid = to_git(id);
   return git_oid_tostr_s(&oid);
 }
