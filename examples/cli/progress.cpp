@@ -26,18 +26,24 @@ void say(remit::event const& happened, std::string line) {
   std::cerr << remit::printable("[" + happened.agent.id + "] " + line + '\n');
 }
 
+/// Calls, and those that went wrong. A dispatch and a yield have events of their own.
+void show_message(remit::event const& happened) {
+  auto const& data = happened.data;
+  for (auto const& call : data.value("calls", json::array()))
+    if (auto const name = text(call["name"]); name != "yield" && name != "dispatch_subagents")
+      say(happened, name + ' ' + text(call["arguments"]));
+  if (auto const& result = data["text"].get_ref<std::string const&>();
+      data["from"] == "tool" && result.starts_with("error:"))
+    say(happened, result);
+}
+
 } // namespace
 
 void show_progress(remit::event const& happened) {
   auto const& type = happened.type;
   auto const& data = happened.data;
-  if (type == "message" && data.contains("calls")) {
-    for (auto const& call : data["calls"])
-      if (auto const name = text(call["name"]); name != "yield" && name != "dispatch_subagents")
-        say(happened, name + ' ' + text(call["arguments"]));
-  } else if (type == "message" && data["from"] == "tool") {
-    if (auto const& result = data["text"].get_ref<std::string const&>(); result.starts_with("error:"))
-      say(happened, result);
+  if (type == "message") {
+    show_message(happened);
   } else if (type == "dispatch_started") {
     for (std::size_t number = 0; auto const& wave : data["waves"])
       say(happened, "wave " + std::to_string(++number) + ": " + listed(wave));

@@ -61,7 +61,7 @@ struct agent_state {
 
   /// Runs `action`, and records a denial that comes out of it.
   template <class Action>
-  auto noting_denial(std::string_view tool, Action action) const {
+  auto noting_denial(std::string_view tool, Action const& action) const {
     try {
       return action();
     } catch (denied_error const& denied) {
