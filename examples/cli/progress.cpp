@@ -55,6 +55,9 @@ void show_progress(remit::event const& happened) {
     auto const reason = text(data["transaction"]["reason"]);
     say(happened,
         "transaction " + text(data["transaction"]["status"]) + (reason.empty() ? "" : ": " + reason));
+  } else if (type == "recovered") {
+    say(happened, (data["finished"] == true ? "finished" : "took back") +
+                      std::string(" an interrupted change to ") + listed(data["files"]));
   } else if (type == "check_finished") {
     say(happened, "check " + text(data["name"]) + (data["exit_code"] == 0 ? " passed" : " failed"));
   } else if (type == "transaction_committed" && !data["files"].empty()) {

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <thread>
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 using namespace std::chrono_literals;
@@ -73,21 +74,26 @@ TEST_CASE("a check sees the draft and the ignored files, and nothing that it wri
 TEST_CASE("a check gets no secret unless it is granted", "[sandbox]") {
   bench w("", each_sandbox());
   auto const key = std::string("-----BEGIN PRIVATE") + " KEY-----\nCANARY\n";
-  w.repo.commit({{"deploy", key}, {"tracked.env", "CANARY\n"}});
+  w.repo.commit({{"deploy", key}, {"account.json", key}, {"tracked.env", "CANARY\n"}});
   w.repo.write({{".env", "CANARY\n"},
+                {"untracked.py", key},
                 {"deps/x/.env", "CANARY\n"},
                 {"deps/x/k", key},
                 {"shown.env", "SHOWN\n"},
                 {"../outside", "CANARY\n"},
                 {"../tools/credentials.toml", "CANARY\n"},
+                {"../tools/versions/3/pip.conf", "CANARY\n"},
+                {"../tools/bin/.env", "CANARY\n"},
                 {"../tools/bin/cc", "TOOL\n"}});
   w.repo.git({"config", "remote.origin.url", "CANARY"});
   w.options.expose = {"shown.env"};
   w.options.sandbox.toolchains = {w.repo.beside("tools")};
   auto const top = w.repo.beside("").string();
-  w.options.checks[0].script = "cat .env tracked.env deploy deps/x/.env deps/x/k .git/config shown.env " +
-                               top + "outside " + top + "repo/.env " + top + "tools/credentials.toml " + top +
-                               "tools/bin/cc; ls -A ~; env | cut -d= -f1";
+  w.options.checks[0].script =
+      "cat .env tracked.env account.json untracked.py deploy deps/x/.env deps/x/k .git/config shown.env " +
+      top + "outside " + top + "repo/.env " + top + "tools/credentials.toml " + top +
+      "tools/versions/3/pip.conf " + top + "tools/bin/.env " + top +
+      "tools/bin/cc; ls -A ~; env | cut -d= -f1";
   CHECK_THAT(w.check_once(), has("SHOWN") && has("TOOL") && !has("CANARY") && !has("XDG_CONFIG_HOME"));
   w.options.sandbox.environment = {"XDG_CONFIG_HOME"};
   if (!environment_variable("XDG_CONFIG_HOME").empty()) CHECK_THAT(w.check_once(), has("XDG_CONFIG_HOME"));
@@ -236,6 +242,12 @@ TEST_CASE("attempts are each checked and reported side by side, and a merge runs
   CHECK_THAT(results.at(1), refused() && has("the check 't' failed"));
   CHECK_THAT(results.at(3), refused() && has("1 to 4"));
   CHECK(w.repo.read("a.txt") == "good value\n");
+
+  w.options.approver = nullptr;
+  w.work({{"root", {dispatch({task("fix", "editor_2", {{"attempts", 2}})}), "over"}},
+          {"fix-1", {write_file("new", ""), yield("one")}},
+          {"fix-2", {yield("two")}}});
+  CHECK_THAT(w.report()["agents"][0]["error"].get<std::string>(), has("not checked"));
 }
 
 TEST_CASE("a dead run's scratch is reclaimed, and no link in it is followed") {
@@ -248,4 +260,63 @@ TEST_CASE("a dead run's scratch is reclaimed, and no link in it is followed") {
   w.play({});
   CHECK_FALSE(fs::exists(dead));
   CHECK(w.repo.state() == before);
+}
+
+TEST_CASE("a check changes modes and times in its own files, and not in the user's", "[sandbox]") {
+  bench w("", each_sandbox());
+  auto const users = w.repo.path() / "src/b";
+  w.options.checks[0].script =
+      "ln -s " + users.string() + " link; chmod 777 link " + users.string() +
+      "; touch -c -d @5 link; echo >own; chmod 751 own; touch -d @7 own; cp -p own twin;"
+      "(cd src; chmod -R g+w ../twin); stat -c %a:%Y own twin";
+  auto const before = std::pair(fs::status(users).permissions(), fs::last_write_time(users));
+  CHECK_THAT(w.check_once(), has("751:7\n771:7\n"));
+  CHECK((before == std::pair(fs::status(users).permissions(), fs::last_write_time(users))));
+}
+
+TEST_CASE("a check can time out its own programs", "[sandbox]") {
+  bench w("timeout 0.05 sleep 5; echo went on $?", each_sandbox());
+  CHECK_THAT(w.check_once(), !refused() && has("went on 124"));
+}
+
+TEST_CASE("git works in a check, in a linked worktree too, and shows no token", "[sandbox]") {
+  bench w("git log --oneline | wc -l; git status --short; git config --list", each_sandbox());
+  w.repo.git({"config", "remote.origin.url", "CANARY"});
+  w.repo.git({"config", "core.fileMode", "false"});
+  if (GENERATE(false, true)) {
+    w.repo.git({"worktree", "add", "../linked"});
+    w.options.repository = w.repo.beside("linked");
+  }
+  auto const results = w.work({{"root", {edit(), run_check(), call("list_files"), run_check(), "over"}}});
+  CHECK_THAT(results.at(1), has("\n1\n M a.txt\n") && has("core.filemode=false") && !has("CANARY"));
+  CHECK(results.at(3) == results.at(1));
+}
+
+TEST_CASE("a check sees a file that has become a folder, and a folder that has become a file", "[sandbox]") {
+  bench w("cat a.txt/in src a.txt src/b 2>/dev/null; true", each_sandbox());
+  w.work({{"root", {dispatch({task("a", "editor")}), "over"}},
+          {"a",
+           {run_check(),
+            together({delete_file("a.txt"), write_file("a.txt/in", "1\n"), delete_file("src/b"),
+                      write_file("src", "2\n")}),
+            run_check(),
+            together({delete_file("a.txt/in"), write_file("a.txt", "old value\n"), delete_file("src"),
+                      write_file("src/b", "b\n")}),
+            run_check(), yield("ok")}}});
+  CHECK_THAT(w.model->tool_results("a").at(2), has("code 0\n1\n2\n\n"));
+  CHECK_THAT(w.model->tool_results("a").at(4), has("code 0\nold value\nb\n\n"));
+}
+
+TEST_CASE("a check's descendants end when remit is killed") {
+  auto const length = "200." + std::to_string(::getpid());
+  bench w("setsid sleep " + length + " & wait",
+          GENERATE(sandbox_kind::overlay, sandbox_kind::landlock, sandbox_kind::unconfined));
+  auto const id = ::fork();
+  if (id == 0) ::_exit(w.check_once().empty() ? 1 : 0);
+  for (int tries = 0; tries < 1000 && !is_sleeping(length); ++tries) std::this_thread::sleep_for(10ms);
+  CHECK(is_sleeping(length));
+  ::kill(id, SIGKILL);
+  ::waitpid(id, nullptr, 0);
+  for (int tries = 0; tries < 500 && is_sleeping(length); ++tries) std::this_thread::sleep_for(10ms);
+  CHECK_FALSE(is_sleeping(length));
 }

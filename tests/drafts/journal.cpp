@@ -12,7 +12,7 @@ namespace {
 file_content bytes(std::string text) { return {std::make_shared<std::string const>(std::move(text))}; }
 
 struct crash_site : world {
-  crash_site() : world{{"a", "1"}, {"gone", "1"}, {"z", "1"}} {}
+  crash_site() : world{{"a", "1"}, {"gone", "1"}, {"p", "1"}, {"q/in", "1"}, {"z", "1"}} {}
 
   [[nodiscard]] fs::path state() const { return state_folder(repo.path()); }
 
@@ -22,9 +22,13 @@ struct crash_site : world {
                          "token",
                          {{"a", bytes("1"), bytes("2")},
                           {"gone", bytes("1"), {}},
+                          {"p", bytes("1"), {}},
+                          {"q/in", bytes("1"), {}},
                           {"new/c", {}, bytes("2")},
+                          {"p/in", {}, bytes("2")},
+                          {"q", {}, bytes("2")},
                           {"z", bytes("1"), bytes("2")}},
-                         {"new"}},
+                         {"new", "p"}},
                         at_step)
         .run();
   }
@@ -55,8 +59,8 @@ struct crash_site : world {
   detail::descriptor top = detail::open_top(repo.path());
 };
 
-std::string const nothing = "a=1 gone=1 z=1 ";
-std::string const all = "a=2 new=/ new/c=2 z=2 ";
+std::string const nothing = "a=1 gone=1 p=1 q=/ q/in=1 z=1 ";
+std::string const all = "a=2 new=/ new/c=2 p=/ p/in=2 q=2 z=2 ";
 
 } // namespace
 
@@ -78,6 +82,17 @@ TEST_CASE("after a kill at any step, and at any step of the recovery, the next r
   CHECK(outcomes.size() == 2);
 }
 
+TEST_CASE("a recovery is reported") {
+  crash_site w;
+  crash_site::killed_at(3, [&](auto const& at_step) { w.publish(at_step); });
+  json told;
+  w.options.listeners = {[&](event const& happened) {
+    if (happened.type == "recovered") told = happened.data;
+  }};
+  w.after_recovery();
+  CHECK((told["of"] == "run" && told["finished"] == false && told["files"].size() == 8));
+}
+
 TEST_CASE("recovery keeps an edit that the user made after the crash") {
   bool const first = GENERATE(false, true);
   for (int step = 0;; ++step) {
@@ -86,8 +101,10 @@ TEST_CASE("recovery keeps an edit that the user made after the crash") {
     w.repo.write({{first ? "a" : "z", "U"}});
     auto const found = w.after_recovery();
     CAPTURE(step, found);
-    REQUIRE((first ? found == "a=U gone=1 z=1 " || found == "a=U new=/ new/c=2 z=2 "
-                   : found == "a=1 gone=1 z=U " || found == "a=2 new=/ new/c=2 z=U "));
+    REQUIRE(
+        (first ? found == "a=U gone=1 p=1 q=/ q/in=1 z=1 " || found == "a=U new=/ new/c=2 p=/ p/in=2 q=2 z=2 "
+               : found == "a=1 gone=1 p=1 q=/ q/in=1 z=U " ||
+                     found == "a=2 new=/ new/c=2 p=/ p/in=2 q=2 z=U "));
   }
 }
 

@@ -1,5 +1,7 @@
 #include "support/world.hpp"
 
+#include <remit/transaction/state_folder.hpp>
+
 namespace {
 
 std::string const ten_lines = "0\n1\n2\n3\n4\n5\n6\n7\n8\n9\n";
@@ -135,4 +137,26 @@ TEST_CASE("a draft that has been merged is not merged again under a later one") 
          {"y", doing(delete_file("brief"))},
          {"z", doing(write_file("b", "z"))}});
   CHECK(w.result.changed_files == strings{"b"});
+}
+
+TEST_CASE("a file can become a folder, and a folder a file, in a draft, its patch, its branch and undo") {
+  world w({{"a", ten_lines}, {"d/e/f", "f\n"}});
+  w.options.branch_prefix = "drafts";
+  CHECK_THAT(w.ask(write_file("d", "")), refused() && has("is a folder"));
+  CHECK_THAT(merged(w, write_file("n", ""), write_file("n/x", "")),
+             refused() && has("n/x, from y: n is a file"));
+  CHECK_THAT(merged(w, together({delete_file("a"), write_file("a/b", "b\n")}),
+                    together({delete_file("d/e/f"), write_file("d", "d\n")})),
+             !refused());
+  CHECK(w.repo.read("a/b") + w.repo.read("d") == "b\nd\n");
+  undo({w.repo.path(), state_folder(w.repo.path())}, w.result.agents.at(0).agent.run_id);
+  std::erase_if(w.result.agents, [](agent_result const& each) { return each.patch.empty(); });
+  CHECK(w.repo.git({"status", "--short"}).empty());
+  REQUIRE(w.result.agents.size() == 2);
+  for (auto const& draft : w.result.agents) {
+    w.repo.write({{"../patch", draft.patch}});
+    w.repo.git({"apply", "--index", "../patch"});
+    CHECK(w.repo.git({"diff", "--cached", draft.branch}).empty());
+    w.repo.git({"reset", "--hard"});
+  }
 }

@@ -12,7 +12,7 @@ TEST_CASE("a transaction is all or nothing, and says which step failed") {
   CHECK_THAT(w.ask(together({first, call("delete_file")})), refused() && has("'path' is missing"));
   CHECK_THAT(w.ask(together({write_file("c", "x"), write_file("c/d", "x")})), refused());
   CHECK_THAT(w.ask(together({write_file("c/d", "x"), write_file("c", "x")})), refused());
-  CHECK_THAT(w.ask(together({delete_file("a.txt"), write_file("a.txt/d", "x")})), refused());
+  CHECK_THAT(w.ask(together({write_file("d", ""), write_file("a.txt/d", "x")})), refused());
   CHECK_THAT(w.ask(together({})), refused());
   CHECK_THAT(w.ask(together(std::vector(9, write_file("c", "x")))), refused() && has("1 to 8 steps"));
   CHECK_THAT(w.ask(together({first, write_file("new/" + repeated("n", 300), "x")})), refused());

@@ -24,7 +24,8 @@ struct command {
   std::chrono::milliseconds timeout = std::chrono::minutes(1);
   std::size_t max_output = std::size_t{1} << 20U; ///< Past this, the middle is left out.
   /// Called in the new process just before it starts the program, whose path must then be absolute. It may
-  /// only make system calls, and returns false if one failed.
+  /// only make system calls, and returns false if one failed. Such a process is ended with SIGTERM, and must
+  /// then end its own descendants.
   std::function<bool()> prepare{};
 };
 

@@ -34,9 +34,11 @@ struct sandbox_layout {
   std::filesystem::path checkout;
   /// Private. For an overlay it has `edits`, `upper` and `work`, and otherwise `copy`; and `home` and `tmp`.
   std::filesystem::path scratch;
+  std::filesystem::path objects; ///< Git's, if they are outside the checkout.
 };
 
 /// Runs `script` with `sh -c`. `settings.kind` is not `automatic`. All its descendants end when it does.
+/// Throws `error`, with the script not started, if the sandbox does not work here.
 REMIT_DECL command_result run_sandboxed(std::string const& script, std::chrono::milliseconds timeout,
                                         sandbox_layout const& layout, sandbox_settings const& settings,
                                         cancellation const& cancel);

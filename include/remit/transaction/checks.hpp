@@ -32,14 +32,15 @@ namespace detail {
 /// One agent's place to run checks. What they build stays there for its next check, and goes when this does.
 class check_room {
 public:
-  /// Throws `error`, naming the fix, if no sandbox works. `folder` is the checkout's `state_folder`.
+  /// `folder` is the checkout's `state_folder`.
   REMIT_DECL check_room(std::shared_ptr<repository> files, std::filesystem::path const& folder,
                         sandbox_settings settings);
   REMIT_DECL ~check_room();
   check_room(check_room const&) = delete;
   check_room& operator=(check_room const&) = delete;
 
-  /// Runs the check on the files of `draft`, and the checkout's ignored ones, less every secret.
+  /// Runs the check on the files of `draft`, and the checkout's ignored ones, less every secret. Throws
+  /// `error`, naming the fix, if no sandbox works.
   REMIT_DECL check_result run(check const& what, file_view draft);
 
 private:

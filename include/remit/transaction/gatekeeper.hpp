@@ -74,9 +74,6 @@ private:
   std::set<std::string> published_;
 };
 
-/// The changed paths, in the form of `quote_path`.
-REMIT_DECL std::vector<std::string> paths_of(std::span<file_change const> changes);
-
 } // namespace remit::detail
 
 #ifndef REMIT_SEPARATE_COMPILATION

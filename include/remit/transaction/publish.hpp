@@ -23,6 +23,9 @@ REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::strin
 
 namespace detail {
 
+/// The changed paths, in the form of `quote_path`.
+REMIT_DECL std::vector<std::string> paths_of(std::span<file_change const> changes);
+
 /// Throws `conflict_error` unless every file under `root` is still what its change started from.
 REMIT_DECL void check_unchanged(std::filesystem::path const& root, std::span<file_change const> changes);
 
@@ -31,8 +34,14 @@ REMIT_DECL void check_unchanged(std::filesystem::path const& root, std::span<fil
 REMIT_DECL void publish(checkout_place const& where, std::string const& run_id,
                         std::span<file_change const> changes, cancellation const& cancel);
 
+struct recovery {
+  std::string run_id;
+  std::vector<std::string> files;
+  bool finished; ///< Or else taken back.
+};
+
 /// Brings a publication that a crash interrupted, if there is one, to all or nothing.
-REMIT_DECL void recover(checkout_place const& where, cancellation const& cancel);
+REMIT_DECL std::optional<recovery> recover(checkout_place const& where, cancellation const& cancel);
 
 } // namespace detail
 } // namespace remit

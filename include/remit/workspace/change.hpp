@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 namespace remit {
 
@@ -39,4 +42,14 @@ struct file_change {
   file_content after{};
 };
 
+namespace detail {
+
+/// The order in which changes can be made when a file takes a folder's place, or a folder a file's.
+inline std::vector<file_change> deletions_first(std::span<file_change const> changes) {
+  std::vector<file_change> ordered(changes.begin(), changes.end());
+  std::ranges::stable_partition(ordered, [](file_change const& change) { return !change.after; });
+  return ordered;
+}
+
+} // namespace detail
 } // namespace remit

@@ -104,6 +104,12 @@ struct file_table {
     return {from(cat(path, '/')), from(cat(path, static_cast<char>('/' + 1)))};
   }
 
+  /// Whether no file is at or under `path`, not even a hidden one.
+  [[nodiscard]] bool is_vacant(std::string_view path) const {
+    auto const next = std::ranges::lower_bound(hidden, cat(path, '/'));
+    return !path.empty() && under(path).empty() && (next == hidden.end() || !is_under(*next, path));
+  }
+
   [[nodiscard]] path_entry find(std::string_view path) const {
     if (auto file = file_at(path)) return {path_entry::kind::file, std::move(file)};
     if (!under(path).empty()) return {path_entry::kind::folder};

@@ -50,6 +50,8 @@ public:
   [[nodiscard]] bool is_checkout() const { return !settings_.revision; }
   [[nodiscard]] REMIT_DECL std::filesystem::path const& root() const;
 
+  /// This work tree's own git folder, and the one that it shares with others.
+  [[nodiscard]] REMIT_DECL std::pair<std::filesystem::path, std::filesystem::path> git_folders() const;
   /// Where git looks for hooks, if `core.hooksPath` is set.
   [[nodiscard]] REMIT_DECL std::filesystem::path git_hooks() const;
 

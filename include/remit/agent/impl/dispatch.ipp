@@ -152,8 +152,13 @@ private:
           child.artifacts[plan_.agents[dependency].id] = told_[dependency];
         auto const note = build_on_drafts(child, at, under, inherited);
         run_agent(child, model_, brief(child, at, note));
-        if (checks_attempts_ && plan_.agents[at].attempts > 1 && !child.files.changes().empty())
+        if (plan_.agents[at].attempts <= 1 || child.files.changes().empty() || run_.options.checks.empty())
+          return;
+        if (checks_attempts_)
           child.result.checks = child.run_checks(child.files, run_.check_names());
+        else
+          child.result.error += cat(child.result.error.empty() ? "" : "; ",
+                                    "its draft was not checked, because the checks were not approved");
       });
     result = child.report();
     keep_draft(child, at, std::move(under), inherited);

@@ -21,6 +21,8 @@ struct engine::state {
     // A run with a fixed id is a test, whose events must not depend on where it ran.
     if (run.options.determinism.run_id.empty()) data["repository"] = quote_path(run.files->root().native());
     root.emit("run_started", std::move(data));
+    if (auto const& found = run.recovered)
+      root.emit("recovered", {{"of", found->run_id}, {"files", found->files}, {"finished", found->finished}});
   }
 
   [[nodiscard]] run_result result(agent_result const& report) const {

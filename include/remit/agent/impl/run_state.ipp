@@ -90,7 +90,7 @@ class run_state {
   /// Deals with what a dead run left, before this one looks at the files.
   std::filesystem::path put_in_order(std::filesystem::path const& top) {
     place = {top, state_folder(top, options.state_home)};
-    recover(place, cancel);
+    recovered = recover(place, cancel);
     reclaim_scratch(place.state);
     return place.state;
   }
@@ -165,6 +165,7 @@ public:
   cancellation const cancel;
   event_stream events{options.listeners, options.determinism.clock, stop};
   checkout_place place;
+  std::optional<recovery> recovered;
   std::shared_ptr<repository> const files;
   gatekeeper gate;
   spending spent{options.budget};

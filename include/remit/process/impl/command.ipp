@@ -30,14 +30,16 @@ class process_group {
 public:
   process_group(command const& what, descriptor const& input, descriptor const& output)
       : id_(what.prepare ? fork_and_prepare(what, input, output) : spawn(what, input, output)),
-        exited_(static_cast<int>(::syscall(SYS_pidfd_open, id_, 0))) {}
+        exited_(static_cast<int>(::syscall(SYS_pidfd_open, id_, 0))), ends_itself_(what.prepare != nullptr) {}
 
   process_group(process_group const&) = delete;
   process_group& operator=(process_group const&) = delete;
 
   ~process_group() {
-    ::kill(id_, SIGKILL); // It may not have made its group yet.
-    ::kill(-id_, SIGKILL);
+    if (ends_itself_)
+      for (int const number : {SIGTERM, SIGCONT}) ::kill(id_, number);
+    else
+      ::kill(-id_, SIGKILL);
     while (::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
     }
   }
@@ -96,15 +98,15 @@ private:
     for (int number = 1; number < NSIG; ++number) std::ignore = std::signal(number, SIG_DFL);
     if (::setsid() >= 0 && ::pthread_sigmask(SIG_SETMASK, &none, nullptr) == 0 &&
         ::dup2(input.get(), STDIN_FILENO) >= 0 && ::dup2(output.get(), STDOUT_FILENO) >= 0 &&
-        ::dup2(output.get(), STDERR_FILENO) >= 0 && ::chdir(what.folder.c_str()) == 0 && what.prepare()) {
-      ::closefrom(STDERR_FILENO + 1);
+        ::dup2(output.get(), STDERR_FILENO) >= 0 && ::chdir(what.folder.c_str()) == 0 && what.prepare() &&
+        ::close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE) == 0)
       ::execve(arguments[0], arguments.data(), environment.data());
-    }
     ::_exit(126);
   }
 
   pid_t id_ = 0;
   descriptor exited_;
+  bool ends_itself_;
 };
 
 /// Keeps the start and the end of output of any length.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/core/posix.hpp>
+#include <remit/process/impl/metadata_guard.ipp>
 
 #include <array>
 #include <csignal>
@@ -20,7 +20,7 @@
 
 namespace remit::detail {
 
-/// Confines a process with no namespaces: Landlock for files, and seccomp for sockets and process groups.
+/// Confines a process with no namespaces: Landlock for files, and seccomp for sockets and metadata.
 /// Everything is worked out beforehand, because `enter` runs between `fork` and `exec`.
 class landlock_jail {
 public:
@@ -39,16 +39,24 @@ public:
     answer(SECCOMP_RET_KILL_PROCESS);
     load(offsetof(seccomp_data, nr));
     filter_.push_back({BPF_JMP | BPF_JGE | BPF_K, 0, 1, 0x40000000}); // the x32 calls
-    answer(SECCOMP_RET_ERRNO | ENOSYS);
-    on(SYS_io_uring_setup, ENOSYS);
-    // These seem to succeed, but every descendant stays in the one group that is killed at the end.
-    on(SYS_setsid, 0);
-    on(SYS_setpgid, 0);
+    answer(refuse(ENOSYS));
+    on(SYS_io_uring_setup, refuse(ENOSYS));
+    for (auto const call : metadata_guard::calls) on(call, SECCOMP_RET_USER_NOTIF);
+    // A change of owner seems to succeed, since unpacking as root makes one for each file.
+    for (auto const call : {SYS_fchown, SYS_fchownat}) on(call, refuse(0));
+    for (auto const call :
+         {SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr})
+      on(call, refuse(ENOTSUP));
+    for (auto const call : newer_metadata_calls) on(call, refuse(ENOSYS));
+#ifdef SYS_chown
+    for (auto const call : {SYS_chown, SYS_lchown}) on(call, refuse(0));
+    for (auto const call : {SYS_utime, SYS_utimes, SYS_futimesat}) on(call, refuse(ENOSYS));
+#endif
     if (network) {
       filter_.push_back({BPF_JMP | BPF_JEQ | BPF_K, 0, 3, SYS_socket});
       load(offsetof(seccomp_data, args));
     }
-    on(network ? AF_UNIX : SYS_socket, EACCES);
+    on(network ? AF_UNIX : SYS_socket, refuse(EACCES));
     answer(SECCOMP_RET_ALLOW);
   }
 
@@ -57,14 +65,17 @@ public:
   }
   void allow_writing(std::filesystem::path const& path) const { allow(path, everything); }
 
-  [[nodiscard]] bool enter() {
+  /// Makes `listener` the descriptor for a `metadata_guard`.
+  [[nodiscard]] bool enter(int listener) {
     __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
     std::array<__user_cap_data_struct, 2> none{};
     sock_fprog const program{static_cast<unsigned short>(filter_.size()), filter_.data()};
     return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-           ::syscall(SYS_capset, &header, none.data()) == 0 && ::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
+           ::syscall(SYS_capset, &header, none.data()) == 0 &&
            ::syscall(SYS_landlock_restrict_self, rules_.get(), 0) == 0 &&
-           ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+           ::dup2(static_cast<int>(::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                                             SECCOMP_FILTER_FLAG_NEW_LISTENER, &program)),
+                  listener) >= 0;
   }
 
 private:
@@ -72,6 +83,8 @@ private:
   static constexpr std::uint64_t truncation = 1U << 14U;
   static constexpr std::uint64_t everything = (truncation << 1U) - 1;
   static constexpr std::uint64_t scope_sockets_and_signals = 3;
+  /// fchmodat2, setxattrat, removexattrat and file_setattr.
+  static constexpr std::array newer_metadata_calls{452, 463, 466, 469};
 #if defined(__x86_64__)
   static constexpr std::uint32_t architecture = AUDIT_ARCH_X86_64;
 #elif defined(__aarch64__)
@@ -92,10 +105,11 @@ private:
 
   void load(std::uint32_t offset) { filter_.push_back({BPF_LD | BPF_W | BPF_ABS, 0, 0, offset}); }
   void answer(std::uint32_t action) { filter_.push_back({BPF_RET | BPF_K, 0, 0, action}); }
-  void on(std::uint32_t loaded, std::uint32_t error_number) {
-    filter_.push_back({BPF_JMP | BPF_JEQ | BPF_K, 0, 1, loaded});
-    answer(SECCOMP_RET_ERRNO | error_number);
+  void on(int loaded, std::uint32_t action) {
+    filter_.push_back({BPF_JMP | BPF_JEQ | BPF_K, 0, 1, static_cast<std::uint32_t>(loaded)});
+    answer(action);
   }
+  static std::uint32_t refuse(std::uint32_t error_number) { return SECCOMP_RET_ERRNO | error_number; }
 
   descriptor rules_;
   std::vector<sock_filter> filter_;

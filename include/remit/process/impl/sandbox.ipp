@@ -1,7 +1,8 @@
 #pragma once
 
 #include <remit/core/environment.hpp>
-#include <remit/process/impl/landlock.ipp>
+#include <remit/process/impl/readable.ipp>
+#include <remit/process/impl/warden.ipp>
 #include <remit/process/sandbox.hpp>
 
 #include <optional>
@@ -9,38 +10,6 @@
 namespace remit::detail {
 
 inline constexpr std::size_t max_check_output = 16 * kibibyte;
-inline constexpr std::array system_folders{"/usr",   "/bin",    "/sbin", "/lib",      "/lib32",
-                                           "/lib64", "/libx32", "/opt",  "/nix/store"};
-/// Only root can read these, and a check may be run by root.
-inline constexpr std::array system_secrets{"/etc/shadow",   "/etc/shadow-", "/etc/gshadow",
-                                           "/etc/gshadow-", "/etc/ssh",     "/etc/ssl/private"};
-
-inline std::filesystem::path user_home() {
-  std::filesystem::path const home = environment_variable("HOME");
-  return home.is_absolute() && home.has_relative_path() ? home : "/home/user";
-}
-
-/// The entries of a folder, if there is one.
-inline std::vector<std::filesystem::path> entries_of(std::filesystem::path const& folder) {
-  std::error_code missing;
-  return {std::filesystem::directory_iterator(folder, missing), {}};
-}
-
-/// What is in each toolchain folder, less its credentials.
-inline std::vector<std::filesystem::path> toolchain_parts(sandbox_settings const& settings) {
-  constexpr std::array<std::string_view, 9> credentials{
-      "credential", "settings", "config", ".npmrc", ".netrc", ".env", "auth", "token", "gradle.properties"};
-  std::vector<std::filesystem::path> parts;
-  for (auto const& folder : settings.toolchains) {
-    auto entries = entries_of(user_home() / folder);
-    std::erase_if(entries, [&](auto const& entry) {
-      return std::ranges::any_of(
-          credentials, [&](auto start) { return lowercase(entry.filename().native()).starts_with(start); });
-    });
-    parts.insert(parts.end(), entries.begin(), entries.end());
-  }
-  return parts;
-}
 
 inline std::vector<std::string> check_environment(sandbox_settings const& settings,
                                                   std::filesystem::path const& home,
@@ -69,13 +38,14 @@ inline std::vector<std::string> bubblewrap_arguments(sandbox_layout const& layou
     else if (std::filesystem::exists(secret, unknown))
       add({"--ro-bind", "/dev/null", secret});
   if (settings.network) add({"--share-net", "--ro-bind-try", "/run/systemd/resolve", "/run/systemd/resolve"});
-  for (auto const& part : toolchain_parts(settings))
-    if (std::filesystem::is_symlink(part, unknown))
-      add({"--symlink", std::filesystem::read_symlink(part, unknown), part});
+  for (auto const& [real, shown] : toolchain_parts(settings.toolchains, layout.checkout))
+    if (std::filesystem::is_symlink(real, unknown))
+      add({"--symlink", std::filesystem::read_symlink(real, unknown), shown});
     else
-      add({"--ro-bind-try", part, part});
+      add({"--ro-bind-try", real, shown});
 
-  auto const& [checkout, scratch] = layout;
+  auto const& [checkout, scratch, objects] = layout;
+  if (!objects.empty()) add({"--ro-bind", objects, objects});
   if (settings.kind == sandbox_kind::overlay)
     add({"--overlay-src", checkout, "--overlay-src", scratch / "edits", "--overlay", scratch / "upper",
          scratch / "work", checkout});
@@ -85,33 +55,21 @@ inline std::vector<std::string> bubblewrap_arguments(sandbox_layout const& layou
   return words;
 }
 
-/// Landlock cannot take a file back out of a folder that it allows, so this goes round the `closed` ones.
-inline void allow_all_but(landlock_jail const& jail, std::filesystem::path const& path,
-                          std::vector<std::filesystem::path> const& closed) {
-  std::error_code unknown;
-  auto const real = std::filesystem::canonical(path, unknown);
-  auto const inside = [](std::filesystem::path const& inner, std::filesystem::path const& outer) {
-    return (inner.native() + '/').starts_with(outer.native() + '/');
-  };
-  if (unknown || std::ranges::any_of(closed, [&](auto const& each) { return inside(real, each); })) return;
-  if (std::ranges::none_of(closed, [&](auto const& each) { return inside(each, real); }))
-    return jail.allow_reading(real);
-  for (auto const& entry : entries_of(real))
-    if (!std::filesystem::is_symlink(entry, unknown) || entry == "/etc/resolv.conf")
-      allow_all_but(jail, entry, closed);
-}
-
 inline void furnish(landlock_jail const& jail, sandbox_layout const& layout,
                     sandbox_settings const& settings) {
-  std::vector<std::filesystem::path> closed(system_secrets.begin(), system_secrets.end());
-  closed.push_back(layout.checkout);
-  for (auto const& part : toolchain_parts(settings))
-    if (std::error_code unknown; !std::filesystem::is_symlink(part, unknown))
-      allow_all_but(jail, part, closed);
-  closed.push_back(user_home());
-  for (auto const* const folder : system_folders) allow_all_but(jail, folder, closed);
-  allow_all_but(jail, "/etc", closed);
-  jail.allow_reading("/proc");
+  std::error_code unknown;
+  path_list closed(system_secrets.begin(), system_secrets.end());
+  closed.insert(closed.end(), {layout.checkout, std::filesystem::weakly_canonical(user_home(), unknown)});
+  path_list parts;
+  for (auto const& part : toolchain_parts(settings.toolchains, layout.checkout)) parts.push_back(part.real);
+  for (auto const* const folder : system_folders)
+    add_all_but(parts, std::filesystem::canonical(folder, unknown), closed);
+  add_all_but(parts, "/etc", closed);
+  parts.insert(parts.end(),
+               {std::filesystem::canonical("/etc/resolv.conf", unknown), "/proc", layout.objects});
+  // A rule on a link would be on its target, which may be closed.
+  for (auto const& part : parts)
+    if (!std::filesystem::is_symlink(part, unknown)) jail.allow_reading(part);
   for (auto const* const device : {"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"})
     jail.allow_writing(device);
   for (auto const* const own : {"copy", "home", "tmp"}) jail.allow_writing(layout.scratch / own);
@@ -138,13 +96,20 @@ REMIT_DECL command_result run_sandboxed(std::string const& script, std::chrono::
       std::filesystem::create_directory_symlink(user_home() / folder, home / folder, ignored);
     }
   }
-  if (settings.kind == sandbox_kind::landlock) {
-    auto& built = jail.emplace(settings.network);
-    furnish(built, layout, settings);
-    what.prepare = [&built] { return built.enter(); };
-  }
-  what.arguments.insert(what.arguments.end(), {"/bin/sh", "-c", script});
-  return run_command(what, cancel);
+  if (settings.kind == sandbox_kind::landlock) furnish(jail.emplace(settings.network), layout, settings);
+  if (what.arguments.empty())
+    what.prepare = [keeper = warden(jail ? &*jail : nullptr, layout.scratch)] { return keeper.start(); };
+
+  // Whether a sandbox works can be told only by running it. The mark shows that it did.
+  constexpr std::string_view mark = "remit-sandbox-started";
+  what.arguments.insert(what.arguments.end(),
+                        {"/bin/sh", "-c", cat("printf ", mark, R"(; exec /bin/sh -c "$0")"), script});
+  auto result = run_command(what, cancel);
+  if (auto const at = result.output.find(mark); at != npos)
+    result.output.erase(at, mark.size());
+  else if (!result.timed_out)
+    throw error(cat("exit ", result.exit_code, ' ', trim(result.output)));
+  return result;
 }
 
 } // namespace remit::detail

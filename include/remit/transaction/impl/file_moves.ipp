@@ -33,11 +33,45 @@ inline descriptor open_folder_of(descriptor const& top, std::string_view path, b
   return folder;
 }
 
-/// What is on disk. Anything that is not a file or a link of readable size reads as a submodule, which no
-/// change is.
+/// Closed if the folder is gone, or is no longer a folder.
+inline descriptor folder_if_there(descriptor const& top, std::string_view path) {
+  try {
+    return open_folder_of(top, path);
+  } catch (conflict_error const&) {
+    return {};
+  }
+}
+
+/// Whether `path` is a folder, in `outer`, that will be empty of files once those that `goes` picks have
+/// gone.
+template <class Goes>
+bool empties(descriptor const& outer, std::string const& path, Goes const& goes) {
+  auto const folder = open_inner(outer.get(), std::string(name_of(path)));
+  return folder && path.size() < max_path_bytes &&
+         std::ranges::all_of(
+             list_folder(folder),
+             [&](folder_entry const& entry) {
+               auto const inner = cat(path, '/', entry.name);
+               return entry.is_folder ? empties(folder, inner, goes) : goes(inner);
+             });
+}
+
+inline bool is_hollow(descriptor const& outer, std::string const& name) {
+  return empties(outer, name, [](auto const&) { return false; });
+}
+
+/// Removes folders alone, so it cannot lose a file.
+inline void remove_hollow(descriptor const& outer, std::string const& name) {
+  auto const folder = open_inner(outer.get(), name);
+  for_each_entry(folder, [&](std::string const& inner, bool) { remove_hollow(folder, inner); });
+  ::unlinkat(outer.get(), name.c_str(), AT_REMOVEDIR);
+}
+
+/// What is on disk. A folder with no file in it is nothing. Anything else that is not a file or a link of
+/// readable size reads as a submodule, which no change is.
 inline file_content content_at(descriptor const& folder, std::string const& name) {
   auto const status = folder ? status_at(folder.get(), name.c_str()) : std::nullopt;
-  if (!status) return {};
+  if (!status || (S_ISDIR(status->st_mode) && is_hollow(folder, name))) return {};
   auto const stamp = stamp_of(*status);
   auto const mode = mode_of(*status);
   std::optional<std::string> bytes;
@@ -50,7 +84,13 @@ inline file_content content_at(descriptor const& folder, std::string const& name
 }
 
 inline file_content content_of(descriptor const& top, std::string const& path) {
-  return content_at(open_folder_of(top, path), std::string(name_of(path)));
+  return content_at(folder_if_there(top, path), std::string(name_of(path)));
+}
+
+/// The same, with any folder as nothing: one that took a file's place is judged by the files in it.
+inline file_content file_content_of(descriptor const& top, std::string const& path) {
+  return open_inner(folder_if_there(top, path).get(), std::string(name_of(path))) ? file_content{}
+                                                                                  : content_of(top, path);
 }
 
 inline descriptor open_top(std::filesystem::path const& root) {
@@ -88,15 +128,20 @@ inline void inherit_attributes(descriptor const& file, descriptor const& old, fi
   set_permissions(file, status->st_mode & 07777U, change);
 }
 
-/// Renames within a folder, failing with `EEXIST` rather than replace anything.
-inline bool move_within(descriptor const& folder, std::string const& from, std::string const& to) {
-  if (::renameat2(folder.get(), from.c_str(), folder.get(), to.c_str(), RENAME_NOREPLACE) == 0) return true;
+/// Renames, failing with `EEXIST` rather than replace anything.
+inline bool move_between(descriptor const& source, std::string const& from, descriptor const& target,
+                         std::string const& to) {
+  if (::renameat2(source.get(), from.c_str(), target.get(), to.c_str(), RENAME_NOREPLACE) == 0) return true;
   if (errno != EINVAL) return false;
   // The file system, NFS for one, takes no flags.
-  if (!status_at(folder.get(), to.c_str()))
-    return ::renameat(folder.get(), from.c_str(), folder.get(), to.c_str()) == 0;
+  if (!status_at(target.get(), to.c_str()))
+    return ::renameat(source.get(), from.c_str(), target.get(), to.c_str()) == 0;
   errno = EEXIST;
   return false;
+}
+
+inline bool move_within(descriptor const& folder, std::string const& from, std::string const& to) {
+  return move_between(folder, from, folder, to);
 }
 
 /// Exchanges a file with its spare, in one step where the file system can.

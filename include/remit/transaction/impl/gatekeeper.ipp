@@ -8,12 +8,6 @@
 
 namespace remit::detail {
 
-REMIT_DECL std::vector<std::string> paths_of(std::span<file_change const> changes) {
-  std::vector<std::string> paths;
-  for (auto const& change : changes) paths.push_back(quote_path(change.path));
-  return paths;
-}
-
 /// Runs a user's check. Whatever goes wrong in it, short of the run's end, is a refusal.
 template <class Check>
 void heed(denial_cause cause, std::string_view tool, Check check) {

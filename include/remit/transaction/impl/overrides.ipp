@@ -1,14 +1,11 @@
 #pragma once
 
-#include <remit/transaction/impl/scratch.ipp>
+#include <remit/transaction/impl/git_mask.ipp>
 #include <remit/workspace/view.hpp>
 
 #include <map>
 
 namespace remit::detail {
-
-/// Where a check must see something else than the checkout has: other content, or nothing.
-using override_map = std::map<std::string, file_content>;
 
 /// A project's `.npmrc` often has a token, and is of no use without the network.
 inline bool is_registry_login(repository const& files, std::string_view path) {
@@ -33,7 +30,7 @@ private:
     auto const name = name_of(path);
     if (contains(split(path, '/'), ".git")) {
       if (!is_folder && name.starts_with("config"))
-        into_[path] = {std::make_shared<std::string const>("[core]\n\trepositoryformatversion = 0\n")};
+        into_[path] = masked_config(read_rules(top_.get(), path), path.find("/modules/") != npos);
       if (name.find("credential") != npos || name == "FETCH_HEAD") into_[path] = {};
       if (name == "objects" || name == "refs" || name == "logs") return;
     } else if (is_folder ? files_.is_closed(path)
@@ -60,16 +57,25 @@ private:
   descriptor top_;
 };
 
+/// Committed source code stays even if it has a key in it, as tests' code often does: a build without it
+/// would give a wrong result, and `.git` has the same bytes.
+inline bool is_committed_code(file_record const& file) {
+  constexpr std::array<std::string_view, 22> code{"hpp", "h",   "cpp",  "c",  "cc",  "cxx",   "hh", "ipp",
+                                                  "rs",  "go",  "java", "kt", "cs",  "swift", "ts", "tsx",
+                                                  "js",  "jsx", "py",   "rb", "php", "scala"};
+  return file.id && contains(code, std::string_view(file.path).substr(file.path.rfind('.') + 1));
+}
+
 /// The draft's edits, what has changed on disk since its snapshot, and the secrets.
 inline override_map overrides_for(repository& files, file_table const& wanted, file_table const& disk) {
   override_map overrides;
   std::vector<char> withheld(wanted.files.size());
   constexpr std::size_t batch = 256;
-  parallel_for(files.settings().capacity->threads, core_count(), (withheld.size() / batch) + 1,
-               [&](std::size_t part) {
-                 for (auto at = part * batch; at < std::min((part + 1) * batch, withheld.size()); ++at)
-                   withheld[at] = files.withholds(*wanted.files[at]) ? 1 : 0;
-               });
+  parallel_for(
+      files.settings().capacity->threads, core_count(), (withheld.size() / batch) + 1, [&](std::size_t part) {
+        for (auto at = part * batch; at < std::min((part + 1) * batch, withheld.size()); ++at)
+          withheld[at] = !is_committed_code(*wanted.files[at]) && files.withholds(*wanted.files[at]) ? 1 : 0;
+      });
 
   auto there = disk.files.begin();
   for (std::size_t at = 0; at < wanted.files.size(); ++at) {
@@ -83,6 +89,14 @@ inline override_map overrides_for(repository& files, file_table const& wanted, f
     there += on_disk ? 1 : 0;
   }
   for (; there != disk.files.end(); ++there) overrides[(*there)->path] = {};
+
+  // Where a file has taken a folder's place, or a folder a file's, nothing is left to hide.
+  std::erase_if(overrides, [&](auto const& each) {
+    auto const& [path, content] = each;
+    for (auto end = path.find('/'); !content && end != npos; end = path.find('/', end + 1))
+      if (wanted.file_at(path.substr(0, end))) return true;
+    return !wanted.file_at(path) && !wanted.under(path).empty();
+  });
 
   secret_finder secrets(files, overrides);
   for (auto const& path : disk.hidden) secrets.look_at(path);

@@ -1,11 +1,19 @@
 #pragma once
 
 #include <remit/transaction/impl/file_moves.ipp>
+#include <remit/transaction/publish.hpp>
 
 #include <functional>
 #include <map>
+#include <set>
 
 namespace remit::detail {
+
+/// Those that are empty.
+inline void remove_made_folders(descriptor const& top, journal_entry const& entry) {
+  for (auto made = entry.folders.rbegin(); made != entry.folders.rend(); ++made)
+    ::unlinkat(folder_if_there(top, *made).get(), std::string(name_of(*made)).c_str(), AT_REMOVEDIR);
+}
 
 /// Puts one journal entry into a checkout, whose lock the caller holds. The entry's file name is its phase:
 ///
@@ -19,7 +27,9 @@ public:
   publication(
       descriptor const& top, std::filesystem::path state, journal_entry entry,
       std::function<void()> at_step = [] {})
-      : top_(top), state_(std::move(state)), entry_(std::move(entry)), at_step_(std::move(at_step)) {}
+      : top_(top), state_(std::move(state)), entry_(std::move(entry)), at_step_(std::move(at_step)) {
+    for (auto const& change : entry_.changes) paths_.insert(change.path);
+  }
 
   /// Makes all of the changes or, by throwing, none.
   void run() {
@@ -45,51 +55,56 @@ public:
 
   /// Takes back a publication that was interrupted while swapping, or finishes it if the user has built on
   /// it.
-  static void recover(
+  static std::optional<recovery> recover(
       descriptor const& top, std::filesystem::path const& state,
       std::function<void()> const& at_step = [] {}) {
     ::unlink((state / "prepare~").c_str());
     for (std::string_view const phase : phases) {
       if (!std::filesystem::exists(state / phase)) continue;
       publication interrupted(top, state, load_entry(state / phase), at_step);
-      if (phase == "prepare" || (phase == "swap" && !interrupted.is_built_on()))
-        return interrupted.abandon(true);
-      if (phase == "swap") {
-        for (std::size_t at = 0; auto const& change : interrupted.entry_.changes)
-          interrupted.bring(at++, change);
+      auto const& entry = interrupted.entry_;
+      bool const finishes = phase == "finish" || (phase == "swap" && interrupted.is_built_on());
+      if (finishes && phase == "swap") {
+        for (std::size_t at = 0; auto const& change : entry.changes) interrupted.bring(at++, change);
         interrupted.enter("swap", "finish");
       }
-      return interrupted.finish();
+      if (finishes)
+        interrupted.finish();
+      else
+        interrupted.abandon(true);
+      return recovery{entry.run_id, paths_of(entry.changes), finishes};
     }
+    return std::nullopt;
   }
 
   static constexpr std::array<char const*, 3> phases{"prepare", "swap", "finish"};
 
 private:
   [[nodiscard]] std::string spare(std::size_t at) const { return cat(".remit-", entry_.token, '-', at); }
+  /// Beside its file, or else beside the folder above it that is a file before or after.
   [[nodiscard]] std::string spare_path(std::size_t at) const {
-    return cat(prefix_of(entry_.changes[at].path), spare(at));
+    std::string_view const path = entry_.changes[at].path;
+    auto end = path.find('/');
+    while (end != npos && !paths_.contains(path.substr(0, end))) end = path.find('/', end + 1);
+    return cat(prefix_of(path.substr(0, end)), spare(at));
   }
+  [[nodiscard]] descriptor spare_folder(std::size_t at) const {
+    return folder_if_there(top_, spare_path(at));
+  }
+  [[nodiscard]] file_content held(std::size_t at) const { return content_of(top_, spare_path(at)); }
   [[nodiscard]] std::string name(std::size_t at) const {
     return std::string(name_of(entry_.changes[at].path));
-  }
-
-  /// Closed if the folder is gone, or is no longer a folder.
-  [[nodiscard]] descriptor folder_if_there(std::string_view path) const {
-    try {
-      return open_folder_of(top_, path);
-    } catch (conflict_error const&) {
-      return {};
-    }
   }
 
   /// What was done in the checkout is made durable before the journal says that it was.
   void enter(char const* from, char const* to) const {
     at_step_();
-    std::string_view synced = "/";
-    for (auto const& change : entry_.changes)
-      if (std::exchange(synced, prefix_of(change.path)) != prefix_of(change.path))
-        if (auto const folder = folder_if_there(change.path)) sync_folder(folder);
+    std::set<std::string> folders;
+    for (std::size_t at = 0; at < entry_.changes.size(); ++at)
+      folders.insert(
+          {std::string(prefix_of(entry_.changes[at].path)), std::string(prefix_of(spare_path(at)))});
+    for (auto const& prefix : folders)
+      if (auto const folder = folder_if_there(top_, prefix)) sync_folder(folder);
     move_durably(state_ / from, state_ / to);
     at_step_();
   }
@@ -98,7 +113,7 @@ private:
   /// displaced.
   void write_spare(std::size_t at, file_change const& change) {
     at_step_();
-    auto const folder = open_folder_of(top_, change.path, true);
+    auto const folder = open_folder_of(top_, spare_path(at), true);
     auto const partial = spare(at) + '+';
     ::unlinkat(folder.get(), partial.c_str(), 0);
     write_new(folder, partial, at, change);
@@ -138,32 +153,35 @@ private:
   }
 
   /// A spare holds the new version until its swap, and the old one afterwards.
-  [[nodiscard]] bool is_swapped(descriptor const& folder, std::size_t at) const {
+  [[nodiscard]] bool is_swapped(std::size_t at) const {
+    auto const folder = spare_folder(at);
+    if (!folder) return false;
     // An exchange that had to be made in three moves may have stopped between them.
     if (auto const aside = spare(at) + '~'; !move_within(folder, aside, name(at)))
       move_within(folder, aside, spare(at));
-    auto const held = content_at(folder, spare(at));
-    return held != entry_.changes[at].after && (held || !entry_.changes[at].before);
+    auto const now = held(at);
+    return now != entry_.changes[at].after && (now || !entry_.changes[at].before);
   }
 
-  void swap_in(descriptor const& folder, std::size_t at, file_content const& from,
-               file_content const& to) const {
+  void swap_in(std::size_t at, file_change const& change) const {
     at_step_();
+    auto const& [path, from, to] = change;
+    auto const depot = spare_folder(at);
+    auto const folder = open_folder_of(top_, path, !from);
+    if (!from && is_hollow(folder, name(at))) remove_hollow(folder, name(at));
     if (from && to && exchange_within(folder, spare(at), name(at))) return;
-    if (!from && move_within(folder, spare(at), name(at))) return;
-    if (!to && move_within(folder, name(at), spare(at))) return;
-    if (errno == ENOENT || errno == EEXIST || errno == EBADF) throw_conflict(entry_.changes[at].path);
-    throw_errno("cannot replace ", quote_path(entry_.changes[at].path));
+    if (!from && move_between(depot, spare(at), folder, name(at))) return;
+    if (!to && move_between(folder, name(at), depot, spare(at))) return;
+    if (errno == ENOENT || errno == EEXIST || errno == EBADF) throw_conflict(path);
+    throw_errno("cannot replace ", quote_path(path));
   }
 
   /// What a swap displaces is compared with what the change started from, so an edit that the user saves at
   /// the last instant is noticed, and put back.
   void swap_forward() const {
-    for (std::size_t at = 0; at < entry_.changes.size(); ++at) {
-      auto const& [path, before, after] = entry_.changes[at];
-      auto const folder = open_folder_of(top_, path);
-      if (!is_swapped(folder, at)) swap_in(folder, at, before, after);
-      if (content_at(folder, spare(at)) != before) throw_conflict(path);
+    for (std::size_t at = 0; auto const& change : entry_.changes) {
+      if (!is_swapped(at)) swap_in(at, change);
+      if (held(at++) != change.before) throw_conflict(change.path);
     }
   }
 
@@ -172,10 +190,9 @@ private:
     bool found = false;
     for (std::size_t at = 0; at < entry_.changes.size(); ++at) {
       auto const& [path, before, after] = entry_.changes[at];
-      auto const folder = folder_if_there(path);
-      bool const swapped = folder && is_swapped(folder, at);
-      if (swapped && content_at(folder, spare(at)) != before) return false;
-      if (auto const now = content_at(folder, name(at)); now == before || now == after) continue;
+      bool const swapped = is_swapped(at);
+      if (swapped && held(at) != before) return false;
+      if (auto const now = file_content_of(top_, path); now == before || now == after) continue;
       if (!swapped) return false;
       found = true;
     }
@@ -183,14 +200,15 @@ private:
   }
 
   /// Makes the change if the file is as it starts from. The spare may be gone, as after `git clean`.
-  void bring(std::size_t at, file_change const& change) {
-    if (content_at(folder_if_there(change.path), name(at)) != change.before) return;
-    auto const folder = open_folder_of(top_, change.path, true);
+  void bring(std::size_t at, file_change const& change) try {
+    if (content_of(top_, change.path) != change.before) return;
     if (!change.after)
-      ::unlinkat(folder.get(), spare(at).c_str(), 0);
-    else if (auto const held = content_at(folder, spare(at)); !held || held == change.before)
+      ::unlinkat(spare_folder(at).get(), spare(at).c_str(), 0);
+    else if (auto const now = held(at); !now || now == change.before)
       write_spare(at, change);
-    swap_in(folder, at, change.before, change.after);
+    swap_in(at, change);
+  } catch (conflict_error const&) {
+    return; // The user has put a file where its folder was.
   }
 
   /// A file that the user has edited since its swap is left as they made it.
@@ -198,15 +216,13 @@ private:
     if (std::filesystem::exists(state_ / "swap")) {
       for (auto at = entry_.changes.size(); at-- > 0;) {
         auto const& [path, before, after] = entry_.changes[at];
-        auto const folder = folder_if_there(path);
-        if (folder && (is_swapped(folder, at) || (after_crash && !content_at(folder, spare(at)))))
+        if (is_swapped(at) || (after_crash && spare_folder(at) && !held(at)))
           bring(at, {path, after, before});
       }
       enter("swap", "prepare");
     }
     remove_spares();
-    for (auto made = entry_.folders.rbegin(); made != entry_.folders.rend(); ++made)
-      ::unlinkat(folder_if_there(*made).get(), std::string(name_of(*made)).c_str(), AT_REMOVEDIR);
+    remove_made_folders(top_, entry_);
     ::unlink((state_ / "prepare").c_str());
   }
 
@@ -223,7 +239,7 @@ private:
   void remove_spares() const {
     for (std::size_t at = 0; at < entry_.changes.size(); ++at) {
       at_step_();
-      auto const folder = folder_if_there(entry_.changes[at].path);
+      auto const folder = spare_folder(at);
       for (auto const& each : {spare(at), spare(at) + '+'}) ::unlinkat(folder.get(), each.c_str(), 0);
     }
   }
@@ -232,6 +248,7 @@ private:
   std::filesystem::path state_;
   journal_entry entry_;
   std::function<void()> at_step_;
+  std::set<std::string, std::less<>> paths_;
   std::map<ino_t, std::size_t> linked_;
 };
 

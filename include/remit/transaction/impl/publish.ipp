@@ -11,37 +11,59 @@
 namespace remit {
 namespace detail {
 
-/// Opens the checkout for this publisher alone, with nothing left over from an earlier one. Locking the
-/// folder itself leaves no lock file to go stale, and also keeps apart runs whose state folders differ.
-inline descriptor take_checkout(checkout_place const& where, cancellation const& cancel) {
+REMIT_DECL std::vector<std::string> paths_of(std::span<file_change const> changes) {
+  std::vector<std::string> paths;
+  for (auto const& change : changes) paths.push_back(quote_path(change.path));
+  return paths;
+}
+
+/// Locking the folder itself leaves no lock file to go stale, and also keeps apart runs whose state folders
+/// differ.
+inline descriptor lock_checkout(checkout_place const& where, cancellation const& cancel) {
   auto top = open_top(where.root);
   while (::flock(top.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     cancel.sleep_for(std::chrono::milliseconds(2));
+  return top;
+}
+
+/// Opens the checkout for this publisher alone, with nothing left over from an earlier one.
+inline descriptor take_checkout(checkout_place const& where, cancellation const& cancel) {
+  auto top = lock_checkout(where, cancel);
   if (!where.state.empty()) publication::recover(top, where.state);
   return top;
 }
 
-/// Throws `conflict_error` unless each file is what its change started from.
+/// Throws `conflict_error` unless each file is what its change started from, and each new one has room.
 inline journal_entry plan_publication(descriptor const& top, std::string const& run_id,
                                       std::span<file_change const> changes) {
   if (!is_safe_id(run_id)) throw error(cat("the run id '", run_id, "' is not a plain name"));
-  journal_entry entry{run_id, random_name(), {changes.begin(), changes.end()}};
+  journal_entry entry{run_id, random_name(), deletions_first(changes)};
+  std::set<std::string> deleted;
   std::set<std::string> missing;
+  auto const goes = [&](std::string const& path) { return deleted.contains(path); };
   for (auto& [path, before, after] : entry.changes) {
+    if (!before && empties(folder_if_there(top, path), path, goes)) continue;
     auto const found = content_of(top, path);
     if (found != before) throw_conflict(path);
     before.permissions = found.permissions;
-    for (auto end = path.find('/'); !before && end != npos; end = path.find('/', end + 1))
-      if (!status_at(top.get(), path.substr(0, end).c_str())) missing.insert(path.substr(0, end));
+    if (!after) deleted.insert(path);
+    bool is_new = false;
+    for (auto end = path.find('/'); !before && end != npos; end = path.find('/', end + 1)) {
+      auto const folder = path.substr(0, end);
+      auto const status = status_at(top.get(), folder.c_str());
+      is_new = is_new || !status || goes(folder);
+      if (is_new)
+        missing.insert(folder);
+      else if (status && !S_ISDIR(status->st_mode))
+        throw_conflict(path);
+    }
   }
   entry.folders.assign(missing.begin(), missing.end());
   return entry;
 }
 
 REMIT_DECL void check_unchanged(std::filesystem::path const& root, std::span<file_change const> changes) {
-  auto const top = open_top(root);
-  for (auto const& change : changes)
-    if (content_of(top, change.path) != change.before) throw_conflict(change.path);
+  plan_publication(open_top(root), "trial", changes);
 }
 
 REMIT_DECL void publish(checkout_place const& where, std::string const& run_id,
@@ -52,12 +74,12 @@ REMIT_DECL void publish(checkout_place const& where, std::string const& run_id,
   publication(top, where.state, plan_publication(top, run_id, changes)).run();
 }
 
-REMIT_DECL void recover(checkout_place const& where, cancellation const& cancel) {
+REMIT_DECL std::optional<recovery> recover(checkout_place const& where, cancellation const& cancel) {
   auto const is_there = [&](char const* phase) {
     return status_at(AT_FDCWD, (where.state / phase).c_str()).has_value();
   };
-  if (!where.state.empty() && std::ranges::any_of(publication::phases, is_there))
-    take_checkout(where, cancel);
+  if (where.state.empty() || std::ranges::none_of(publication::phases, is_there)) return std::nullopt;
+  return publication::recover(lock_checkout(where, cancel), where.state);
 }
 
 } // namespace detail
@@ -76,7 +98,7 @@ REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::strin
   for (auto entry = history.rbegin(); entry != history.rend(); ++entry)
     for (auto const& [path, before, after] : entry->changes) {
       auto const [back, is_new] = reversed.try_emplace(path, file_change{path});
-      if (is_new) back->second.before = back->second.after = content_of(top, path);
+      if (is_new) back->second.before = back->second.after = file_content_of(top, path);
       if (back->second.after != after) edited.insert(path);
       back->second.after = before;
     }
@@ -93,9 +115,7 @@ REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::strin
     throw conflict_error("nothing was undone, because later edits would be lost in: " + join(at_risk, ", "));
   if (changes.empty()) return {};
   publication(top, where.state, plan_publication(top, "undo", changes)).run();
-  for (auto entry = history.rbegin(); entry != history.rend(); ++entry)
-    for (auto made = entry->folders.rbegin(); made != entry->folders.rend(); ++made)
-      ::unlinkat(open_folder_of(top, *made).get(), std::string(name_of(*made)).c_str(), AT_REMOVEDIR);
+  for (auto entry = history.rbegin(); entry != history.rend(); ++entry) remove_made_folders(top, *entry);
   move_durably(folder, where.state / "published" / cat(run_id, "~undone-", random_name()));
   return paths;
 }

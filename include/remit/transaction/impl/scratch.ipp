@@ -4,35 +4,12 @@
 #include <remit/transaction/state_folder.hpp>
 #include <remit/workspace/impl/disk.ipp>
 
-#include <dirent.h>
 #include <sys/file.h>
 
 /// Folders that checks write in. A check may leave anything there, so nothing here follows a link.
 namespace remit::detail {
 
 inline constexpr std::size_t max_scratch_depth = 256;
-
-inline descriptor open_inner(int folder, std::string const& name) {
-  return open_at(folder, name, O_DIRECTORY | O_NOFOLLOW);
-}
-
-/// Calls `visit(name, is_folder)` for each entry that the folder has at the start.
-template <class Visit>
-void for_each_entry(descriptor const& folder, Visit visit) {
-  std::vector<std::pair<std::string, bool>> entries;
-  if (c_handle<DIR, ::closedir> const stream(folder ? ::fdopendir(open_inner(folder.get(), ".").release())
-                                                    : nullptr);
-      stream) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream.
-    while (auto const* const entry = ::readdir(stream.get())) {
-      std::string name = &entry->d_name[0];
-      auto const status = entry->d_type == DT_UNKNOWN ? status_at(folder.get(), name.c_str()) : std::nullopt;
-      if (name != "." && name != "..")
-        entries.emplace_back(std::move(name), status ? S_ISDIR(status->st_mode) : entry->d_type == DT_DIR);
-    }
-  }
-  for (auto const& [name, is_folder] : entries) visit(name, is_folder);
-}
 
 /// Opens a folder whatever permissions a check has given it; closed if it is no folder.
 inline descriptor force_open(int folder, std::string const& name) {

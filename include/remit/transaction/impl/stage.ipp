@@ -18,10 +18,16 @@ inline void drop_stale(descriptor const& layer, std::string_view path, repositor
                        file_table const& wanted) {
   auto end = path.find('/');
   auto const stays = [&](std::string_view folder) {
-    return !wanted.under(folder).empty() || status_at(AT_FDCWD, (files.root() / folder).c_str());
+    return !wanted.file_at(folder) &&
+           (!wanted.under(folder).empty() || status_at(AT_FDCWD, (files.root() / folder).c_str()));
   };
   while (end != npos && stays(path.substr(0, end))) end = path.find('/', end + 1);
-  clear_place(layer, path.substr(0, end));
+  // A file and a folder may have changed places, and what is there may be the new one already.
+  std::string const stale(path.substr(0, end));
+  auto const status = status_at(layer.get(), stale.c_str());
+  bool const is_current = status && !wanted.under(stale).empty() &&
+                          (S_ISDIR(status->st_mode) ? !wanted.file_at(stale) : end != npos);
+  if (status && !is_current) clear_place(layer, stale);
 }
 
 /// The checkout is the lowest layer, `edits` is over it, and the check writes to `upper`.
@@ -129,6 +135,7 @@ private:
     for_each_entry(from, [&](std::string const& name, bool is_folder) {
       auto const path = prefix + name;
       if (next.overrides.contains(path)) return;
+      if (!is_folder && !next.wanted.file_at(path) && !next.wanted.under(path).empty()) return;
       if (is_folder) return mirror(open_inner(from.get(), name), claim_folder(to, name), path + '/', next);
       auto const status = status_at(from.get(), name.c_str());
       if (!status || !mode_of(*status)) return;

@@ -18,7 +18,8 @@ inline void make_branch(std::filesystem::path const& place, std::string const& r
   check_git(git_commit_lookup(out(parent), repository.get(), git_object_id(named.get())), failed);
   check_git(git_commit_tree(out(tree), parent.get()), failed);
 
-  std::vector<git_tree_update> updates;
+  // Deletions go first, in an update of their own, so that a file can take a folder's place.
+  std::array<std::vector<git_tree_update>, 2> updates;
   for (auto const& [path, before, after] : changes) {
     git_tree_update update{after ? GIT_TREE_UPDATE_UPSERT : GIT_TREE_UPDATE_REMOVE,
                            {},
@@ -29,12 +30,15 @@ inline void make_branch(std::filesystem::path const& place, std::string const& r
       check_git(
           git_blob_create_from_buffer(&update.id, repository.get(), after.bytes->data(), after.bytes->size()),
           failed);
-    if (after || git_tree_entry_bypath(out(entry), tree.get(), path.c_str()) == 0) updates.push_back(update);
+    if (after || git_tree_entry_bypath(out(entry), tree.get(), path.c_str()) == 0)
+      updates.at(after ? 1 : 0).push_back(update);
   }
   git_oid id{};
-  check_git(git_tree_create_updated(&id, repository.get(), tree.get(), updates.size(), updates.data()),
-            failed);
-  check_git(git_tree_lookup(out(tree), repository.get(), &id), failed);
+  for (auto const& batch : updates) {
+    check_git(git_tree_create_updated(&id, repository.get(), tree.get(), batch.size(), batch.data()), failed);
+    check_git(git_tree_lookup(out(tree), repository.get(), &id), failed);
+  }
+
   c_handle<git_signature, git_signature_free> author;
   check_git(git_signature_now(out(author), "remit", "remit@localhost"), failed);
   check_git(git_commit_create_v(&id, repository.get(), nullptr, author.get(), author.get(), nullptr,

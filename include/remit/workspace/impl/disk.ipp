@@ -4,6 +4,7 @@
 #include <remit/core/text.hpp>
 #include <remit/workspace/file_table.hpp>
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -48,6 +49,41 @@ inline std::optional<file_status> status_of(descriptor const& file) {
 /// Never waits, even if the path has become a pipe.
 inline descriptor open_at(int folder, std::string const& path, int flags = O_NOFOLLOW) {
   return descriptor(::openat(folder, path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags));
+}
+
+/// Closed unless `name` is a folder, and no link.
+inline descriptor open_inner(int folder, std::string const& name) {
+  return open_at(folder, name, O_DIRECTORY | O_NOFOLLOW);
+}
+
+struct folder_entry {
+  std::string name;
+  bool is_folder;
+};
+
+/// A closed folder has no entries. Unlike `readdir`, this leaves the descriptor to its owner.
+inline std::vector<folder_entry> list_folder(descriptor const& folder) {
+  std::vector<folder_entry> entries;
+  std::array<dirent64, 32> records{};
+  auto const* const start = reinterpret_cast<char const*>(records.data());
+  ::lseek(folder.get(), 0, SEEK_SET);
+  for (ssize_t size = 0;
+       (size = ::getdents64(folder.get(), records.data(), sizeof records - sizeof(dirent64))) > 0;)
+    for (auto const* at = start; at < start + size;) {
+      auto const& entry = *reinterpret_cast<dirent64 const*>(at);
+      at += entry.d_reclen;
+      std::string name = &entry.d_name[0];
+      auto const status = entry.d_type == DT_UNKNOWN ? status_at(folder.get(), name.c_str()) : std::nullopt;
+      if (name != "." && name != "..")
+        entries.push_back({std::move(name), status ? S_ISDIR(status->st_mode) : entry.d_type == DT_DIR});
+    }
+  return entries;
+}
+
+/// Calls `visit(name, is_folder)` for each entry that the folder has at the start.
+template <class Visit>
+void for_each_entry(descriptor const& folder, Visit visit) {
+  for (auto const& [name, is_folder] : list_folder(folder)) visit(name, is_folder);
 }
 
 inline std::string read_link(int folder, std::string const& path) {

@@ -59,8 +59,21 @@ inline std::string merge_file(file_content const& base, file_content& ours, file
 REMIT_DECL std::string merge_changes(file_view& view, std::span<file_change const> changes,
                                      std::string const& label) {
   std::string conflicts;
-  for (auto const& [path, before, after] : changes) {
-    auto const place = view.locate(quote_path(path), file_view::last_link::keep);
+  auto const report = [&](std::string_view path, std::string_view conflict) {
+    conflicts += cat("\n", quote_path(path), ", from ", label, ": ", conflict);
+  };
+  for (auto const& [path, before, after] : deletions_first(changes)) {
+    location place;
+    try {
+      place = view.locate(quote_path(path), file_view::last_link::keep);
+    } catch (denied_error const&) {
+      throw;
+    } catch (stopped_error const&) {
+      throw;
+    } catch (error const& clash) { // One side has a file where the other has a folder.
+      if (after) report(path, clash.what());
+      continue;
+    }
     auto const& file = place.entry.file;
     auto ours = file ? file_content{view.read(*file), file->mode} : file_content{};
     if (ours == after) continue;
@@ -74,7 +87,7 @@ REMIT_DECL std::string merge_changes(file_view& view, std::span<file_change cons
     if (conflict.empty())
       view.put_merged(place, std::move(ours));
     else
-      conflicts += cat("\n", quote_path(path), ", from ", label, ": ", conflict);
+      report(path, conflict);
   }
   return conflicts;
 }

@@ -150,6 +150,10 @@ REMIT_DECL repository::~repository() = default;
 
 REMIT_DECL std::filesystem::path const& repository::root() const { return state_->root; }
 
+REMIT_DECL std::pair<std::filesystem::path, std::filesystem::path> repository::git_folders() const {
+  return {state_->store.git_dir(), state_->store.common_dir()};
+}
+
 REMIT_DECL std::filesystem::path repository::git_hooks() const {
   return state_->store.path_setting("core.hooksPath");
 }

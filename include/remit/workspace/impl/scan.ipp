@@ -7,8 +7,6 @@
 #include <atomic>
 #include <iterator>
 
-#include <dirent.h>
-
 namespace remit::detail {
 
 /// Larger files are not pinned, so that one of them cannot crowd out many.
@@ -53,25 +51,21 @@ private:
   };
 
   void list(folder& here) {
-    auto opened = open_at(files_.top(), here.prefix + ".", O_DIRECTORY);
+    auto const opened = open_at(files_.top(), here.prefix + ".", O_DIRECTORY);
     auto const status = status_of(opened);
     // The inode shows that the path still leads to the folder that its parent listed, and not through a link.
     bool const same = status && (!here.stamp || here.stamp->same_inode(stamp_of(*status)));
     if (!opened && (errno == EMFILE || errno == ENFILE || !here.outer))
       throw_errno("cannot list the checkout");
-    c_handle<DIR, ::closedir> const stream(same ? ::fdopendir(opened.release()) : nullptr);
-    if (!stream) return here.hidden.push_back(here.prefix.substr(0, here.prefix.size() - 1));
+    if (!same) return here.hidden.push_back(here.prefix.substr(0, here.prefix.size() - 1));
 
-    std::vector<std::string> names;
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream.
-    while (auto const* const entry = ::readdir(stream.get()))
-      if (std::string_view const name = &entry->d_name[0]; name != "." && name != "..")
-        names.emplace_back(name);
-    auto const rules =
-        files_.enter(here.outer, here.prefix, [&](std::string_view name) { return contains(names, name); });
-    for (auto const& name : names)
-      if (auto const entry = status_at(::dirfd(stream.get()), name.c_str()))
-        add(here, rules, here.prefix + name, *entry);
+    auto const entries = list_folder(opened);
+    auto const rules = files_.enter(here.outer, here.prefix, [&](std::string_view name) {
+      return std::ranges::find(entries, name, &folder_entry::name) != entries.end();
+    });
+    for (auto const& entry : entries)
+      if (auto const found = status_at(opened.get(), entry.name.c_str()))
+        add(here, rules, here.prefix + entry.name, *found);
     std::ranges::sort(here.files, {}, file_table::path_of);
     std::ranges::sort(here.folders, {}, &folder::prefix);
   }

@@ -59,10 +59,11 @@ REMIT_DECL snapshot_ptr file_view::table() {
 REMIT_DECL path_entry file_view::find(std::string const& path) {
   using kind = path_entry::kind;
   if (path.empty()) return {kind::folder};
-  if (auto const edited = edits_.find(path); edited != edits_.end())
-    return {edited->second.now ? kind::file : kind::absent, edited->second.now};
-  auto entry = live_ ? live_(path) : snapshot_->find(path);
-  if (entry.is != kind::absent) return entry;
+  auto const edited = edits_.find(path);
+  if (edited != edits_.end() && edited->second.now) return {kind::file, edited->second.now};
+  if (edited == edits_.end())
+    if (auto entry = live_ ? live_(path) : snapshot_->find(path); entry.is != kind::absent) return entry;
+
   auto const inside = edits_.lower_bound(path + '/');
   if (inside != edits_.end() && is_under(inside->first, path)) return {kind::folder};
   return {source_->is_secret(path) ? kind::hidden : kind::absent};
@@ -115,8 +116,10 @@ REMIT_DECL location file_view::locate(std::string_view typed, last_link link) {
   check_scope(path);
   auto place = resolve(path, link);
   check_scope(place.path);
-  if (place.entry.is == path_entry::kind::folder) throw error(quote_path(path) + " is a folder; name a file");
-  return place;
+  if (place.entry.is != path_entry::kind::folder) return place;
+  // As in git, a folder with nothing left in it gives way to a file.
+  if (!table()->is_vacant(place.path)) throw error(quote_path(path) + " is a folder; name a file");
+  return {std::move(place.path), {}};
 }
 
 REMIT_DECL file_ptr file_view::open(std::string_view typed, last_link link) {
@@ -180,10 +183,6 @@ REMIT_DECL void file_view::check_free(std::string const& path) const {
   // A snapshot knows which files were ignored, but not whether a new one would be.
   if (!live_ && source_->lookup()(path).is == path_entry::kind::hidden) deny_hidden(path);
   if (source_->is_left_out(path)) deny_path(path, " is tracked by git, but left out of this sparse checkout");
-  for (auto end = path.find('/'); end != npos; end = path.find('/', end + 1))
-    if (edits_.contains(path.substr(0, end)))
-      throw error(quote_path(path.substr(0, end)) +
-                  " cannot turn from a file into a folder in one transaction");
 }
 
 /// The file's other hard links, if they are all in view. Otherwise none, and an edit parts the file from
