@@ -124,6 +124,7 @@ void run_no_op(lead_session& run) {
 }
 
 void first_check(benchmark::State& state) {
+  boost_repository();
   for ([[maybe_unused]] auto const each : state) {
     auto run = open_session();
     run_no_op(run);

@@ -3,7 +3,7 @@
 #include <remit/transaction/impl/git_mask.ipp>
 #include <remit/workspace/view.hpp>
 
-#include <map>
+#include <set>
 
 namespace remit::detail {
 
@@ -60,10 +60,10 @@ private:
 /// Committed source code stays even if it has a key in it, as tests' code often does: a build without it
 /// would give a wrong result, and `.git` has the same bytes.
 inline bool is_committed_code(file_record const& file) {
-  constexpr std::array<std::string_view, 22> code{"hpp", "h",   "cpp",  "c",  "cc",  "cxx",   "hh", "ipp",
-                                                  "rs",  "go",  "java", "kt", "cs",  "swift", "ts", "tsx",
-                                                  "js",  "jsx", "py",   "rb", "php", "scala"};
-  return file.id && contains(code, std::string_view(file.path).substr(file.path.rfind('.') + 1));
+  static std::set<std::string_view> const code{"c",   "cc",  "cpp",   "cs",    "cxx", "go", "h",   "hh",
+                                               "hpp", "ipp", "java",  "js",    "jsx", "kt", "php", "py",
+                                               "rb",  "rs",  "scala", "swift", "ts",  "tsx"};
+  return file.id && code.contains(std::string_view(file.path).substr(file.path.rfind('.') + 1));
 }
 
 /// The draft's edits, what has changed on disk since its snapshot, and the secrets.

@@ -4,6 +4,8 @@
 #include <remit/workspace/glob.hpp>
 #include <remit/workspace/impl/git_store.ipp>
 
+#include <atomic>
+
 namespace remit::detail {
 
 /// The top of the checkout, or of a submodule or other repository inside it, during one look at the disk.
@@ -27,8 +29,11 @@ public:
 private:
   /// The index is loaded on first use: reading one file that is not ignored has no need of it.
   [[nodiscard]] tracked_file const* first_from(std::string_view path) const {
-    std::scoped_lock const lock(mutex_);
-    if (!tracked_) tracked_ = store_.tracked();
+    if (!loaded_) {
+      std::scoped_lock const lock(mutex_);
+      if (!tracked_) tracked_ = store_.tracked();
+      loaded_ = true;
+    }
     auto const found =
         std::ranges::lower_bound(*tracked_, path.substr(prefix_.size()), std::less<>{}, &tracked_file::path);
     return found == tracked_->end() ? nullptr : &*found;
@@ -37,6 +42,7 @@ private:
   std::string prefix_;
   git_store const& store_;
   mutable std::mutex mutex_;
+  mutable std::atomic<bool> loaded_ = false;
   mutable std::shared_ptr<tracked_files const> tracked_;
 };
 

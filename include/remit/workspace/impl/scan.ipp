@@ -20,19 +20,26 @@ public:
       : files_(files), memory_(memory), previous_(previous) {}
 
   file_table scan(quota& threads, cancellation const& cancel) {
-    // Folders are listed a level at a time, in parallel, and stitched into path order afterwards.
+    // Git's index is loaded while the folders are listed, a level at a time. They are stitched into path
+    // order afterwards.
     folder top;
-    for (std::vector level{&top}; !level.empty();) {
-      parallel_for(threads, std::min(core_count(), 1 + (level.size() / 8)), level.size(),
-                   [&](std::size_t at) {
-                     cancel.check();
-                     list(*level[at]);
-                   });
-      std::vector<folder*> next;
-      for (auto* const listed : level)
-        for (auto& inner : listed->folders) next.push_back(&inner);
-      level = std::move(next);
-    }
+    std::vector listed{&top};
+    auto const each_from = [&](std::size_t first, auto work) {
+      auto const count = listed.size() - first;
+      parallel_for(threads, std::min(core_count(), 1 + (count / 8)), count, [&](std::size_t at) {
+        cancel.check();
+        (this->*work)(*listed[first + at]);
+      });
+    };
+    parallel_for(threads, previous_ == nullptr ? 2 : 1, 2, [&](std::size_t job) {
+      if (job == 1) std::ignore = files_.store_at("")->tracked();
+      for (std::size_t level = 0; job == 0 && level < listed.size();) {
+        each_from(level, &scanner::list);
+        for (auto const end = listed.size(); level < end; ++level)
+          for (auto& inner : listed[level]->folders) listed.push_back(&inner);
+      }
+    });
+    each_from(0, &scanner::record_files);
     file_table table;
     table.files.reserve(entries_);
     gather(top, table);
@@ -41,10 +48,18 @@ public:
   }
 
 private:
+  struct found_file {
+    std::string path;
+    file_mode mode;
+    file_stamp stamp;
+  };
+
   struct folder {
     std::string prefix{};
     folder_ptr outer{};
     std::optional<file_stamp> stamp{};
+    folder_ptr rules{};
+    std::vector<found_file> found{};
     std::vector<file_ptr> files{};
     std::vector<folder> folders{};
     std::vector<std::string> hidden{};
@@ -60,26 +75,36 @@ private:
     if (!same) return here.hidden.push_back(here.prefix.substr(0, here.prefix.size() - 1));
 
     auto const entries = list_folder(opened);
-    auto const rules = files_.enter(here.outer, here.prefix, [&](std::string_view name) {
+    here.found.reserve(entries.size());
+    here.rules = files_.enter(here.outer, here.prefix, [&](std::string_view name) {
       return std::ranges::find(entries, name, &folder_entry::name) != entries.end();
     });
     for (auto const& entry : entries)
       if (auto const found = status_at(opened.get(), entry.name.c_str()))
-        add(here, rules, here.prefix + entry.name, *found);
-    std::ranges::sort(here.files, {}, file_table::path_of);
+        add(here, here.prefix + entry.name, *found);
     std::ranges::sort(here.folders, {}, &folder::prefix);
   }
 
-  void add(folder& here, folder_ptr const& rules, std::string path, file_status const& status) {
+  void add(folder& here, std::string path, file_status const& status) {
     check_tree_size(++entries_, path);
-    auto const mode = mode_of(status);
-    auto const* const tracked = mode ? rules->tree->find(path) : nullptr;
-    if (S_ISDIR(status.st_mode) && files_.shows_folder(*rules, path))
-      here.folders.push_back({path + '/', rules, stamp_of(status)});
-    else if (mode && files_.shows_file(*rules, path, tracked != nullptr && tracked->in_index))
-      here.files.push_back(record(*rules, std::move(path), *mode, stamp_of(status), tracked));
+    if (S_ISDIR(status.st_mode) && files_.shows_folder(*here.rules, path))
+      here.folders.push_back({path + '/', here.rules, stamp_of(status)});
+    else if (auto const mode = mode_of(status))
+      here.found.push_back({std::move(path), *mode, stamp_of(status)});
     else
       here.hidden.push_back(std::move(path));
+  }
+
+  void record_files(folder& here) const {
+    here.files.reserve(here.found.size());
+    for (auto& [path, mode, stamp] : std::exchange(here.found, {})) {
+      auto const* const tracked = here.rules->tree->find(path);
+      if (files_.shows_file(*here.rules, path, tracked != nullptr && tracked->in_index))
+        here.files.push_back(record(*here.rules, std::move(path), mode, stamp, tracked));
+      else
+        here.hidden.push_back(std::move(path));
+    }
+    std::ranges::sort(here.files, {}, file_table::path_of);
   }
 
   [[nodiscard]] file_ptr record(folder_rules const& rules, std::string path, file_mode mode,
