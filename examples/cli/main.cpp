@@ -29,7 +29,7 @@ void add_files(CLI::App& command, remit::run_options& options) {
       ->allow_extra_args(false);
 }
 
-void add_model(CLI::App& command, remit::http::openai_settings& model) {
+void add_model(CLI::App& command, remit::http::endpoint_settings& model) {
   auto& group =
       *command.add_option_group("Model", "The key comes from OPENAI_API_KEY; a local server needs none");
   group.add_option("--api")->description("The wire format")->check(CLI::IsMember({"openai-chat"}));

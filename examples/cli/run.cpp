@@ -30,7 +30,7 @@ run_result start(run_arguments& arguments) {
   auto& options = arguments.options;
   if (arguments.model.model.empty())
     throw error("no model is set; give --model NAME, and --base-url URL unless it is OpenAI's");
-  if (arguments.model.api_key.empty() && arguments.model.base_url == http::openai_settings{}.base_url)
+  if (arguments.model.api_key.empty() && arguments.model.base_url == http::endpoint_settings{}.base_url)
     throw error("OPENAI_API_KEY is not set; set it, or give --base-url URL for a local server");
 
   bool const task_is_piped = options.instruction == "-";

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <remit/agent/options.hpp>
-#include <remit/http/openai_chat.hpp>
+#include <remit/http/models.hpp>
 
 #include <filesystem>
 #include <string>
@@ -15,7 +15,7 @@ inline constexpr int exit_wrong_call = 2;
 struct run_arguments {
   remit::run_options options{.limits = {.children = 8, .child_steps = 30, .transaction_steps = 8},
                              .budget = {.root_steps = 50, .agents = 64}};
-  remit::http::openai_settings model{};
+  remit::http::endpoint_settings model{};
   std::string approve = "ask";
   std::vector<std::string> hooks{};
   std::chrono::milliseconds hook_timeout = std::chrono::seconds(10);

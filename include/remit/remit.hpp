@@ -4,4 +4,5 @@
 
 #include <remit/agent/team.hpp>
 #include <remit/core/text.hpp>
+#include <remit/model/router.hpp>
 #include <remit/policy.hpp>

@@ -1,19 +1,19 @@
 #include "support/server.hpp"
 #include "support/world.hpp"
 
-#include <remit/http/openai_chat.hpp>
+#include <remit/http/models.hpp>
 #include <remit/http/server_events.hpp>
 
 using namespace std::chrono_literals;
 
 namespace {
 
-http::openai_settings settings_for(test_server const& server) {
+http::endpoint_settings settings_for(test_server const& server) {
   return {
       .model = "m", .base_url = server.url(), .api_key = "", .retries = {.attempts = 3, .first_pause = 1ms}};
 }
 
-model_reply ask(http::openai_settings const& settings, cancellation const& cancel = {}) {
+model_reply ask(http::endpoint_settings const& settings, cancellation const& cancel = {}) {
   std::vector<message> const messages{{speaker::user, "hello"}};
   return http::openai_chat(settings).complete({{"root"}, messages, {}, cancel});
 }
@@ -113,6 +113,7 @@ TEST_CASE("a passing fault is tried again, and half a reply is never a success")
   auto const fault =
       GENERATE(answer_with(429, "{}", "Retry-After: 0\r\n"), answer_with(503, "", "retry-after-ms: 1.5\r\n"),
                answer_with(408, "", "Retry-After: Wed, 21 Oct 2015 07:28:00 GMT\r\n"), answer_with(409, ""),
+               answer_with(402, "", "Retry-After: 0\r\n"), answer_with(529, ""),
                stream_of({delta({{"content", "cut sh"}})}, false), stream_of({}),
                stream_of({delta({{"content", "x"}}), {{"error", {{"message", "overloaded"}}}}}),
                http_answer{whole().bytes.substr(0, 100), true}, answer_with(200, "data: {\"choi\n\n"));
@@ -133,6 +134,11 @@ TEST_CASE("a final error says what to fix, and never has the key in it") {
        {answer_with(429, R"({"error": {"code": "insufficient_quota"}})"), "quota"},
        {answer_with(429, "", "Retry-After: 86400\r\n"), "86400 s"},
        {answer_with(400, repeated("x", 2030) + "sk-secret" + repeated("y", 500)), "HTTP 400"},
+       {answer_with(429, R"({"error": {"details": {"error_code": "enforced_spend_limit_reached"}}})"),
+        "quota"},
+       {answer_with(402, "Insufficient Balance"), "quota"},
+       {answer_with(400, R"([{"error": {"message": "Model Not Exist"}}])"),
+        ": Model Not Exist (check the model's name)"},
        {stream_of({{{"error", {{"code", 400}, {"message", "too long"}}}}}), "too long"}}));
   test_server const server({answer});
   auto settings = settings_for(server);
@@ -142,7 +148,7 @@ TEST_CASE("a final error says what to fix, and never has the key in it") {
 }
 
 TEST_CASE("a server that is silent or gone does not hang a run") {
-  http::openai_settings settings;
+  http::endpoint_settings settings;
   {
     test_server const silent({http_answer{}});
     settings = settings_for(silent);
@@ -154,4 +160,75 @@ TEST_CASE("a server that is silent or gone does not hang a run") {
   CHECK_THROWS_WITH(ask(settings), has("that the server is running"));
   settings.base_url = "file:///etc";
   CHECK_THROWS_WITH(ask(settings), has("http://"));
+}
+
+TEST_CASE("a character that is split between two events is put together") {
+  auto const says = [](std::string const& escaped) {
+    return R"(data: {"choices": [{"delta": {"content": ")" + escaped + "\"}}]}\n\n";
+  };
+  auto const stream = says(R"(a\\ud83d\ud83d)") + says(R"(\uDE00\ud83d\ude00)") + says(R"(\ude00\ud83dz)") +
+                      "data: [DONE]\n\n";
+  CHECK(ask(settings_for(test_server({answer_with(200, stream)}))).text ==
+        "a\\ud83d\U0001F600\U0001F600\uFFFD\uFFFDz");
+}
+
+TEST_CASE("a key that a server echoes in a reply is taken out, and a placeholder is not") {
+  test_server const server(
+      {stream_of({delta({{"content", "ollama sk-se"}, {"reasoning", "sk-se"}}),
+                  delta({{"content", "cret"}, {"reasoning", "cret"}}),
+                  calls(R"([{"function": {"name": "f", "arguments": "sk-secret"}}])")})});
+  auto settings = settings_for(server);
+  settings.api_key = "sk-secret";
+  auto const reply = ask(settings);
+  CHECK(reply.text + reply.calls.at(0).arguments + reply.extra.dump() ==
+        R"(ollama [key][key]{"chat":{"reasoning":"[key]"}})");
+  settings.api_key = "ollama";
+  CHECK(ask(settings).text == "ollama sk-secret");
+}
+
+TEST_CASE("pieces of signed reasoning go back as one, and each server's cache counts are read") {
+  auto const reasons = [](std::string const& pieces) {
+    return delta({{"reasoning_details", parse_json(pieces)}});
+  };
+  auto const reply = ask(settings_for(test_server({stream_of(
+      {reasons(R"([{"type": "reasoning.text", "text": "a", "signature": null, "index": 0}])"),
+       reasons(
+           R"([{"type": "reasoning.text", "text": "b", "signature": "s", "index": 0}, {"type": "reasoning.encrypted"}])"),
+       parse_json(
+           R"({"usage": {"prompt_tokens": 9, "prompt_cache_hit_tokens": 4, "prompt_tokens_details": {"cache_write_tokens": 2}}})")})})));
+  CHECK(
+      reply.extra["chat"]["reasoning_details"] ==
+      parse_json(
+          R"([{"type": "reasoning.text", "text": "ab", "signature": "s", "index": 0}, {"type": "reasoning.encrypted"}])"));
+  CHECK(reply.usage == token_usage{9, 0, 4, 2});
+}
+
+TEST_CASE("an optional field that a server refuses is left out from then on") {
+  test_server const server([](http_exchange const& request) {
+    if (request.body.contains("max_tokens")) return answer_with(400, "Unsupported parameter: 'max_tokens'");
+    return request.body.contains("tool_choice") ? answer_with(400, "not while thinking") : whole();
+  });
+  auto settings = settings_for(server);
+  settings.max_output_tokens = 7;
+  auto const model = http::openai_chat(settings);
+  for (int turn = 0; turn < 2; ++turn) CHECK(model.complete({{"root"}, {}, {}, {}, "yield"}).text == "whole");
+  auto const sent = server.requests();
+  REQUIRE(sent.size() == 4);
+  CHECK((sent[0].body["max_tokens"] == 7 && sent[0].body["tool_choice"]["function"]["name"] == "yield"));
+  CHECK(sent[3].body["max_completion_tokens"] == 7);
+}
+
+TEST_CASE("each server's way to say that a conversation is too long is understood") {
+  auto const answer = GENERATE(
+      answer_with(400, R"({"error": {"code": "context_length_exceeded"}})"),
+      answer_with(400, R"({"error": {"message": "prompt is too long: 9 tokens > 8 maximum"}})"),
+      answer_with(400, "This endpoint's maximum context length is 8 tokens."),
+      answer_with(500, "the request exceeds the available context size"), answer_with(413, ""),
+      answer_with(
+          400,
+          R"x([{"error": {"message": "The input token count (9) exceeds the maximum number of tokens allowed (8)"}}])x"),
+      stream_of({{{"error", {{"message", "Your input exceeds the context window of this model."}}}}}));
+  test_server const server({answer});
+  CHECK_THROWS_AS(ask(settings_for(server)), context_error);
+  CHECK(server.requests().size() == 1);
 }

@@ -36,7 +36,7 @@ http_answer play(remit::testing::scripted_model& model, json const& body) {
     if (entry["content"].is_string()) added.text = entry["content"];
   }
   std::vector<remit::tool_spec> tools;
-  for (auto const& tool : body["tools"]) tools.push_back({tool["function"]["name"]});
+  for (auto const& tool : body.value("tools", json::array())) tools.push_back({tool["function"]["name"]});
 
   auto const& opening = messages.at(1).text;
   auto const mark = opening.find("{{");

@@ -25,10 +25,10 @@ public:
   REMIT_DECL ~engine();
 
   /// Opens an engine and lets the root's model drive it. Every failure is in the result.
-  REMIT_DECL static run_result run(spec_ptr root, model_ref const& model, run_options options,
+  REMIT_DECL static run_result run(spec_ptr root, any_model const& model, run_options options,
                                    resource_map resources);
 
-  REMIT_DECL dispatch_result dispatch(model_ref const& model, dispatch_plan const& plan,
+  REMIT_DECL dispatch_result dispatch(any_model const& model, dispatch_plan const& plan,
                                       instruction_writer instruct = {});
 
   /// What a plan calls the root's child at this position.

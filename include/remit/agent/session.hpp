@@ -37,7 +37,7 @@ public:
   dispatch_result dispatch(Model&& model, dispatch_plan const& plan)
     requires rule::root_holds<Policy, cap::dispatch>
   {
-    return engine_.dispatch(detail::refer_to(model), plan);
+    return engine_.dispatch(model, plan);
   }
 
   /// The same for a plan that was checked as it compiled, with typed reports in the result.
@@ -47,7 +47,7 @@ public:
   {
     auto const tasks = plan.with_roles(
         {engine_.role_name(detail::child_position<typename Steps::policy_type, Parts...>)...});
-    return {engine_.dispatch(detail::refer_to(model), tasks, plan.instructions())};
+    return {engine_.dispatch(model, tasks, plan.instructions())};
   }
 
   /// Takes edits through every stage. They are an `edit_plan`, or a function of an `editable_workspace&`.

@@ -68,8 +68,7 @@ public:
   template <chat_model Model, class... Bound>
     requires rule::resources_provided<outline, Bound...>
   run_result run(Model&& model, run_options options, provided<Bound>... resources) const {
-    return detail::engine::run(spec_, detail::refer_to(model), std::move(options),
-                               {{typeid(Bound), resources.resource}...});
+    return detail::engine::run(spec_, model, std::move(options), {{typeid(Bound), resources.resource}...});
   }
 
   /// Opens the repository for a program that acts as the root itself. Throws `error` if it cannot.

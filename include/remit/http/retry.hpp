@@ -21,8 +21,20 @@ struct retry_policy {
 REMIT_DECL void with_retries(retry_policy const& policy, cancellation const& cancel,
                              std::function<void()> const& attempt);
 
-/// Throws for a reply that is not a success: `passing_fault` for 408, 409, 429 and 5xx, unless a quota is
-/// exhausted, and otherwise an `error` that says what to check.
+/// The server does not take the request as it is written.
+class bad_request : public error {
+public:
+  bad_request(std::string const& reason, std::string_view body)
+      : error(reason), body_(std::make_shared<std::string const>(body)) {}
+
+  [[nodiscard]] bool names(std::string_view field) const { return body_->find(field) != std::string::npos; }
+
+private:
+  std::shared_ptr<std::string const> body_;
+};
+
+/// Throws for a reply that is not a success: `context_error` if the conversation is too long; `passing_fault`
+/// for 408, 409, 429 and 5xx, unless a quota is exhausted; and otherwise an `error` that says what to check.
 [[noreturn]] REMIT_DECL void throw_for(response_head const& head, std::string_view body);
 
 } // namespace remit::http

@@ -49,6 +49,13 @@ struct token_usage {
 
   bool operator==(token_usage const&) const = default;
 
+  [[nodiscard]] std::uint64_t total() const { return input_tokens + output_tokens; }
+  /// Input that was neither read from a cache nor written to one.
+  [[nodiscard]] std::uint64_t uncached_tokens() const {
+    auto const cached = cache_read_tokens + cache_write_tokens;
+    return input_tokens > cached ? input_tokens - cached : 0;
+  }
+
   token_usage& operator+=(token_usage const& more) {
     input_tokens += more.input_tokens;
     output_tokens += more.output_tokens;

@@ -2,7 +2,7 @@
 
 // Both translation units include every engine, so that a definition that is not inline fails to link.
 #include <remit/http/fetch_url.hpp>
-#include <remit/http/openai_chat.hpp>
+#include <remit/http/models.hpp>
 #include <remit/remit.hpp>
 #include <remit/testing/replay_model.hpp>
 #include <remit/testing/scratch_repository.hpp>

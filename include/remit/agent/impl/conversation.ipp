@@ -30,7 +30,7 @@ void settle(agent_result& result, Work work) {
 /// The agent loop: a model's turn, then its calls, until the agent ends.
 class conversation {
 public:
-  conversation(agent_state& self, toolbox& tools, model_ref const& model)
+  conversation(agent_state& self, toolbox& tools, any_model const& model)
       : self_(self), tools_(tools), model_(model) {}
 
   /// Leaves the outcome in the agent's result.
@@ -111,7 +111,7 @@ private:
     run.spent.reserve_request();
     auto const in_flight = run.options.capacity->requests.borrow(run.cancel);
     ++self_.result.steps;
-    auto reply = model_({self_.who(), messages_, tools_.specs(), run.cancel});
+    auto reply = model_.complete({self_.who(), messages_, tools_.specs(), run.cancel});
     self_.result.usage += reply.usage;
     run.spent.add(reply.usage);
     reply.text = to_utf8(reply.text);
@@ -170,7 +170,7 @@ private:
 
   agent_state& self_;
   toolbox& tools_;
-  model_ref const& model_;
+  any_model const& model_;
   std::vector<message> messages_;
   std::vector<std::string> said_;
   std::string unfinished_; ///< The text of replies that were cut short, which the next one continues.

@@ -9,13 +9,13 @@
 namespace remit::detail {
 
 /// Equips an agent, and lets its model work on `task` to the end.
-inline void run_agent(agent_state& self, model_ref const& model, std::string_view task);
+inline void run_agent(agent_state& self, any_model const& model, std::string_view task);
 
 /// One dispatch: its children, wave by wave, and then the parent's transaction.
 class dispatcher {
 public:
   /// Throws, with no child started, if the plan is refused.
-  dispatcher(agent_state& parent, model_ref const& model, dispatch_plan const& plan,
+  dispatcher(agent_state& parent, any_model const& model, dispatch_plan const& plan,
              instruction_writer instruct = {})
       : parent_(parent), run_(parent.run), model_(model), plan_(with_attempts(plan, parent.limits.children)),
         instruct_(std::move(instruct)), admitted_(admit(parent, plan_)), told_(plan_.agents.size()),
@@ -240,7 +240,7 @@ private:
 
   agent_state& parent_;
   run_state& run_;
-  model_ref const& model_;
+  any_model const& model_;
   dispatch_plan plan_;
   instruction_writer instruct_;
   admitted_plan admitted_;
@@ -266,7 +266,7 @@ inline json_schema dispatch_schema(agent_state const& self) {
   return schema;
 }
 
-inline std::string dispatch_for_model(agent_state& self, model_ref const& model, json const& args) {
+inline std::string dispatch_for_model(agent_state& self, any_model const& model, json const& args) {
   auto const plan = read_checked<dispatch_plan>(args);
   auto const result = dispatcher(self, model, plan).run();
   json text;
@@ -277,7 +277,7 @@ inline std::string dispatch_for_model(agent_state& self, model_ref const& model,
   return dump_json(text);
 }
 
-inline void run_agent(agent_state& self, model_ref const& model, std::string_view task) {
+inline void run_agent(agent_state& self, any_model const& model, std::string_view task) {
   toolbox tools(self);
   bool const dispatches = !self.spec.children.empty() && self.limits.depth > 0;
   if (dispatches)

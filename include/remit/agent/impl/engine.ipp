@@ -48,7 +48,7 @@ REMIT_DECL engine::engine(engine&&) noexcept = default;
 REMIT_DECL engine& engine::operator=(engine&&) noexcept = default;
 REMIT_DECL engine::~engine() = default;
 
-REMIT_DECL run_result engine::run(spec_ptr root, model_ref const& model, run_options options,
+REMIT_DECL run_result engine::run(spec_ptr root, any_model const& model, run_options options,
                                   resource_map resources) {
   std::optional<state> opened;
   agent_result opening;
@@ -66,7 +66,7 @@ REMIT_DECL run_result engine::run(spec_ptr root, model_ref const& model, run_opt
   return opened->result(report);
 }
 
-REMIT_DECL dispatch_result engine::dispatch(model_ref const& model, dispatch_plan const& plan,
+REMIT_DECL dispatch_result engine::dispatch(any_model const& model, dispatch_plan const& plan,
                                             instruction_writer instruct) {
   auto& root = state_->root;
   return root.noting_denial("dispatch_subagents", [&] {

@@ -4,6 +4,7 @@
 #include <remit/core/strings.hpp>
 #include <remit/core/text.hpp>
 #include <remit/http/retry.hpp>
+#include <remit/model/model.hpp>
 
 #include <curl/curl.h>
 
@@ -28,10 +29,22 @@ inline std::optional<std::chrono::milliseconds> pause_asked_by(http::response_he
   return pause(std::difftime(date, std::time(nullptr)) * 1000);
 }
 
+/// No two servers say this alike, and most have no code for it.
+inline constexpr std::array too_long_phrases{"context_length_exceeded", "context length",
+                                             "context window",          "context size",
+                                             "context limit",           "exceed_context_size",
+                                             "prompt is too long",      "prompt too long",
+                                             "input is too long",       "maximum number of tokens allowed",
+                                             "maximum model length"};
+inline constexpr std::array no_credit_phrases{"insufficient_quota",   "credit_balance",
+                                              "credit balance",       "spend_limit",
+                                              "usage_limit_exceeded", "api usage limits"};
+
 /// The message in an error's JSON, or else the start of the text itself.
 inline std::string complaint_in(std::string_view body) {
   try {
     auto value = parse_json(body);
+    if (value.is_array() && !value.empty()) value = json(value[0]);
     for (auto const* const field : {"error", "message"})
       if (value.contains(field)) value = json(value[field]);
     return bounded(value.is_string() ? value.get<std::string>() : dump_json(value), 2 * kibibyte);
@@ -68,14 +81,24 @@ REMIT_DECL void with_retries(retry_policy const& policy, cancellation const& can
 REMIT_DECL void throw_for(response_head const& head, std::string_view body) {
   auto const status = head.status;
   auto const reason = detail::cat("HTTP ", status, ": ", detail::complaint_in(body));
-  if (body.find("insufficient_quota") != detail::npos)
+  auto const says = [lower = detail::lowercase(body.substr(0, 16 * detail::kibibyte))](char const* phrase) {
+    return lower.find(phrase) != detail::npos;
+  };
+  auto const pause = detail::pause_asked_by(head);
+  if ((status == 402 && !pause) || std::ranges::any_of(detail::no_credit_phrases, says))
     throw error(reason + " (the account's quota is used up)");
-  if (status == 408 || status == 409 || status == 429 || status >= 500)
-    throw passing_fault(reason, detail::pause_asked_by(head));
-  if (status == 401 || status == 403) throw error(reason + " (check the API key)");
+  if (status == 413 || (status != 429 && std::ranges::any_of(detail::too_long_phrases, says)))
+    throw context_error(reason);
+  if (status == 402 || status == 408 || status == 409 || status == 429 || status >= 500)
+    throw passing_fault(reason, pause);
+  if (status == 401 || status == 403 || says("api key not valid"))
+    throw error(reason + " (check the API key)");
   if (status == 404 || status == 405 || status < 400)
     throw error(reason + " (check the base URL and the model's name)");
-  throw error(reason);
+  throw bad_request(says("model") && (says("not exist") || says("not a valid"))
+                        ? reason + " (check the model's name)"
+                        : reason,
+                    body);
 }
 
 } // namespace remit::http

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <remit/http/impl/wire.ipp>
+#include <remit/http/server_events.hpp>
+
+namespace remit::detail {
+
+/// A server that counts text in UTF-16 may end an event between the two `\u` escapes of one character. This
+/// moves the first half to the second.
+class surrogate_mender {
+public:
+  std::string mend(std::string_view text) {
+    std::string out;
+    for (auto at = text.find('\\'); at != npos; at = text.find('\\')) {
+      out += text.substr(0, at);
+      text.remove_prefix(at);
+      auto const escape = text.substr(0, half_in(text, "89abcdef") ? 6 : 2);
+      text.remove_prefix(escape.size());
+      if (half_in(escape, "89ab") && !half_in(text, "cdef") && !text.starts_with('"'))
+        out += replacement_character;
+      else if (half_in(escape, "89ab"))
+        first_half_ = escape;
+      else if (!half_in(escape, "cdef"))
+        out += escape;
+      else
+        out += first_half_.empty() ? std::string(replacement_character)
+                                   : cat(std::exchange(first_half_, {}), escape);
+    }
+    return out.append(text);
+  }
+
+private:
+  static bool half_in(std::string_view text, std::string_view second_digits) {
+    return text.size() >= 6 && text.starts_with("\\u") && to_lower(text[2]) == 'd' &&
+           contains(second_digits, to_lower(text[3]));
+  }
+
+  std::string first_half_;
+};
+
+/// Turns the bytes of one response into a reply. A server that ignores `stream` is understood too.
+template <class Wire>
+class reply_reader {
+public:
+  /// A key that a server echoes is taken out before any message is cut to length. It may be empty.
+  explicit reply_reader(std::string_view key) : key_(key) {}
+
+  /// Returns true once the reply is whole.
+  bool feed(http::response_head const& head, std::string_view piece) {
+    if (head.status / 100 == 2 && head.header("content-type").starts_with("text/event-stream"))
+      events_.feed(piece, [this](std::string_view text) { add(text); });
+    else
+      whole_ += piece;
+    return wire_.is_over();
+  }
+
+  model_reply finish(http::response_head const& head) && {
+    auto const on_data = [this](std::string_view text) { add(text); };
+    if (head.status / 100 != 2) http::throw_for(head, without_key(whole_));
+    if (head.header("content-type").starts_with("text/html"))
+      throw error("the reply is a web page; check the base URL");
+    if (trim(whole_).starts_with('{'))
+      add(whole_);
+    else
+      events_.feed(whole_, on_data);
+    events_.finish(on_data);
+    auto reply = std::move(wire_).take();
+    // The key may have come in pieces.
+    reply.text = without_key(reply.text);
+    for (auto& call : reply.calls) call.arguments = without_key(call.arguments);
+    if (!key_.empty() && !reply.extra.is_null()) scrub(reply.extra);
+    return reply;
+  }
+
+private:
+  [[nodiscard]] std::string without_key(std::string_view text) const {
+    return key_.empty() ? std::string(text) : replace_all(text, key_, "[key]");
+  }
+
+  void scrub(json& value) const {
+    if (value.is_string()) value = without_key(text_in(value));
+    if (value.is_structured())
+      for (auto& inner : value) scrub(inner);
+  }
+
+  void add(std::string_view raw) {
+    if (wire_.is_over() || trim(raw).empty()) return;
+    if (trim(raw) == "[DONE]") return wire_.end();
+    auto const text = without_key(surrogates_.mend(raw));
+    json event;
+    try {
+      event = parse_json(text);
+    } catch (error const&) {
+      throw http::passing_fault(cat("the reply is not JSON: ", to_utf8(bounded(text, 2 * kibibyte))));
+    }
+    wire_.add(event);
+  }
+
+  std::string_view key_;
+  Wire wire_;
+  http::server_events events_;
+  surrogate_mender surrogates_;
+  std::string whole_;
+};
+
+} // namespace remit::detail
