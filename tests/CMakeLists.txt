@@ -18,7 +18,7 @@ function(add_suite folder)
                        ENVIRONMENT "HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_STATE_HOME=")
 endfunction()
 
-foreach(folder core plan policy workspace tool transaction drafts agent team testing http cli)
+foreach(folder core plan policy workspace tool transaction drafts agent lifecycle team testing http cli)
   add_suite(${folder})
 endforeach()
 target_compile_definitions(cli_tests PRIVATE REMIT_COMMAND="$<TARGET_FILE:remit_command>")
@@ -37,6 +37,11 @@ target_link_libraries(example_policy_tests PRIVATE test_support)
 add_test(NAME examples/policy_tests COMMAND example_policy_tests)
 
 add_subdirectory(must_not_compile)
+
+option(REMIT_FUZZ "Also build the libFuzzer targets, which needs Clang" OFF)
+if(REMIT_FUZZ)
+  add_subdirectory(fuzz)
+endif()
 
 option(REMIT_TEST_BUILDS "Also test the headers, the package, the docs and the demo, and build the benchmarks" ON)
 if(REMIT_TEST_BUILDS)

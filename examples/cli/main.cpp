@@ -1,117 +1,16 @@
+#include "flags.hpp"
 #include "recorded.hpp"
 #include "run.hpp"
 #include "team.hpp"
 
-#include <CLI/CLI.hpp>
+#include <remit/trace/run_directory.hpp>
 
-#include <cmath>
 #include <csignal>
 #include <iostream>
 
 #include <sys/resource.h>
 
 namespace {
-
-void add_files(CLI::App& command, remit::run_options& options) {
-  auto& group = *command.add_option_group("Files");
-  group.add_option("--repo", options.repository, "A folder in the repository; by default, the current one")
-      ->type_name("DIR");
-  group.add_option("--rev", options.revision, "Work on this revision, read-only, and not on the checkout")
-      ->type_name("REV");
-  group.add_option("--base", options.base, "What diff compares with")
-      ->type_name("REV")
-      ->capture_default_str();
-  group.add_option("--allow", options.allow, "Only these paths may be read and written (repeats)")
-      ->type_name("GLOB")
-      ->allow_extra_args(false);
-  group.add_option("--expose", options.expose, "Ignored or secret files that agents may see (repeats)")
-      ->type_name("GLOB")
-      ->allow_extra_args(false);
-}
-
-void add_model(CLI::App& command, remit::http::endpoint_settings& model) {
-  auto& group =
-      *command.add_option_group("Model", "The key comes from OPENAI_API_KEY; a local server needs none");
-  group.add_option("--api")->description("The wire format")->check(CLI::IsMember({"openai-chat"}));
-  group.add_option("--base-url", model.base_url, "The endpoint")->type_name("URL")->capture_default_str();
-  group.add_option("--model", model.model, "The model's name")->type_name("NAME");
-}
-
-/// Takes seconds, and gives `set` the duration.
-template <class Set>
-void add_seconds(CLI::App& group, std::string const& name, std::string const& help, Set set) {
-  auto const convert = [name, set](double seconds) {
-    if (!std::isnormal(seconds) || seconds < 0 || seconds > 1e7)
-      throw CLI::ValidationError(name, "give a number of seconds above 0, up to 10000000");
-    set(std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds)));
-  };
-  group.add_option_function<double>(name, convert, help)->type_name("SECONDS");
-}
-
-void add_oversight(CLI::App& command, cli::run_arguments& arguments) {
-  auto& group = *command.add_option_group("Oversight");
-  group.add_option("--approve", arguments.approve, "Who allows edits; with no terminal, ask denies")
-      ->check(CLI::IsMember({"ask", "all", "none"}))
-      ->capture_default_str();
-  group
-      .add_option("--hook", arguments.hooks,
-                  "Run before each call and step; a non-zero exit denies (repeats)")
-      ->type_name("COMMAND")
-      ->allow_extra_args(false);
-  add_seconds(group, "--hook-timeout", "A slower hook denies (default 10)",
-              [&](auto time) { arguments.hook_timeout = time; });
-}
-
-void add_checks(CLI::App& command, cli::run_arguments& arguments) {
-  using enum remit::sandbox_kind;
-  auto& sandbox = arguments.options.sandbox;
-  auto& group = *command.add_option_group("Checks");
-  group
-      .add_option("--check", arguments.checks,
-                  "A command that agents may run by name, in a sandbox (repeats)")
-      ->type_name("NAME=COMMAND")
-      ->allow_extra_args(false);
-  add_seconds(group, "--check-timeout", "A slower check fails (default 600)",
-              [&](auto time) { arguments.check_timeout = time; });
-  group.add_option("--check-env", sandbox.environment, "A variable to pass to checks (repeats)")
-      ->type_name("NAME")
-      ->allow_extra_args(false);
-  group.add_option("--toolchain", arguments.toolchains, "One more folder that checks may read (repeats)")
-      ->type_name("DIR")
-      ->allow_extra_args(false);
-  group.add_flag("--check-network", sandbox.network, "Let checks use the network");
-  static std::map<std::string, remit::sandbox_kind> const kinds{{"auto", automatic},
-                                                                {"overlay", overlay},
-                                                                {"copy", copy},
-                                                                {"landlock", landlock},
-                                                                {"unconfined", unconfined}};
-  group
-      .add_option_function<std::string>(
-          "--sandbox", [&](auto const& name) { sandbox.kind = kinds.at(name); }, "How checks are confined")
-      ->check(CLI::IsMember(kinds));
-}
-
-void add_limits(CLI::App& command, remit::run_options& options) {
-  auto& group = *command.add_option_group("Limits");
-  auto const add = [&](char const* name, auto& value, char const* help,
-                       std::size_t most = 1'000'000'000'000) {
-    group.add_option(name, value, help)
-        ->type_name("N")
-        ->check(CLI::Range(std::size_t{1}, most).description(""))
-        ->capture_default_str();
-  };
-  add("--max-steps", options.budget.root_steps, "Model turns of the root", cli::ceilings::root_steps);
-  add("--max-children", options.limits.children, "Children in one dispatch", cli::ceilings::children);
-  add("--max-child-steps", options.limits.child_steps, "Model turns of one child",
-      cli::ceilings::child_steps);
-  add("--max-transaction-steps", options.limits.transaction_steps, "Edits in one transaction",
-      cli::ceilings::transaction_steps);
-  add("--max-concurrent", options.budget.concurrent, "Children at work at one time");
-  add("--max-agents", options.budget.agents, "Children in the whole run", cli::ceilings::agents);
-  add("--max-requests", options.budget.requests, "Model turns in the whole run");
-  add("--max-tokens", options.budget.tokens, "Tokens in the whole run");
-  add_seconds(group, "--timeout", "Time for the whole run", [&](auto time) { options.budget.time = time; });
-}
 
 /// A closed pipe must not end a run half-way, and each child at work holds a connection.
 void prepare_process() {
@@ -120,6 +19,27 @@ void prepare_process() {
     files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 2 * cli::ceilings::children));
     ::setrlimit(RLIMIT_NOFILE, &files);
   }
+}
+
+/// Takes over the run that `remit resume` names, with the options that it had.
+remit::run_history reopen(CLI::App& command, cli::run_arguments& arguments) {
+  auto& options = arguments.options;
+  // One word that is no folder, and does not look like one, is a message for the latest run.
+  std::string const first = arguments.run_dir;
+  std::error_code unknown;
+  bool const is_path = std::filesystem::is_directory(first, unknown) ||
+                       (first.find('/') != std::string::npos && first.find(' ') == std::string::npos);
+  if (command.count("MESSAGE") == 0 && !is_path) options.instruction = std::exchange(arguments.run_dir, {});
+  if (arguments.run_dir.empty())
+    arguments.run_dir = remit::latest_run(remit::repository_root(options.repository));
+
+  auto [history, recorder] = remit::reopen_run(arguments.run_dir);
+  if (!history.metadata().contains("flags"))
+    throw remit::error("that run was made by another program, which must resume it");
+  cli::restore_flags(command, history.metadata()["flags"]);
+  if (command.count("--repo") == 0) options.repository = history.repository();
+  options.listeners = {std::move(recorder)};
+  return std::move(history);
 }
 
 } // namespace
@@ -135,19 +55,17 @@ int main(int argc, char** argv) try {
   auto& run = *app.add_subcommand("run", "Give a task to the team");
   run.add_option("TASK", arguments.options.instruction, "What to do, or - to read it from standard input")
       ->required();
-  run.add_flag("--json", arguments.json, "Print the result as one JSON object");
   run.add_option("--run-dir", arguments.run_dir,
                  "Where to record the run; by default, under the XDG state directory")
       ->type_name("DIR");
-  add_files(run, arguments.options);
-  add_model(run, arguments.model);
-  add_oversight(run, arguments);
-  add_checks(run, arguments);
-  add_limits(run, arguments.options);
-  run.add_flag("--patch-only", arguments.patch_only, "Never touch the checkout; leave changes.patch");
-  run.add_option("--branch", arguments.options.branch_prefix,
-                 "Also leave each draft as a branch under this name")
-      ->type_name("PREFIX");
+  cli::add_run_flags(run, arguments);
+
+  auto& resume = *app.add_subcommand(
+      "resume", "Go on with a run, or give it a follow-up. It keeps its options, but for --approve");
+  resume.add_option("RUN_DIR", arguments.run_dir, "By default, this repository's latest run");
+  resume.add_option("MESSAGE", arguments.options.instruction,
+                    "A follow-up, or - to read it from standard input");
+  cli::add_run_flags(resume, arguments);
 
   auto& undo = *app.add_subcommand("undo", "Reverse what a run published");
   auto& apply = *app.add_subcommand("apply", "Publish the patch of a run that had --patch-only");
@@ -177,7 +95,11 @@ int main(int argc, char** argv) try {
   if (undo) return cli::undo_run(arguments.run_dir, arguments.options.repository);
   if (apply) return cli::apply_run(arguments.run_dir, arguments.options.repository);
   prepare_process();
-  return cli::run(std::move(arguments));
+  return cli::run(arguments, [&] {
+    auto history = resume ? std::optional(reopen(resume, arguments)) : std::nullopt;
+    arguments.options.metadata = {{"flags", cli::kept_flags(resume ? resume : run)}};
+    return history;
+  });
 } catch (std::exception const& failure) {
   std::cerr << "remit: " << remit::printable(failure.what()) << '\n';
   return 1;

@@ -49,8 +49,8 @@ void show_progress(remit::event const& happened) {
       say(happened, "wave " + std::to_string(++number) + ": " + listed(wave));
   } else if (type == "agent_finished") {
     auto const verdict = data["verdict"].is_null() ? "" : " (" + text(data["verdict"]) + ")";
-    say(happened,
-        text(data["status"]) + verdict + ": " + text(data[text(data["error"]).empty() ? "report" : "error"]));
+    say(happened, text(data["status"]) + verdict + ": " +
+                      text(data[text(data["error"]).empty() ? "summary" : "error"]));
   } else if (type == "dispatch_finished" && !data["transaction"].is_null()) {
     auto const reason = text(data["transaction"]["reason"]);
     say(happened,

@@ -7,6 +7,7 @@
 #include <remit/trace/run_directory.hpp>
 #include <remit/transaction/terminal_approver.hpp>
 
+#include <iomanip>
 #include <iostream>
 #include <sstream>
 
@@ -26,13 +27,8 @@ approver choose_approver(std::string const& choice, bool task_was_piped) {
 }
 
 /// Throws for a call that cannot start a run.
-run_result start(run_arguments& arguments) {
+run_result start(run_arguments& arguments, std::optional<run_history> history) {
   auto& options = arguments.options;
-  if (arguments.model.model.empty())
-    throw error("no model is set; give --model NAME, and --base-url URL unless it is OpenAI's");
-  if (arguments.model.api_key.empty() && arguments.model.base_url == http::endpoint_settings{}.base_url)
-    throw error("OPENAI_API_KEY is not set; set it, or give --base-url URL for a local server");
-
   bool const task_is_piped = options.instruction == "-";
   if (task_is_piped) {
     std::ostringstream text;
@@ -58,28 +54,44 @@ run_result start(run_arguments& arguments) {
   if (arguments.run_dir.empty()) arguments.run_dir = new_run_path(root);
   arguments.run_dir = std::filesystem::absolute(arguments.run_dir);
   options.hide = {arguments.run_dir};
-  options.listeners = {record_in(arguments.run_dir), show_progress};
+  if (!history) options.listeners.push_back(record_in(arguments.run_dir));
+  options.listeners.emplace_back(show_progress);
 
   interrupt_watcher const interrupts;
   options.stop = interrupts.token();
-  http::openai_chat model(arguments.model);
-  auto result = with_team(arguments.patch_only, options.revision.has_value(),
-                          [&](auto const& team) { return team.run(model, options); });
-  keep_draft(arguments.run_dir, result.draft);
+  return with_team(arguments.patch_only, options.revision.has_value(), [&](auto const& team) {
+    std::set<std::string> roles;
+    for (auto const manifest = team.manifest(); auto const& member : manifest["agents"])
+      roles.insert(member["role"].template get<std::string>());
+    auto const models = choose_models(arguments.models, roles, options.budget.cost.has_value());
+    return history ? team.resume(models, std::move(*history), options) : team.run(models, options);
+  });
+}
+
+std::string usage_line(run_result const& result, bool has_prices) {
+  auto const& used = result.usage;
+  std::ostringstream line;
+  line << "usage: " << (std::ranges::any_of(result.agents, &agent_result::usage_is_estimated) ? "about " : "")
+       << used.uncached_tokens() << " input tokens, " << used.cache_read_tokens << " cached, ";
+  if (used.cache_write_tokens > 0) line << used.cache_write_tokens << " written to the cache, ";
+  line << used.output_tokens << " output";
+  if (has_prices) line << "; cost " << std::fixed << std::setprecision(4) << result.cost;
+  return line.str() + '\n';
+}
+
+void report(run_result result, run_arguments const& arguments) {
+  bool const started = !result.agents.empty();
+  bool const has_prices = !arguments.models.prices.empty();
   if (result.status != agent_status::completed && !result.changed_files.empty())
     result.error +=
         "\nThe changed files were published; to reverse that: remit undo " + arguments.run_dir.string();
-  return result;
-}
-
-void report(run_result const& result, run_arguments const& arguments) {
-  bool const started = !result.agents.empty();
   if (arguments.json) {
     std::cout << dump_json({{"status", to_string(result.status)},
                             {"error", result.error.empty() ? json() : json(result.error)},
                             {"summary", result.summary},
                             {"changed_files", result.changed_files},
                             {"usage", result.usage},
+                            {"cost", has_prices ? json(result.cost) : json()},
                             {"run_dir", started ? json(arguments.run_dir.string()) : json()}})
               << '\n';
   } else if (!result.summary.empty()) {
@@ -96,16 +108,18 @@ void report(run_result const& result, run_arguments const& arguments) {
   if (!result.patch.empty())
     text +=
         "  nothing was published; to publish changes.patch: remit apply " + arguments.run_dir.string() + '\n';
-  if (started) text += "  the record is in " + arguments.run_dir.string() + '\n';
+  if (started)
+    text += (result.status == agent_status::completed ? "  the record is in " : "  to go on: remit resume ") +
+            arguments.run_dir.string() + "\n  " + usage_line(result, has_prices);
   std::cerr << printable(text);
 }
 
 } // namespace
 
-int run(run_arguments arguments) {
+int run(run_arguments& arguments, preparation const& prepare) {
   run_result result;
   try {
-    result = start(arguments);
+    result = start(arguments, prepare());
   } catch (std::exception const& failure) {
     result = {agent_status::failed, failure.what()};
   }

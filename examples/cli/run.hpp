@@ -1,7 +1,9 @@
 #pragma once
 
+#include "models.hpp"
+
+#include <remit/agent/history.hpp>
 #include <remit/agent/options.hpp>
-#include <remit/http/models.hpp>
 
 #include <filesystem>
 #include <string>
@@ -11,11 +13,11 @@ namespace cli {
 
 inline constexpr int exit_wrong_call = 2;
 
-/// The flags of `remit run`, with their defaults.
+/// The flags of `remit run` and `remit resume`, with their defaults.
 struct run_arguments {
   remit::run_options options{.limits = {.children = 8, .child_steps = 30, .transaction_steps = 8},
                              .budget = {.root_steps = 50, .agents = 64}};
-  remit::http::endpoint_settings model{};
+  model_arguments models{};
   std::string approve = "ask";
   std::vector<std::string> hooks{};
   std::chrono::milliseconds hook_timeout = std::chrono::seconds(10);
@@ -27,7 +29,10 @@ struct run_arguments {
   bool json = false;
 };
 
+/// Finishes the arguments. For a run to go on with, it adds its recorder to them and returns its history.
+using preparation = std::function<std::optional<remit::run_history>()>;
+
 /// Returns the exit code.
-int run(run_arguments arguments);
+int run(run_arguments& arguments, preparation const& prepare);
 
 } // namespace cli

@@ -54,7 +54,7 @@ void narrate(event const& happened) {
   if (happened.type == "message" && data["from"] == "tool" && happened.agent.id != "root" &&
       data["text"] != "received")
     say("finds " + data["text"].get<std::string>());
-  if (happened.type == "agent_finished") say("reports: " + data["report"].get<std::string>());
+  if (happened.type == "agent_finished") say("reports: " + data["summary"].get<std::string>());
 }
 
 void show_and_allow(approval_request const& request, approval_answer answer) {

@@ -91,7 +91,9 @@ TEST_CASE("the budget covers the whole tree") {
     return w.model->requests("root") + w.model->requests("a") + w.model->requests("b");
   };
   SECTION("usage adds up") {
-    CHECK(w.run(turns).usage == token_usage{18 * 90UL, 18 * 10UL});
+    auto expected = w.run(turns).agents.at(0).usage; // The root's is an estimate.
+    CHECK((w.result.agents.at(0).usage_is_estimated && expected.input_tokens > 1000));
+    CHECK(w.result.usage == (expected += {18 * 90UL, 18 * 10UL}));
     CHECK(w.result.agents.at(1).usage.input_tokens == 6 * 90UL);
   }
   SECTION("requests") {
@@ -101,8 +103,10 @@ TEST_CASE("the budget covers the whole tree") {
   }
   SECTION("tokens") {
     w.options.budget.tokens = 250;
-    CHECK(w.run(turns).status == agent_status::budget);
-    CHECK(requests() <= 5);
+    auto counted = turns;
+    counted["root"] = {model_reply{"", {dispatch({task("a"), task("b")})}, {90, 10}}};
+    CHECK(w.run(counted).status == agent_status::budget);
+    CHECK(requests() == 3); // With one turn's estimate above the limit, turns go one at a time.
   }
   SECTION("children") {
     w.options.budget.agents = 2;
@@ -115,11 +119,8 @@ TEST_CASE("the budget covers the whole tree") {
   }
   SECTION("time") {
     w.options.budget.time = std::chrono::milliseconds(100);
-    auto const hang = [](model_request const& request) {
-      request.cancel.sleep_for(std::chrono::hours(1));
-      return "late";
-    };
-    CHECK(w.run({{"root", {dispatch({task("a")}), "over"}}, {"a", {hang}}}).status == agent_status::timeout);
+    CHECK(w.run({{"root", {dispatch({task("a")}), "over"}}, {"a", {hang()}}}).status ==
+          agent_status::timeout);
   }
 }
 

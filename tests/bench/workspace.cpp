@@ -36,7 +36,7 @@ auto open_session() {
   return agent<lead>(tools::editing, child<scout>(tools::reading), child<editor>(tools::editing))
       .open({.repository = boost_repository().path(),
              .checks = {{"nothing", "true"}},
-             .budget = {.requests = limit_values::none}});
+             .budget = {.requests = limit_values::none, .tokens = limit_values::none}});
 }
 
 using lead_session = decltype(open_session());
@@ -99,14 +99,15 @@ void later_dispatch(benchmark::State& state) {
 /// An upper bound on another child's snapshot: a whole dispatch of 1,000 children, the shared scan and their
 /// two turns included, divided by 1,000.
 void another_child(benchmark::State& state) {
-  auto run = open_session();
   double written = 0;
   for ([[maybe_unused]] auto const each : state) {
+    auto run = open_session();
     auto const before = bytes_written();
     state.SetIterationTime(dispatch_children(run, 1000) / 1000);
     written += bytes_written() - before;
   }
   state.counters["bytes_written"] = written;
+  auto run = open_session();
   look(run, [&](editable_workspace& files) {
     state.counters["files"] = static_cast<double>(files.list().size());
   });

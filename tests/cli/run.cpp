@@ -1,49 +1,8 @@
-// The command, from outside, against a scripted model on loopback.
-
-#include "support/server.hpp"
-#include "support/world.hpp"
-
-#include <remit/process/command.hpp>
+#include "terminal.hpp"
 
 #include <csignal>
 
 namespace {
-
-json child_named(std::string const& id, std::string const& role = "scout",
-                 json const& more = json::object()) {
-  auto fields = task(id, role, more);
-  fields["instruction"] = "{{" + id + "}}";
-  return fields;
-}
-
-struct terminal : world {
-  using world::world;
-
-  /// Returns the exit code.
-  int remit(strings const& words, std::string const& input = "") {
-    command shell{
-        .arguments = {"sh", "-c", R"(echo $$ >"$HOME/pid"; exec "$0" "$@" 2>"$HOME/stderr")", REMIT_COMMAND},
-        .folder = repo.path(),
-        .input = input,
-        .environment = {"PATH=" + path, "HOME=" + repo.beside("").string(), "OPENAI_API_KEY=sk-CANARY"}};
-    shell.arguments.insert(shell.arguments.end(), words.begin(), words.end());
-    auto const finished = run_command(shell);
-    out = finished.output;
-    err = repo.read("../stderr");
-    return finished.exit_code;
-  }
-
-  int run_with(script turns, strings words, std::string const& input = "") {
-    model = std::make_unique<scripted_model>(std::move(turns));
-    test_server const server(*model);
-    words.insert(words.begin(), {"run", "--api", "openai-chat", "--base-url", server.url(), "--model", "m"});
-    return remit(words, input);
-  }
-
-  std::string path = "/usr/bin:/bin";
-  std::string out;
-  std::string err;
-};
 
 script main_job() {
   return {{"root",
@@ -100,8 +59,8 @@ TEST_CASE("flags reach the run") {
   SECTION("a revision, with no edit tools") {
     t.run_with({{"root", {call("diff"), "over"}}}, {"--rev", "HEAD", "--base", "HEAD~1", "Go."});
     CHECK_THAT(t.model->tool_results().at(0), has("-first\n+second"));
-    CHECK(t.tool_names("root") ==
-          strings{"list_files", "read_file", "search", "diff", "dispatch_subagents", "read_artifact"});
+    CHECK(t.tool_names("root") == strings{"list_files", "read_file", "search", "diff", "dispatch_subagents",
+                                          "wait_agents", "message_agent", "cancel_agent", "read_artifact"});
   }
   SECTION("limits") {
     CHECK(t.run_with(main_job(), {"--max-children", "3", "--max-steps", "1", "--json", "Go."}) == 1);

@@ -226,15 +226,14 @@ TEST_CASE("when the root ends with changes, every check runs, and failures go ba
 
 TEST_CASE("attempts are each checked and reported side by side, and a merge runs every check") {
   bench w("grep good a.txt");
-  auto const merge = [](char const* id) { return call("merge_drafts", {{"ids", {id}}}); };
-  auto const results =
-      w.work({{"root",
-               {dispatch({task("fix", "editor_2", {{"attempts", 2}}),
-                          task("judge", "editor_2", {{"depends_on", {"fix"}}})}),
-                merge("fix-1"), merge("fix-2"), dispatch({task("a", "editor", {{"attempts", 5}})}), "over"}},
-              {"fix-1", {replace_text("a.txt", "old", "bad"), yield("one")}},
-              {"fix-2", {replace_text("a.txt", "old", "good"), yield("two")}},
-              {"judge", {yield("the second")}}});
+  auto const results = w.work(
+      {{"root",
+        {dispatch({task("fix", "editor_2", {{"attempts", 2}}),
+                   task("judge", "editor_2", {{"depends_on", {"fix"}}})}),
+         merge({"fix-1"}), merge({"fix-2"}), dispatch({task("a", "editor", {{"attempts", 5}})}), "over"}},
+       {"fix-1", {replace_text("a.txt", "old", "bad"), yield("one")}},
+       {"fix-2", {replace_text("a.txt", "old", "good"), yield("two")}},
+       {"judge", {yield("the second")}}});
   auto const agents = w.report()["agents"];
   CHECK((agents[0]["checks"][0]["exit_code"] == 1 && agents[1]["checks"][0]["exit_code"] == 0));
   CHECK_THAT(agents[1]["diff"].get<std::string>(), has("+good value"));

@@ -6,7 +6,6 @@ namespace {
 
 std::string const ten_lines = "0\n1\n2\n3\n4\n5\n6\n7\n8\n9\n";
 
-tool_call merge(strings const& ids) { return call("merge_drafts", {{"ids", ids}}); }
 std::vector<turn> doing(tool_call const& edit) { return {read_file("a"), edit, yield("ok")}; }
 
 /// The result of merging two editors' drafts.

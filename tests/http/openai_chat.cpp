@@ -64,7 +64,8 @@ TEST_CASE("a run speaks Chat Completions, over one connection, and sends back wh
   settings.extra_body = {{"temperature", 0}};
   auto const result = usual_team().run(http::openai_chat(settings), w.options);
   CHECK(result.summary == "whole");
-  CHECK(result.usage == token_usage{9, 2, 4});
+  CHECK((result.usage.cache_read_tokens == 4 &&
+         result.agents.at(0).usage_is_estimated)); // The second has none.
   CHECK(server.connections() == 1);
 
   auto const [head, body] = server.requests().at(1);

@@ -38,6 +38,20 @@ tool_call dispatch(std::vector<json> const& tasks, json more) {
   return call("dispatch_subagents", more);
 }
 
+tool_call in_background(std::vector<json> const& tasks) { return dispatch(tasks, {{"background", true}}); }
+tool_call wait_for(strings const& ids) { return call("wait_agents", {{"ids", ids}}); }
+tool_call message_to(std::string const& id, std::string const& text) {
+  return call("message_agent", {{"id", id}, {"message", text}});
+}
+tool_call merge(strings const& ids) { return call("merge_drafts", {{"ids", ids}}); }
+
+turn hang() {
+  return [](model_request const& request) {
+    request.cancel.sleep_for(std::chrono::hours(1));
+    return "late";
+  };
+}
+
 turn after(std::function<void()> action, turn then) {
   return [action = std::move(action), then = std::move(then)](model_request const& request) {
     action();

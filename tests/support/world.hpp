@@ -38,6 +38,13 @@ tool_call together(std::vector<tool_call> const& edits);
 json task(std::string const& id, std::string const& role = "scout", json more = json::object());
 tool_call dispatch(std::vector<json> const& tasks, json more = json::object());
 
+tool_call in_background(std::vector<json> const& tasks);
+tool_call wait_for(strings const& ids);
+tool_call message_to(std::string const& id, std::string const& text);
+tool_call merge(strings const& ids);
+
+/// A turn that lasts until its agent is stopped.
+turn hang();
 /// A turn that first does something behind the agent's back.
 turn after(std::function<void()> action, turn then);
 

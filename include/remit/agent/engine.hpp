@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/agent/history.hpp>
 #include <remit/agent/options.hpp>
 #include <remit/agent/plan.hpp>
 #include <remit/agent/result.hpp>
@@ -26,11 +27,12 @@ public:
 
   /// Opens an engine and lets the root's model drive it. Every failure is in the result.
   REMIT_DECL static run_result run(spec_ptr root, any_model const& model, run_options options,
-                                   resource_map resources);
+                                   resource_map resources, run_history* history = nullptr);
 
   REMIT_DECL dispatch_result dispatch(any_model const& model, dispatch_plan const& plan,
                                       instruction_writer instruct = {});
 
+  REMIT_DECL agent_result message(any_model const& model, std::string const& id, std::string const& text);
   /// What a plan calls the root's child at this position.
   [[nodiscard]] REMIT_DECL std::string const& role_name(std::size_t child) const;
 

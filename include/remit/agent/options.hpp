@@ -2,6 +2,7 @@
 
 #include <remit/core/capacity.hpp>
 #include <remit/core/event.hpp>
+#include <remit/plan/schedule.hpp>
 #include <remit/policy/limits.hpp>
 #include <remit/transaction/approver.hpp>
 #include <remit/transaction/checks.hpp>
@@ -28,7 +29,8 @@ struct run_budget {
   std::size_t concurrent = 8;              ///< Children at work at one time.
   std::size_t agents = limit_values::none; ///< Children, over all dispatches.
   std::size_t requests = 1000;             ///< Model turns.
-  std::uint64_t tokens = 5'000'000;        ///< No turn starts once the model has reported this many.
+  std::uint64_t tokens = 5'000'000;        ///< No turn starts once this many are spent or reserved.
+  std::optional<double> cost{}; ///< The same in money. Each model must then have `prices` in its traits.
   std::optional<std::chrono::milliseconds> time{};
 };
 
@@ -48,7 +50,7 @@ struct run_determinism {
 
 struct run_options {
   std::filesystem::path repository = "."; ///< Any folder in it.
-  std::string instruction{};              ///< The root's task.
+  std::string instruction{};              ///< The root's task; for `resume`, a follow-up if there is one.
 
   std::optional<std::string> revision{}; ///< Work on this, from git's objects alone, and never publish.
   std::string base = "HEAD";             ///< What `diff` compares with.
@@ -69,6 +71,13 @@ struct run_options {
   limit_values limits{}; ///< These only ever lower the policies' own.
   run_budget budget{};
   report_limits reports{};
+  remit::schedule schedule = remit::schedule::waves;
+  /// Takes the place of `budget.concurrent`. Resize it at any time, and share it between runs if you like.
+  std::shared_ptr<quota> slots{};
+  std::size_t idle_bytes = std::size_t{16}
+                           << 20U; ///< Past this, finished children's conversations go to disk.
+  bool agents_md = true; ///< Give the repository's `AGENTS.md` to each agent that has a tool for reading.
+  json metadata{};       ///< Anything of your own, to be kept with the run's history.
   std::stop_token stop{};
   std::shared_ptr<remit::capacity> capacity{}; ///< Bounds to share with other runs; by default, its own.
   run_determinism determinism{};

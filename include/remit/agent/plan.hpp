@@ -23,6 +23,7 @@ struct child_task {
   std::vector<std::string> allowed_paths{};
   std::optional<std::size_t> max_steps{};
   std::optional<std::size_t> attempts{};
+  json output_schema{};
 
   static constexpr std::array descriptions{
       field_note{"id", "A short name of letters, digits, _ and -"},
@@ -30,6 +31,7 @@ struct child_task {
       field_note{"depends_on", "Ids in this dispatch whose reports it needs. It starts after them", true},
       field_note{"allowed_paths", "Globs that narrow the files it may use; by default, the same as yours",
                  true},
+      field_note{"output_schema", "A JSON Schema, with no $ref, for the data that it must yield", true},
       field_note{"max_steps", "Its model turns, the one that reports included"},
       field_note{
           "attempts",
@@ -41,9 +43,14 @@ struct dispatch_plan {
   std::vector<child_task> agents{};
   std::string context{};
   std::optional<edit_plan> proposed_transaction{};
+  bool background = false;
 
   static constexpr std::array descriptions{
       field_note{"context", "Background that every child is given", true},
+      field_note{
+          "background",
+          "Return at once, and get each report as a message. Children still at work when you end are cancelled",
+          true},
       field_note{"proposed_transaction",
                  "Edits to show to the reviewers. They are made, with the operator's approval, "
                  "only if every child completes and no reviewer rejects them"}};
@@ -58,5 +65,5 @@ using instruction_writer = std::function<std::string(std::size_t at, std::span<a
 } // namespace remit
 
 BOOST_HANA_ADAPT_STRUCT(remit::child_task, id, role, instruction, depends_on, allowed_paths, max_steps,
-                        attempts);
-BOOST_HANA_ADAPT_STRUCT(remit::dispatch_plan, agents, context, proposed_transaction);
+                        output_schema, attempts);
+BOOST_HANA_ADAPT_STRUCT(remit::dispatch_plan, agents, context, background, proposed_transaction);

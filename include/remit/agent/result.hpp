@@ -78,12 +78,19 @@ struct agent_result {
   std::optional<remit::verdict> verdict{};
   std::size_t steps = 0;
   token_usage usage{};
+  double cost = 0;                 ///< By its model's prices, if it has any.
+  bool usage_is_estimated = false; ///< The model left some turn's tokens untold.
   std::type_index role_type = typeid(void);
   std::vector<std::string> changed_files{};
   std::string patch{};  ///< Its draft, with those that it built on, if it made edits that were not published.
   std::string branch{}; ///< That has the draft, if branches were asked for.
   std::vector<check_result> checks{}; ///< On its final files, for the root and for each of several attempts.
 };
+
+/// An agent's whole report as text.
+inline std::string report_text(std::string const& summary, json const& data) {
+  return data.is_null() ? summary : summary + "\n\ndata: " + dump_json(data);
+}
 
 struct transaction_result {
   transaction_status status = transaction_status::failed;
@@ -110,9 +117,11 @@ struct run_result {
   std::vector<std::string> changed_files{}; ///< In the user's checkout.
   std::string patch{};                      ///< The draft of a root that does not hold `modify`.
   token_usage usage{};                      ///< Of the whole tree.
-  std::vector<agent_result> agents{};       ///< The root, then each dispatch's children as it ended.
+  std::vector<agent_result> agents{};       ///< The root, then every child, in the order of their dispatch.
   std::vector<denial> denials{};
   std::vector<file_change> draft{}; ///< What `patch` shows, for `session::apply`.
+
+  double cost = 0; ///< Of the whole tree.
 
   /// The typed report of each child that completed in `Role`.
   template <role_policy Role>

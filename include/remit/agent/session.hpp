@@ -50,6 +50,14 @@ public:
     return {engine_.dispatch(model, tasks, plan.instructions())};
   }
 
+  /// Gives a child that has ended a follow-up. It keeps its conversation and its draft, on the latest files.
+  template <chat_model Model>
+  agent_result message(Model&& model, std::string const& id, std::string const& text)
+    requires rule::root_holds<Policy, cap::dispatch>
+  {
+    return engine_.message(model, id, text);
+  }
+
   /// Takes edits through every stage. They are an `edit_plan`, or a function of an `editable_workspace&`.
   template <class Edits = edit_plan>
   transaction_result transact(Edits const& edits)

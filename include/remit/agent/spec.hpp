@@ -42,6 +42,11 @@ struct agent_spec {
   tool_list tools{};
   std::vector<child_spec> children{};
 
+  /// By a tool of its own.
+  [[nodiscard]] bool reads() const {
+    return std::ranges::any_of(tools, [](auto const& tool) { return lists(tool->needs, cap::read::name); });
+  }
+
   [[nodiscard]] bool merges() const {
     return drafts &&
            std::ranges::any_of(children, [](child_spec const& child) { return child.spec->drafts; });

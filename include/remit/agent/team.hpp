@@ -71,6 +71,17 @@ public:
     return detail::engine::run(spec_, model, std::move(options), {{typeid(Bound), resources.resource}...});
   }
 
+  /// Goes on with a run that was killed, stopped or has ended, under the same id and with a fresh budget.
+  /// `options.instruction`, if there is one, is a follow-up. Its repository, revision, base and allowed paths
+  /// stay unless the options give others; hooks, checks and the rest are as the options say.
+  template <chat_model Model, class... Bound>
+    requires rule::resources_provided<outline, Bound...>
+  run_result resume(Model&& model, run_history history, run_options options,
+                    provided<Bound>... resources) const {
+    return detail::engine::run(spec_, model, std::move(options), {{typeid(Bound), resources.resource}...},
+                               &history);
+  }
+
   /// Opens the repository for a program that acts as the root itself. Throws `error` if it cannot.
   template <class... Bound>
     requires rule::resources_provided<outline, Bound...>

@@ -21,7 +21,10 @@ public:
   /// Null if nothing was lent. It must not outlive the quota.
   using loan = std::unique_ptr<quota, repayment>;
 
-  explicit quota(std::size_t total) : free_(total) {}
+  explicit quota(std::size_t total) : total_(total) {}
+
+  /// Takes effect for those who are waiting too. What has been lent stays lent.
+  REMIT_DECL void resize(std::size_t total);
 
   [[nodiscard]] REMIT_DECL loan try_borrow(std::size_t amount = 1);
 
@@ -31,7 +34,8 @@ public:
 private:
   std::mutex mutex_;
   std::condition_variable_any repaid_;
-  std::size_t free_;
+  std::size_t total_;
+  std::size_t lent_ = 0;
 };
 
 struct capacity_limits {

@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -33,6 +34,11 @@ REMIT_DECL std::string to_json_line(event const& happened);
 /// Called for one event at a time, in order, from any of the run's threads. If it throws, the run fails.
 using event_listener = std::function<void(event const&)>;
 
+/// Hands each event of an `events.jsonl` to `listener`, holding one at a time, and returns how many bytes
+/// they take. A last line that a crash tore is left out. Throws `error`, naming the line, for anything else
+/// that is not an event of this `event_format`.
+REMIT_DECL std::uintmax_t read_events(std::filesystem::path const& log, event_listener const& listener);
+
 /// Gives each event its time. It is called for one event at a time.
 using event_clock = std::function<std::chrono::system_clock::time_point()>;
 
@@ -42,10 +48,14 @@ namespace detail {
 class event_stream {
 public:
   /// `stop` is requested when a listener throws, so that a run never goes on unrecorded.
-  event_stream(std::vector<event_listener> listeners, event_clock clock, std::stop_source stop)
+  event_stream(std::vector<event_listener> listeners, event_clock clock, std::stop_source stop,
+               std::uint64_t first_seq)
       : listeners_(std::move(listeners)),
         clock_(clock ? std::move(clock) : [] { return std::chrono::system_clock::now(); }),
-        stop_(std::move(stop)) {}
+        stop_(std::move(stop)), next_(first_seq) {}
+
+  /// If not, there is no need to put an event together.
+  [[nodiscard]] bool is_heard() const { return !listeners_.empty(); }
 
   REMIT_DECL void emit(agent_identity const& agent, std::string type, json data);
 
@@ -57,7 +67,7 @@ private:
   event_clock clock_;
   std::stop_source stop_;
   mutable std::mutex mutex_;
-  std::uint64_t next_ = 0;
+  std::uint64_t next_;
   std::optional<std::string> failure_;
 };
 

@@ -41,6 +41,27 @@ struct message {
   json extra{};                   ///< From the assistant: whatever else the endpoint sent and wants back.
 };
 
+/// A message is stored as its event has it.
+inline void to_json(json& into, message const& entry) {
+  into = {{"from", to_string(entry.from)}, {"text", entry.text}};
+  for (auto const& call : entry.calls) {
+    auto& stored =
+        into["calls"].emplace_back(json{{"id", call.id}, {"name", call.name}, {"arguments", call.arguments}});
+    if (!call.extra.is_null()) stored["extra"] = call.extra;
+  }
+  if (entry.from == speaker::tool) into["call_id"] = entry.call_id;
+  if (!entry.extra.is_null()) into["extra"] = entry.extra;
+}
+
+inline void from_json(json const& stored, message& entry) {
+  entry = {speaker::user, stored.at("text"), {}, stored.value("call_id", ""), stored.value("extra", json())};
+  for (auto const from : {speaker::system, speaker::assistant, speaker::tool})
+    if (stored.at("from") == to_string(from)) entry.from = from;
+  for (auto const& call : stored.value("calls", json()))
+    entry.calls.push_back(
+        {call.at("id"), call.at("name"), call.at("arguments"), call.value("extra", json())});
+}
+
 struct token_usage {
   std::uint64_t input_tokens = 0; ///< Cached ones included.
   std::uint64_t output_tokens = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/config.hpp>
+#include <remit/core/event.hpp>
 #include <remit/model/model.hpp>
 
 #include <deque>
@@ -19,8 +20,7 @@ enum class divergence { fail, ignore };
 /// shows what a changed team or repository would have made of that run. One object replays once.
 class replay_model {
 public:
-  /// Reads `events.jsonl` in a run directory. A last line that was torn by a crash is left out. Throws
-  /// `error`, naming the line, for anything else that is not an event.
+  /// Reads `events.jsonl` in a run directory, as `read_events` does.
   REMIT_DECL explicit replay_model(std::filesystem::path const& run_directory,
                                    divergence policy = divergence::fail);
 
@@ -36,7 +36,7 @@ private:
     json ending{};                                ///< The data of its last event.
   };
 
-  REMIT_DECL void add(json const& happened);
+  REMIT_DECL void add(event const& happened);
 
   divergence policy_;
   std::string instruction_;

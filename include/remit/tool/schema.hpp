@@ -23,6 +23,7 @@ struct json_schema {
   std::int64_t minimum = std::numeric_limits<std::int64_t>::min();   ///< Of an integer.
   std::uint64_t maximum = std::numeric_limits<std::uint64_t>::max(); ///< Of an integer.
   std::vector<json_schema> members{}; ///< An object's fields, or the one element of an array or a map.
+  json foreign{}; ///< If set, a JSON Schema that stands for all of the above but `name` and `required`.
 
   /// As JSON Schema, with fields in their order.
   [[nodiscard]] REMIT_DECL std::string text() const;

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <remit/agent/history.hpp>
 #include <remit/core/config.hpp>
 #include <remit/core/event.hpp>
-#include <remit/workspace/change.hpp>
 
 #include <filesystem>
 
@@ -17,22 +17,21 @@ REMIT_DECL std::filesystem::path new_run_path(std::filesystem::path const& root)
 /// the first event. Throws `error` if it exists and is not empty.
 REMIT_DECL event_listener record_in(std::filesystem::path const& folder);
 
-/// Keeps a result's `draft` in its run directory, with the bytes that it started from, for a later merge.
-REMIT_DECL void keep_draft(std::filesystem::path const& folder, std::vector<file_change> const& draft);
-
 /// The run directory that was last started for the repository whose top is `root`. Throws `error` if none
 /// was.
 REMIT_DECL std::filesystem::path latest_run(std::filesystem::path const& root);
 
-struct recorded_run {
-  std::string run_id{};
-  std::filesystem::path repository{};
-  std::vector<file_change> draft{}; ///< From `keep_draft`.
-  bool patch_is_edited = false;     ///< `changes.patch` no longer shows that draft.
+/// Throws `error` if `folder` is not a run directory.
+REMIT_DECL run_history read_run(std::filesystem::path const& folder);
+
+/// A recorded run for `team::resume`, and the listener that goes on recording it.
+struct reopened_run {
+  run_history history;
+  event_listener recorder;
 };
 
-/// Throws `error` if `folder` is not a run directory.
-REMIT_DECL recorded_run open_run(std::filesystem::path const& folder);
+/// Throws `error` if `folder` is not a run directory, or its run is still going.
+REMIT_DECL reopened_run reopen_run(std::filesystem::path const& folder);
 
 } // namespace remit
 

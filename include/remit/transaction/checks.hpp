@@ -41,7 +41,7 @@ public:
 
   /// Runs the check on the files of `draft`, and the checkout's ignored ones, less every secret. Throws
   /// `error`, naming the fix, if no sandbox works.
-  REMIT_DECL check_result run(check const& what, file_view draft);
+  REMIT_DECL check_result run(check const& what, file_view draft, cancellation const& cancel);
 
 private:
   struct state;

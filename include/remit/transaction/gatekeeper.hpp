@@ -40,7 +40,8 @@ public:
   gatekeeper(gatekeeper const&) = delete;
   gatekeeper& operator=(gatekeeper const&) = delete;
 
-  REMIT_DECL void run_hooks(agent_identity const& agent, std::string_view tool, json const& args) const;
+  REMIT_DECL void run_hooks(agent_identity const& agent, std::string_view tool, json const& args,
+                            cancellation const& cancel) const;
 
   /// Returns if the root's policy, or its approver, allows the request: true if it was the approver.
   REMIT_DECL bool obtain(approval_request request);
@@ -55,6 +56,8 @@ public:
   /// Returns the draft, unpublished, for an author that does not hold `modify`.
   [[nodiscard]] REMIT_DECL file_view keep(transaction<stage::guarded> edits) const;
 
+  /// Notes that the run published this before it was resumed.
+  REMIT_DECL void note_published(std::string_view path);
   /// Every path that has been published, in order.
   [[nodiscard]] REMIT_DECL std::vector<std::string> published() const;
 

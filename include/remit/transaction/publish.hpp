@@ -5,6 +5,8 @@
 #include <remit/workspace/change.hpp>
 
 #include <filesystem>
+#include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,8 +33,17 @@ REMIT_DECL void check_unchanged(std::filesystem::path const& root, std::span<fil
 
 /// Makes all of the changes or, by throwing, none. It follows no link, and overwrites nothing that differs
 /// from a change's `before`. This and `undo` are the only ways in which remit writes to a checkout.
-REMIT_DECL void publish(checkout_place const& where, std::string const& run_id,
+REMIT_DECL void publish(checkout_place const& where, std::string const& run_id, std::size_t call,
                         std::span<file_change const> changes, cancellation const& cancel);
+
+/// What the journal has of a run. It is ahead of the run's events if the run was killed while publishing.
+struct published_so_far {
+  std::map<std::string, file_content> files{}; ///< As the run left them.
+  std::size_t last_call = 0;
+  std::vector<std::string> last_files{};
+};
+
+REMIT_DECL published_so_far published_by(checkout_place const& where, std::string const& run_id);
 
 struct recovery {
   std::string run_id;

@@ -49,6 +49,8 @@ struct transaction_state {
   /// Runs the checks on the draft, and throws unless they pass. Is told whether the approver has allowed
   /// them.
   std::function<void(file_view const&, bool approved)> verify{};
+  cancellation cancel{}; ///< Its author's.
+  std::size_t call = 0;  ///< Which of its author's calls made it, from 1.
   bool checks_approved = false;
   std::vector<file_change> changes{};
   std::string diff{};

@@ -24,6 +24,9 @@ REMIT_DECL std::vector<file_change> net_effect(std::span<file_change const> chan
 /// The view against the base, at or under the path `typed`. Past `limit` bytes it only names files.
 REMIT_DECL std::string diff_against_base(file_view& view, std::string_view typed, std::size_t limit);
 
+/// The paths at which two snapshots differ. Bytes on disk are judged by their stamps.
+REMIT_DECL std::set<std::string> changed_between(file_table const& before, file_table const& after);
+
 /// Lines that were replaced by others, counted from 0.
 struct line_change {
   std::size_t old_start, old_count, new_start, new_count;

@@ -8,10 +8,15 @@
 
 namespace remit::detail {
 
+struct merge_conflict {
+  file_change change;
+  std::string why; ///< With the hunks, if there are any.
+};
+
 /// Merges `changes`, which were made to other files than the view has, into it three ways. Returns the
-/// conflicts, each with its file and hunks; the view is then part-merged, and must be dropped.
-[[nodiscard]] REMIT_DECL std::string merge_changes(file_view& view, std::span<file_change const> changes,
-                                                   std::string const& label);
+/// conflicts; those files are left as they were, and the rest are merged.
+[[nodiscard]] REMIT_DECL std::vector<merge_conflict>
+merge_changes(file_view& view, std::span<file_change const> changes, std::string const& label);
 
 } // namespace remit::detail
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <remit/core/json.hpp>
+#include <remit/core/text.hpp>
+
 #include <algorithm>
 #include <cstddef>
 #include <functional>
@@ -7,6 +10,8 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace remit::detail {
 
@@ -41,6 +46,27 @@ public:
                                                                              : knowledge::none;
   }
 
+  [[nodiscard]] std::vector<std::string> paths() const {
+    std::vector<std::string> all;
+    for (auto const& each : files_) all.push_back(each.first);
+    return all;
+  }
+
+  /// What has been noted since this was last called, for `restore`; null if nothing has.
+  [[nodiscard]] json take_news() {
+    json news;
+    for (auto const& path : std::exchange(news_, {}))
+      if (auto const seen = files_.find(path); seen != files_.end())
+        news[quote_path(path)] = {seen->second.version, seen->second.lines, seen->second.level};
+    return news;
+  }
+
+  /// Another build may hash otherwise, and then knows less, never more.
+  void restore(json const& news) {
+    for (auto const& item : news.items())
+      files_[unquote_path(item.key())] = {item.value().at(0), item.value().at(1), item.value().at(2)};
+  }
+
   /// Files that had bytes that are not UTF-8, which a model knows only as U+FFFD.
   std::set<std::string> had_stray_bytes;
 
@@ -54,12 +80,14 @@ private:
   static std::size_t version_of(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
 
   reading& reading_of(std::string const& path, std::string_view bytes) {
+    news_.insert(path);
     auto& seen = files_[path];
     if (auto const version = version_of(bytes); seen.version != version) seen = {version};
     return seen;
   }
 
   std::map<std::string, reading> files_;
+  std::set<std::string> news_;
 };
 
 } // namespace remit::detail

@@ -9,6 +9,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,12 @@ namespace detail {
 REMIT_DECL std::optional<std::string> relative_inside(std::filesystem::path const& root,
                                                       std::filesystem::path const& path);
 
+/// Enough to tell later, with no list of files, which of them have changed.
+struct repository_mark {
+  std::int64_t time = 0; ///< In nanoseconds since the epoch.
+  std::string tree{};    ///< Of `HEAD`, or of the revision; empty if there is no commit.
+};
+
 struct repository_settings {
   std::filesystem::path place = ".";
   std::optional<std::string> revision{};
@@ -35,6 +42,7 @@ struct repository_settings {
   std::size_t pinned_bytes = 256 * mebibyte;
   std::shared_ptr<remit::capacity> capacity = std::make_shared<remit::capacity>();
   cancellation cancel{};
+  std::optional<repository_mark> run_began{}; ///< If it was before this opening.
 };
 
 /// One run's files: a checkout or a revision, the base to compare it with, and the contents read so far.
@@ -86,7 +94,13 @@ public:
   /// Whether git tracks a file at `path` that this sparse checkout does not have.
   [[nodiscard]] REMIT_DECL bool is_left_out(std::string_view path) const;
 
-  /// Whether the file was written after this repository was opened.
+  /// The moment when this was opened.
+  [[nodiscard]] REMIT_DECL repository_mark mark() const;
+  /// The files of `now` that were written after `then`, and those that have gone of the committed and the
+  /// `known` ones.
+  [[nodiscard]] REMIT_DECL std::set<std::string>
+  changed_since(repository_mark const& then, file_table const& now, std::vector<std::string> known) const;
+  /// Whether the file was written after the run began.
   [[nodiscard]] REMIT_DECL bool is_newer_than_run(file_record const& file) const;
 
   /// Call before `changes` are published. If they touch ignore rules, what is hidden now stays hidden for

@@ -38,6 +38,8 @@ public:
 
   [[nodiscard]] REMIT_DECL file_view narrowed(std::span<std::string const> globs) const;
 
+  /// The base, in the same scope.
+  [[nodiscard]] REMIT_DECL file_view at_base() const;
   /// A copy to edit. If this view follows the disk, the copy looks at it anew.
   [[nodiscard]] REMIT_DECL file_view draft() const;
 

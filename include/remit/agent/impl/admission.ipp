@@ -1,8 +1,9 @@
 #pragma once
 
 #include <remit/agent/impl/agent_state.ipp>
-#include <remit/agent/plan.hpp>
+#include <remit/agent/impl/attempts.ipp>
 #include <remit/plan/waves.hpp>
+#include <remit/tool/foreign_schema.hpp>
 
 namespace remit::detail {
 
@@ -21,35 +22,9 @@ struct admitted_plan {
   file_view snapshot;
 };
 
-/// The plan with a task for each attempt. Those keep `attempts`, to show what they are.
-inline dispatch_plan with_attempts(dispatch_plan plan, std::size_t most) {
-  std::map<std::string, std::vector<std::string>> ids;
-  std::vector<child_task> tasks;
-  for (auto const& task : plan.agents) {
-    auto const count = task.attempts.value_or(1);
-    if (count == 0 || count > most || (count > 1 && tasks.size() + count > most))
-      throw error(cat("agent '", utf8_prefix(task.id, 80),
-                      "': each attempt is a child, and a dispatch has 1 to ", most));
-    if (ids.contains(task.id))
-      throw error(cat("the id '", utf8_prefix(task.id, 80), "' is used twice; give each agent its own"));
-    for (std::size_t number = 1; number <= count; ++number) {
-      tasks.push_back(task);
-      if (count > 1) tasks.back().id += cat('-', number);
-      ids[task.id].push_back(tasks.back().id);
-    }
-  }
-  for (auto& task : tasks)
-    for (auto const& id : std::exchange(task.depends_on, {})) {
-      auto const& all = ids.try_emplace(id, std::vector{id}).first->second;
-      task.depends_on.insert(task.depends_on.end(), all.begin(), all.end());
-    }
-  plan.agents = std::move(tasks);
-  return plan;
-}
-
-inline agent_spec const& role_named(agent_state const& parent, std::string_view name) {
+inline agent_spec const& role_named(agent_spec const& parent, std::string_view name) {
   std::vector<std::string_view> names;
-  for (auto const& child : parent.spec.children) {
+  for (auto const& child : parent.children) {
     if (child.name == name) return *child.spec;
     names.push_back(child.name);
   }
@@ -77,7 +52,14 @@ inline void check_reach(std::span<std::string const> globs, file_view& parent) {
 inline admitted_child admit_child(agent_state const& parent, child_task const& task, file_view& snapshot) {
   if (task.id == "root") throw error("that id is taken by the root; choose another");
   if (trim(task.instruction).empty()) throw error("the instruction is empty");
-  auto const& spec = role_named(parent, task.role);
+  auto const& spec = role_named(parent.spec, task.role);
+  if (auto const used = parent.record.children.find(task.id);
+      used != parent.record.children.end() && parent.run.agents.is_running(*used->second))
+    throw error("a child of that id is still at work; choose another");
+  if (!task.output_schema.is_null()) {
+    if (spec.report) throw error("its role has a report of its own, so it takes no output_schema");
+    check_foreign_schema(task.output_schema, "output_schema");
+  }
   if (task.attempts > 1 && !spec.drafts) throw error("attempts are for a role that edits");
   auto const ceiling = parent.limits.for_child();
   auto const limits = spec.limits(ceiling).lowered_to(ceiling);
@@ -88,13 +70,15 @@ inline admitted_child admit_child(agent_state const& parent, child_task const& t
   return {&spec, limits, steps, snapshot.narrowed(task.allowed_paths)};
 }
 
-/// Checks the plan, takes the snapshot that its children share, and reserves them from the budget.
+/// Checks the plan, and takes the snapshot that its children share.
 inline admitted_plan admit(agent_state const& parent, dispatch_plan const& plan) {
   if (parent.limits.depth == 0 || parent.spec.children.empty())
     throw error("this agent may have no children");
   if (plan.agents.empty() || plan.agents.size() > parent.limits.children)
     throw error(cat("a dispatch has 1 to ", parent.limits.children, " agents, and this one has ",
                     plan.agents.size()));
+  if (plan.background && plan.proposed_transaction)
+    throw error("a background dispatch cannot have a proposed_transaction");
   if (auto const& edits = plan.proposed_transaction;
       edits && (edits->steps.empty() || edits->steps.size() > parent.limits.transaction_steps))
     throw error(cat("proposed_transaction has 1 to ", parent.limits.transaction_steps,
@@ -111,8 +95,39 @@ inline admitted_plan admit(agent_state const& parent, dispatch_plan const& plan)
       throw;
     }
   }
-  parent.run.spent.reserve_children(plan.agents.size());
   return admitted;
+}
+
+inline bool is_allowed(agent_state const& parent, std::function<void()> const& ask) {
+  try {
+    parent.noting_denial("dispatch_subagents", ask);
+    return true;
+  } catch (denied_error const&) {
+    return false;
+  }
+}
+
+/// A child never prompts, so what its policy grants is put to the root's approval before it starts.
+inline void request_grants(agent_state const& parent, agent_spec const& child) {
+  auto& run = parent.run;
+  std::map<std::string_view, json> tools; // by capability
+  for (auto const& each : child.tools)
+    for (auto const& need : each->needs)
+      if (need.needs_approval) tools[need.name][each->spec.name] = each->spec.description;
+  if (child.executes && !run.options.checks.empty())
+    tools[cap::execute::name]["run_check"] = run.check_names();
+  for (auto const& each : tools) {
+    run_state::grant const wanted{&child, each.first};
+    if (child.approval.grant(each.first) && !run.allows(wanted) && is_allowed(parent, [&] {
+          run.gate.obtain({.subject = approval_subject::grant,
+                           .agent = parent.who(),
+                           .capability = std::string(each.first),
+                           .tool = "dispatch_subagents",
+                           .arguments = {{"role", child.role}, {"tools", each.second}},
+                           .cancel = parent.cancel});
+        }))
+      run.allow(wanted);
+  }
 }
 
 } // namespace remit::detail

@@ -7,20 +7,6 @@
 
 namespace remit::detail {
 
-/// A child's whole report as text.
-inline std::string report_text(agent_result const& result) {
-  return result.data.is_null() ? result.summary : cat(result.summary, "\n\ndata: ", dump_json(result.data));
-}
-
-/// What a child changed, and the drafts that it started from.
-struct draft_record {
-  std::string id;
-  std::vector<file_change> changes;
-  std::vector<std::shared_ptr<draft_record const>> under{};
-};
-
-using draft_ptr = std::shared_ptr<draft_record const>;
-
 /// The results as a model reads them. Throws that text unless all passed.
 inline std::string require_passed(std::span<check_result const> results) {
   std::string text;
@@ -33,6 +19,10 @@ inline std::string require_passed(std::span<check_result const> results) {
   return text;
 }
 
+inline void add_remark(agent_result& into, std::string_view remark) {
+  into.error += cat(into.error.empty() ? "" : "; ", remark);
+}
+
 /// One agent at work. Only its own thread touches it.
 struct agent_state {
   run_state& run;
@@ -40,23 +30,59 @@ struct agent_state {
   limit_values limits;
   std::size_t max_steps;
   file_view files;
-  agent_result result;
-  std::map<std::string, std::shared_ptr<agent_result const>>
-      artifacts{};                             ///< The reports that it may read, by id.
-  quota::loan slot{};                          ///< A child's place under the bound on concurrency.
-  std::map<std::string, draft_ptr> children{}; ///< Their drafts, by id; null for one that has none.
-  std::set<draft_ptr> merged{};
+  agent_record& record;
+  cancellation cancel;
+  agent_result& result = record.result;
+  std::size_t last_step = result.steps + std::min(max_steps, limit_values::none - result.steps);
+  quota::loan slot{}; ///< A child's place under the bound on concurrency.
   std::unique_ptr<check_room> room{};
   bool has_unchecked_changes = false;
+  draft_log logged{};
+  std::vector<std::string> dropped{}; ///< Files whose earlier edits could not be carried over.
+  std::vector<std::string> heard{};   ///< The run ids of the children whose reports go into its next message.
 
   [[nodiscard]] agent_identity const& who() const { return result.agent; }
   [[nodiscard]] bool is_root() const { return who().parent_run_id.empty(); }
 
   void emit(std::string type, json data) const { run.events.emit(who(), std::move(type), std::move(data)); }
 
+  [[nodiscard]] std::size_t steps_left() const { return last_step - result.steps; }
+  [[nodiscard]] std::string draft_name() const { return cat(who().run_id, '#', record.spells); }
+
+  /// Throws `stopped_error` if it can take no more turns. A call that waited for children ends so rather than
+  /// report that they were stopped, and is then made again when the run is resumed.
+  void check_alive() const {
+    cancel.check();
+    run.spent.check();
+  }
+
+  /// An agent that waits holds no slot, so its children can always get one.
+  template <class Wait>
+  void without_slot(Wait wait) {
+    bool const had_one = std::exchange(slot, nullptr) != nullptr;
+    wait();
+    if (had_one) slot = run.options.slots->borrow(cancel);
+  }
+
+  /// Throws `error` if it has no such child.
+  [[nodiscard]] agent_record& child_named(std::string const& id) const {
+    if (auto const found = record.children.find(id); found != record.children.end()) return *found->second;
+    std::vector<std::string_view> ids;
+    for (auto const& each : record.children) ids.push_back(each.first);
+    throw error(cat("you have no child '", utf8_prefix(id, 80),
+                    "'; your children are: ", bounded(join(ids, ", "), kibibyte)));
+  }
+
+  /// Records edits to its own draft, so that the draft outlasts the process.
+  void log_edits(std::string type, std::span<file_change const> edits, json data) {
+    if (!run.events.is_heard()) return;
+    data.update({{"files", paths_of(edits)}, {"draft", draft_name()}, {"edits", logged.write(edits)}});
+    emit(std::move(type), std::move(data));
+  }
+
   /// A fresh draft for one call to work on.
   [[nodiscard]] invocation begin_call() const {
-    return {files.draft(), {who(), run.cancel}, run.resources, limits.transaction_steps};
+    return {files.draft(), {who(), cancel}, run.resources, limits.transaction_steps};
   }
 
   /// Runs `action`, and records a denial that comes out of it.
@@ -73,7 +99,12 @@ struct agent_state {
   /// The root asks for each call. A child relies on its standing grant.
   void approve_call(std::string_view capability, std::string const& tool, json const& args) const {
     if (is_root())
-      run.gate.obtain({approval_subject::call, who(), std::string(capability), tool, args});
+      run.gate.obtain({.subject = approval_subject::call,
+                       .agent = who(),
+                       .capability = std::string(capability),
+                       .tool = tool,
+                       .arguments = args,
+                       .cancel = cancel});
     else if (!run.allows({&spec, capability}))
       throw denied_error(denial_cause::approval,
                          cat("'", capability, "' needs approval, which you were not granted"));
@@ -88,7 +119,8 @@ struct agent_state {
     if (!room) room = std::make_unique<check_room>(run.files, run.place.state, run.options.sandbox);
     std::vector<check_result> results;
     for (auto const& name : names) {
-      results.push_back(room->run(*std::ranges::find(run.options.checks, name, &check::name), draft.draft()));
+      results.push_back(
+          room->run(*std::ranges::find(run.options.checks, name, &check::name), draft.draft(), cancel));
       emit("check_finished", encode(results.back()));
     }
     return results;
@@ -112,7 +144,8 @@ struct agent_state {
       }
     };
     return run.gate.propose({who(), std::move(tool), std::move(args), std::move(call.steps),
-                             std::move(call.files), std::move(call.checks), std::move(verify)});
+                             std::move(call.files), std::move(call.checks), std::move(verify), cancel,
+                             record.calls + 1});
   }
 
   [[nodiscard]] std::string changes_note(std::vector<std::string> const& paths) const {
@@ -123,7 +156,7 @@ struct agent_state {
 
   /// Takes a proposal to its end: the checkout if this agent holds `modify`, and otherwise its own draft.
   std::vector<std::string> conclude(transaction<stage::proposed> edits) {
-    auto paths = paths_of(edits.changes());
+    auto const changes = edits.changes();
     try {
       auto guarded = run.gate.guard(std::move(edits));
       files = spec.publishes ? run.gate.commit(run.gate.approve(std::move(guarded)))
@@ -132,30 +165,31 @@ struct agent_state {
       emit("transaction_abandoned", {{"reason", failure.what()}});
       throw;
     }
-    has_unchecked_changes = has_unchecked_changes || !paths.empty();
-    return paths;
+    if (!spec.publishes) log_edits("transaction_committed", changes, {{"published", false}});
+    has_unchecked_changes = has_unchecked_changes || !changes.empty();
+    return paths_of(changes);
+  }
+
+  /// Says which edits it was told to make again, and did not.
+  void remark_on_dropped(agent_result& into) const {
+    auto left = dropped;
+    std::erase_if(left, [&](std::string const& path) { return contains(into.changed_files, path); });
+    if (!left.empty())
+      add_remark(into,
+                 "its earlier edits conflicted with newer ones, and are left out, in " + join(left, ", "));
   }
 
   /// Makes the branch, if branches were asked for. The patch is there in any case.
   void leave_branch(agent_result& into, std::vector<file_change> changes) const {
     if (run.options.branch_prefix.empty() || changes.empty()) return;
     auto name = cat(run.options.branch_prefix, '/', who().run_id, '-', name_of(who().id));
+    if (auto const again = record.spells - (is_root() ? 0 : 1); again > 0) name += cat('-', again + 1);
     try {
       run.files->save_branch(name, std::move(changes), cat("The draft of ", who().id, '\n'));
       into.branch = std::move(name);
     } catch (error const& failure) {
-      into.error += cat(into.error.empty() ? "" : "; ", failure.what());
+      add_remark(into, failure.what());
     }
-  }
-
-  /// The result so far, with the files that it has changed.
-  [[nodiscard]] agent_result report() const {
-    auto all = result;
-    all.role_type = spec.role_type;
-    auto const drafted = files.changes();
-    all.changed_files = spec.publishes ? run.gate.published() : paths_of(drafted);
-    all.patch = to_patch(drafted);
-    return all;
   }
 };
 
@@ -174,10 +208,14 @@ transaction_result outcome_of(Action action) {
 }
 
 inline void announce_end(run_state& run, std::string type, agent_result const& result) {
+  if (!run.events.is_heard()) return;
   run.events.emit(result.agent, std::move(type),
                   {{"status", to_string(result.status)},
                    {"error", result.error},
-                   {"report", report_text(result)},
+                   {"summary", result.summary},
+                   {"data", result.data},
+                   {"checks", encode(result.checks)},
+                   {"cost", result.cost},
                    {"verdict", encode(result.verdict)},
                    {"steps", result.steps},
                    {"usage", result.usage},

@@ -19,7 +19,8 @@ inline std::string system_prompt(agent_state const& self) {
           ? " When you are done, reply with a summary and no tool call."
           : " You work for another agent, who sees only what you pass to yield: end by calling it. "
             "You can make several calls in one step.",
-      self.spec.publishes ? " Edits reach the user's files only if the operator approves them." : "");
+      self.spec.publishes ? " Edits reach the user's files only if the operator approves them." : "",
+      self.spec.reads() ? self.run.notes : "");
 }
 
 inline std::string scope_note(path_scope const& scope) {
@@ -44,8 +45,19 @@ inline json digest(agent_result const& child, std::size_t limit, bool with_diff 
   }
   if (!child.error.empty()) entry["error"] = bounded(child.error, 2 * kibibyte);
   if (!child.data.is_null())
-    entry["data"] = report_text(child).size() <= limit ? child.data : json(cat("[cut; ", advice, ']'));
+    entry["data"] = report_text(child.summary, child.data).size() <= limit ? child.data
+                                                                           : json(cat("[cut; ", advice, ']'));
   return entry;
+}
+
+/// Tells an agent which of its files are no longer as it knew them. Empty if none is.
+inline std::string moved_note(agent_state const& self, std::set<std::string> const& changed) {
+  std::vector<std::string> shown;
+  for (auto const& path : changed)
+    if (self.spec.reads() && self.files.scope().contains(path)) shown.push_back(quote_path(path));
+  if (shown.empty()) return {};
+  return cat("These files have changed since your last turn, so read them again before you rely on them: ",
+             bounded(join(shown, ", "), 8 * kibibyte), '\n');
 }
 
 /// An agent is shown no file that it could not read.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <remit/agent/impl/toolbox.ipp>
-#include <remit/model/model.hpp>
+#include <remit/agent/impl/turns.ipp>
 
 namespace remit::detail {
 
@@ -27,33 +27,66 @@ void settle(agent_result& result, Work work) {
   }
 }
 
+/// What an agent is given as it starts a spell of work.
+struct assignment {
+  std::string task{}; ///< Its instruction, or a follow-up; empty to go on where it was interrupted.
+  std::string note{}; ///< What has happened to its files meanwhile.
+};
+
 /// The agent loop: a model's turn, then its calls, until the agent ends.
 class conversation {
 public:
-  conversation(agent_state& self, toolbox& tools, any_model const& model)
-      : self_(self), tools_(tools), model_(model) {}
+  /// `news` gives what has come in for the agent since its last turn, if anything has.
+  conversation(agent_state& self, toolbox& tools, any_model const& model, std::function<std::string()> news)
+      : self_(self), tools_(tools), news_(std::move(news)), transcript_(self, tools.specs()),
+        turns_(self, transcript_, model, tools.specs()) {}
 
   /// Leaves the outcome in the agent's result.
-  void hold(std::string_view system, std::string_view task) {
+  void hold(std::string_view system, assignment const& work) {
     auto& result = self_.result;
     settle(result, [&] {
-      add({speaker::system, to_utf8(system)});
-      add({speaker::user, to_utf8(task)});
-      while (result.status == agent_status::running) step();
+      if (transcript_.messages().empty()) transcript_.add({speaker::system, to_utf8(system)});
+      pick_up(work.task.empty());
+      tell(work.note);
+      if (!work.task.empty()) transcript_.add_task(work.task);
+      while (result.status == agent_status::running) {
+        self_.check_alive();
+        tell(news_());
+        bool const must_yield = !self_.is_root() && (self_.steps_left() == 1 || reminders_ == max_reminders);
+        react(turns_.take(must_yield ? "yield" : ""));
+      }
     });
     if (result.status != agent_status::completed) result.summary = join(said_, "\n\n");
   }
 
 private:
-  void step() {
-    auto reply = ask();
-    if (!trim(reply.text).empty()) said_.push_back(reply.text);
-    if (reply.cut_short) reply.calls.clear();
-    for (std::size_t at = 0; at < reply.calls.size(); ++at)
-      if (reply.calls[at].id.empty()) reply.calls[at].id = cat("call_", self_.result.steps, '_', at);
-    add({speaker::assistant, reply.text, reply.calls, "", std::move(reply.extra)},
-        {{"usage", reply.usage}, {"cut_short", reply.cut_short}});
+  void tell(std::string_view text) {
+    if (!text.empty() && self_.result.status == agent_status::running)
+      transcript_.add({speaker::user, to_utf8(text)});
+  }
 
+  /// Deals with a last turn that was interrupted. Each of its calls needs a result, whether or not the agent
+  /// `goes_on` with it.
+  void pick_up(bool goes_on) {
+    auto const& messages = transcript_.messages();
+    auto const last = std::ranges::find_if(messages.rbegin(), messages.rend(),
+                                           [](message const& entry) { return entry.from != speaker::tool; });
+    if (last->from != speaker::assistant) return;
+    auto const answered = static_cast<std::size_t>(last - messages.rbegin());
+    model_reply reply{last->text, last->calls, {}, self_.record.interrupted.cut_short};
+    if (reply.calls.empty() && goes_on) return react(reply);
+
+    for (std::size_t at = 0; at < reply.calls.size(); ++at) {
+      auto const& call = reply.calls[at];
+      if (at >= answered)
+        transcript_.add({speaker::tool, tools_.answer_again(call, at == answered, goes_on), {}, call.id});
+      else if (goes_on && call.name == "yield")
+        tools_.answer(call); // Its report was taken, but its end was not recorded.
+    }
+  }
+
+  void react(model_reply const& reply) {
+    if (!trim(reply.text).empty()) said_.push_back(reply.text);
     std::string nudge;
     if (reply.cut_short) {
       unfinished_ += reply.text;
@@ -64,18 +97,18 @@ private:
     } else if (self_.is_root()) {
       self_.result.summary = std::exchange(unfinished_, {}) + reply.text;
       nudge = end_root();
-    } else if (reminders_++ == max_reminders || steps_left() == 0) {
+    } else if (reminders_++ == max_reminders || self_.steps_left() == 0) {
       end(agent_status::incomplete, "it never called yield");
     } else {
       nudge = "Nobody has your findings yet. Call yield with all of them, or go on with your tools.\n";
     }
 
-    if (steps_left() == 0)
+    if (self_.steps_left() == 0)
       end(agent_status::step_limit, cat("it did not finish within ", self_.max_steps, " steps"));
-    if (steps_left() == 1)
+    if (self_.steps_left() == 1)
       nudge += self_.is_root() ? "This is your last step. Call no tool, and say what is done and what is not."
                                : "This is your last step. Call yield now, with what you have.";
-    if (self_.result.status == agent_status::running && !nudge.empty()) add({speaker::user, nudge});
+    tell(nudge);
   }
 
   /// Runs every check on what the root has changed. Returns the failures, if it is to have another try.
@@ -96,26 +129,13 @@ private:
       require_passed(checks);
       end(agent_status::completed, std::move(note));
     } catch (error const& failures) {
-      if (is_new && steps_left() > 0)
+      if (is_new && self_.steps_left() > 0)
         return cat("You are not done:\n", failures.what(), "Mend this, or say why you cannot.\n");
       end(agent_status::failed,
           cat("the checks fail on what was ", self_.spec.publishes ? "published" : "drafted", ":\n",
               bounded(failures.what(), 4 * kibibyte)));
     }
     return {};
-  }
-
-  model_reply ask() {
-    auto& run = self_.run;
-    run.cancel.check();
-    run.spent.reserve_request();
-    auto const in_flight = run.options.capacity->requests.borrow(run.cancel);
-    ++self_.result.steps;
-    auto reply = model_.complete({self_.who(), messages_, tools_.specs(), run.cancel});
-    self_.result.usage += reply.usage;
-    run.spent.add(reply.usage);
-    reply.text = to_utf8(reply.text);
-    return reply;
   }
 
   /// Every call gets a result, even one that is not run.
@@ -131,7 +151,7 @@ private:
         text = cat("error: not run; make at most ", max_calls_per_turn, " calls in one turn");
       else
         text = tools_.answer(call);
-      add({speaker::tool, std::move(text), {}, call.id});
+      transcript_.add({speaker::tool, std::move(text), {}, call.id});
     }
   }
 
@@ -148,8 +168,6 @@ private:
     return repeats_ >= max_repeats;
   }
 
-  [[nodiscard]] std::size_t steps_left() const { return self_.max_steps - self_.result.steps; }
-
   /// The first ending stands.
   void end(agent_status status, std::string why) {
     if (self_.result.status != agent_status::running) return;
@@ -157,21 +175,11 @@ private:
     self_.result.error = std::move(why);
   }
 
-  /// `data` is what else the event says.
-  void add(message next, json data = {}) {
-    data["from"] = to_string(next.from);
-    data["text"] = next.text;
-    for (auto const& call : next.calls)
-      data["calls"].push_back({{"id", call.id}, {"name", call.name}, {"arguments", call.arguments}});
-    if (next.from == speaker::tool) data["call_id"] = next.call_id;
-    self_.emit("message", std::move(data));
-    messages_.push_back(std::move(next));
-  }
-
   agent_state& self_;
   toolbox& tools_;
-  any_model const& model_;
-  std::vector<message> messages_;
+  std::function<std::string()> news_;
+  transcript transcript_;
+  turn_taker turns_;
   std::vector<std::string> said_;
   std::string unfinished_; ///< The text of replies that were cut short, which the next one continues.
   std::size_t reminders_ = 0;

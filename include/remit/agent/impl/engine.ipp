@@ -1,7 +1,8 @@
 #pragma once
 
 #include <remit/agent/engine.hpp>
-#include <remit/agent/impl/dispatch.ipp>
+#include <remit/agent/impl/equipment.ipp>
+#include <remit/agent/impl/resumption.ipp>
 
 namespace remit::detail {
 
@@ -9,24 +10,63 @@ struct engine::state {
   /// What events, hooks and approvals call a transaction that a program makes itself.
   static constexpr char const* tool = "transaction";
 
-  state(spec_ptr team, run_options options, resource_map resources)
-      : spec(std::move(team)), run(*spec, std::move(options), std::move(resources)),
+  state(spec_ptr team, run_options options, resource_map resources, past_run past = {})
+      : spec(std::move(team)), is_resumed(!past.records.empty()),
+        run(*spec, std::move(options), std::move(resources), std::move(past)),
         root{run,
              *spec,
              spec->limits(default_limits).lowered_to(run.options.limits),
              run.options.budget.root_steps,
              first_view(),
-             {{"root", std::string(spec->role), run.id}}} {
-    json data{{"format", event_format}, {"role", spec->role}, {"instruction", run.options.instruction}};
-    // A run with a fixed id is a test, whose events must not depend on where it ran.
-    if (run.options.determinism.run_id.empty()) data["repository"] = quote_path(run.files->root().native());
-    root.emit("run_started", std::move(data));
+             run.agents.root(),
+             run.cancel} {
+    auto const& given = run.options;
+    json data{{"format", event_format},
+              {"role", spec->role},
+              {"instruction", given.instruction},
+              {"allow", given.allow},
+              {"revision", encode(given.revision)},
+              {"base", given.base},
+              {"metadata", given.metadata}};
+    // A run with a fixed id is a test, whose events must not depend on where and when it ran.
+    if (auto const mark = run.files->mark(); given.determinism.run_id.empty())
+      data.update({{"repository", quote_path(run.files->root().native())},
+                   {"mark", {{"time", mark.time}, {"tree", mark.tree}}}});
+    root.record.spells += is_resumed ? 1 : 0;
+    root.result.role_type = spec->role_type;
+    root.emit(is_resumed ? "run_resumed" : "run_started", std::move(data));
     if (auto const& found = run.recovered)
       root.emit("recovered", {{"of", found->run_id}, {"files", found->files}, {"finished", found->finished}});
+    if (is_resumed) moved = restore_root(root);
   }
 
-  [[nodiscard]] run_result result(agent_result const& report) const {
-    auto all = run.result(report);
+  /// Lets the model drive the root. A run that had completed needs a `task` to go on.
+  run_result drive(any_model const& model, std::string task) {
+    if (root.record.tasks.empty()) task += scope_note(root.files.scope());
+    if (auto& so_far = root.result; so_far.status != agent_status::completed || !task.empty()) {
+      if (so_far.status == agent_status::completed) so_far.checks.clear();
+      so_far.status = agent_status::running;
+      so_far.error = so_far.summary = "";
+      settle(so_far, [&] { run_agent(root, model, {std::move(task), moved}); });
+    }
+    auto last = report();
+    root.remark_on_dropped(last);
+    root.leave_branch(last, root.files.changes());
+    announce_end(run, "run_finished", last);
+    return result(last);
+  }
+
+  /// The root's result so far, with the files that it has changed.
+  [[nodiscard]] agent_result report() const {
+    auto all = root.result;
+    auto const drafted = root.files.changes();
+    all.changed_files = spec->publishes ? run.gate.published() : paths_of(drafted);
+    all.patch = to_patch(drafted);
+    return all;
+  }
+
+  [[nodiscard]] run_result result(agent_result const& of_root) const {
+    auto all = run.result(of_root);
     all.draft = root.files.changes();
     return all;
   }
@@ -37,8 +77,10 @@ struct engine::state {
   }
 
   spec_ptr spec;
+  bool is_resumed;
   run_state run;
   agent_state root;
+  std::string moved; ///< What to tell a resumed root about its files.
 };
 
 REMIT_DECL engine::engine(spec_ptr root, run_options options, resource_map resources)
@@ -49,21 +91,28 @@ REMIT_DECL engine& engine::operator=(engine&&) noexcept = default;
 REMIT_DECL engine::~engine() = default;
 
 REMIT_DECL run_result engine::run(spec_ptr root, any_model const& model, run_options options,
-                                  resource_map resources) {
+                                  resource_map resources, run_history* history) {
   std::optional<state> opened;
   agent_result opening;
+  auto task = trim(options.instruction).empty() ? "" : options.instruction;
   settle(opening, [&] {
-    if (trim(options.instruction).empty()) throw error("the instruction is empty");
-    opened.emplace(std::move(root), std::move(options), std::move(resources));
+    past_run past;
+    if (history != nullptr) {
+      past = std::move(*history).take();
+      keep_to_same_files(options, past);
+      if (past.records.front().tasks.empty()) task = cat(past.instruction, task.empty() ? "" : "\n\n", task);
+    } else if (task.empty()) {
+      throw error("the instruction is empty");
+    }
+    opened.emplace(std::move(root), std::move(options), std::move(resources), std::move(past));
   });
-  if (!opened) return {opening.status, opening.error};
+  return opened ? opened->drive(model, std::move(task)) : run_result{opening.status, opening.error};
+}
 
-  auto& self = opened->root;
-  run_agent(self, model, self.run.options.instruction + scope_note(self.files.scope()));
-  auto report = self.report();
-  self.leave_branch(report, self.files.changes());
-  announce_end(self.run, "run_finished", report);
-  return opened->result(report);
+REMIT_DECL agent_result engine::message(any_model const& model, std::string const& id,
+                                        std::string const& text) {
+  if (trim(text).empty()) throw error("the message is empty");
+  return revive(state_->root, model, state_->root.child_named(id), text);
 }
 
 REMIT_DECL dispatch_result engine::dispatch(any_model const& model, dispatch_plan const& plan,
@@ -72,6 +121,8 @@ REMIT_DECL dispatch_result engine::dispatch(any_model const& model, dispatch_pla
   return root.noting_denial("dispatch_subagents", [&] {
     if (plan.proposed_transaction && !root.spec.drafts)
       throw denied_error(denial_cause::authority, "a proposed transaction needs cap::read and cap::draft");
+    if (plan.background)
+      throw error("only a model dispatches in the background; a program has its own threads");
     return dispatcher(root, model, plan, std::move(instruct)).run();
   });
 }
@@ -95,7 +146,8 @@ REMIT_DECL transaction_result engine::merge(std::vector<std::string> const& ids)
 
 REMIT_DECL transaction_result engine::apply(std::vector<file_change> const& changes) {
   return transact([&](invocation& call) {
-    merge_drafts(call, std::array{std::make_shared<draft_record const>(draft_record{"the patch", changes})});
+    merge_drafts(call,
+                 std::array{std::make_shared<draft_record const>(draft_record{"the patch", "", changes})});
     call.checks = state_->run.check_names();
   });
 }
@@ -120,6 +172,6 @@ REMIT_DECL void engine::commit(transaction<stage::approved> edits) {
       state_->root.noting_denial(state::tool, [&] { return state_->run.gate.commit(std::move(edits)); });
 }
 
-REMIT_DECL run_result engine::result() const { return state_->result(state_->root.report()); }
+REMIT_DECL run_result engine::result() const { return state_->result(state_->report()); }
 
 } // namespace remit::detail

@@ -18,7 +18,8 @@ json sorted_names(Items const& items) {
 inline json describe_tools(agent_spec const& spec, bool is_root) {
   auto tools = json::object();
   for (auto const& tool : spec.tools) tools[tool->spec.name] = sorted_names(tool->needs);
-  if (!spec.children.empty()) tools["dispatch_subagents"] = {cap::dispatch::name};
+  for (auto const* const name : {"dispatch_subagents", "wait_agents", "message_agent", "cancel_agent"})
+    if (!spec.children.empty()) tools[name] = {cap::dispatch::name};
   if (spec.merges()) tools["merge_drafts"] = {cap::draft::name, cap::read::name};
   if (spec.executes) tools["run_check"] = {cap::execute::name};
   if (!is_root) tools["yield"] = json::array();

@@ -16,6 +16,8 @@ struct yield_args {
 inline void add_yield(toolbox& tools, agent_state& self) {
   auto schema = schema_of<yield_args>();
   if (self.spec.report) (schema["data"] = *self.spec.report).name = "data";
+  if (auto const& asked = self.record.task.output_schema; !asked.is_null())
+    schema["data"] = {.name = "data", .foreign = asked};
   if (self.spec.reviews)
     schema["verdict"].required = true;
   else
@@ -40,9 +42,13 @@ inline void add_yield(toolbox& tools, agent_state& self) {
             });
 }
 
-/// What other agents may know of a child whose role lifts labels: nothing that it could choose the words of.
-inline agent_result without_text(agent_result const& result) {
-  return {.agent = result.agent, .status = result.status, .data = result.data, .verdict = result.verdict};
+/// Other agents get nothing of a child whose role lifts labels that it could choose the words of.
+inline outcome_ptr outcome_for_others(agent_record const& child, agent_spec const& spec) {
+  auto const& result = child.result;
+  if (spec.seal == nullptr) return std::make_shared<outcome const>(outcome{result, child.draft});
+  return std::make_shared<outcome const>(outcome{
+      {.agent = result.agent, .status = result.status, .data = result.data, .verdict = result.verdict},
+      nullptr});
 }
 
 struct artifact_args {
@@ -52,11 +58,15 @@ struct artifact_args {
 };
 
 inline std::string read_artifact(agent_state const& self, artifact_args const& args) {
-  auto const found = self.artifacts.find(args.id);
-  if (found == self.artifacts.end())
+  outcome_ptr found;
+  for (auto const* const each : self.record.dependencies)
+    if (each->task.id == args.id) found = self.run.agents.latest(*each);
+  if (auto const child = self.record.children.find(args.id); child != self.record.children.end())
+    found = self.run.agents.latest(*child->second);
+  if (!found)
     throw error(cat("there is no report from '", utf8_prefix(args.id, 80),
-                    "'; give the id of a child that you started or depend on"));
-  auto const whole = report_text(*found->second);
+                    "'; give the id of a child that has ended, and that you started or depend on"));
+  auto const whole = report_text(found->told.summary, found->told.data);
   std::string_view const report = whole;
   if (args.offset > report.size())
     throw error(cat("offset is past the end; the report has ", report.size(), " bytes"));

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <remit/agent/impl/parking.ipp>
+#include <remit/agent/impl/project_notes.ipp>
+#include <remit/agent/impl/spending.ipp>
 #include <remit/agent/options.hpp>
 #include <remit/agent/result.hpp>
 #include <remit/agent/spec.hpp>
@@ -7,60 +10,18 @@
 #include <remit/transaction/gatekeeper.hpp>
 #include <remit/transaction/state_folder.hpp>
 
-#include <atomic>
 #include <set>
 
 namespace remit::detail {
 
-/// Counts a run's spending against its budget. What can be reserved is, so that concurrent children cannot
-/// overshoot; tokens are known only afterwards.
-class spending {
-public:
-  explicit spending(run_budget const& budget) : budget_(budget) {}
-
-  void reserve_children(std::size_t count) {
-    std::scoped_lock const lock(mutex_);
-    if (count > budget_.agents - children_)
-      throw error(cat("this run may start ", budget_.agents, " children in all, and has ",
-                      budget_.agents - children_, " left"));
-    children_ += count;
-  }
-
-  void reserve_request() {
-    std::scoped_lock const lock(mutex_);
-    if (requests_ >= budget_.requests)
-      throw stopped_error(stop_cause::budget,
-                          cat("the run has made its ", budget_.requests, " model requests"));
-    if (usage_.input_tokens + usage_.output_tokens >= budget_.tokens)
-      throw stopped_error(stop_cause::budget, cat("the run has used its ", budget_.tokens, " tokens"));
-    ++requests_;
-  }
-
-  void add(token_usage const& more) {
-    std::scoped_lock const lock(mutex_);
-    usage_ += more;
-  }
-
-  [[nodiscard]] token_usage usage() const {
-    std::scoped_lock const lock(mutex_);
-    return usage_;
-  }
-
-private:
-  run_budget budget_;
-  mutable std::mutex mutex_;
-  std::size_t children_ = 0;
-  std::size_t requests_ = 0;
-  token_usage usage_;
+/// For a `std::stop_callback` that passes a stop on.
+struct stopper {
+  std::stop_source source;
+  void operator()() const { std::stop_source(source).request_stop(); }
 };
 
 /// What all the agents of one run share. Thread-safe.
 class run_state {
-  struct stopper {
-    std::stop_source source;
-    void operator()() const { std::stop_source(source).request_stop(); }
-  };
-
   static run_options checked(run_options given, agent_spec const& root) {
     auto const most = root.whole_run;
     if (!given.checks.empty() && (!root.executes || given.revision))
@@ -79,7 +40,15 @@ class run_state {
                  0U))
       throw error("the limits on children, steps and concurrency must be at least 1");
     if (!given.capacity) given.capacity = std::make_shared<capacity>();
+    if (!given.slots) given.slots = std::make_shared<quota>(given.budget.concurrent);
     return given;
+  }
+
+  static std::deque<agent_record> first_record(agent_spec const& root, std::string const& fixed_id) {
+    std::deque<agent_record> records(1);
+    records.front().result.agent = {"root", std::string(root.role),
+                                    fixed_id.empty() ? random_name() : fixed_id};
+    return records;
   }
 
   [[nodiscard]] cancellation::clock::time_point deadline() const {
@@ -96,9 +65,13 @@ class run_state {
   }
 
 public:
-  run_state(agent_spec const& root, run_options given, resource_map bound)
+  /// `past` is empty for a new run.
+  run_state(agent_spec const& root, run_options given, resource_map bound, past_run past)
       : options(checked(std::move(given), root)), resources(std::move(bound)),
+        agents(past.records.empty() ? first_record(root, options.determinism.run_id)
+                                    : std::move(past.records)),
         cancel{stop.get_token(), deadline()},
+        events(options.listeners, options.determinism.clock, stop, past.next_seq),
         files(std::make_shared<repository>(
             repository_settings{.place = options.repository,
                                 .revision = options.revision,
@@ -107,9 +80,11 @@ public:
                                 .closed = options.hide,
                                 .on_open = [this](auto const& top) { return put_in_order(top); },
                                 .capacity = options.capacity,
-                                .cancel = cancel})),
+                                .cancel = cancel,
+                                .run_began = agents.root().mark})),
         gate(*files, {root.approval, options.approver, options.hooks, options.guards, place, id}, events,
-             stop) {}
+             stop),
+        spent(options.budget, root.whole_run.agents) {}
 
   [[nodiscard]] std::vector<std::string> check_names() const {
     std::vector<std::string> names;
@@ -117,18 +92,11 @@ public:
     return names;
   }
 
-  std::string next_run_id() { return cat(id, '-', ++children_named_); }
-
   void record(denial denied) {
     events.emit(denied.agent, "denied",
                 {{"tool", denied.tool}, {"cause", to_string(denied.cause)}, {"reason", denied.reason}});
     std::scoped_lock const lock(mutex_);
     denials_.push_back(std::move(denied));
-  }
-
-  void record(std::span<agent_result const> finished) {
-    std::scoped_lock const lock(mutex_);
-    children_.insert(children_.end(), finished.begin(), finished.end());
   }
 
   /// Standing grants that the root's approval has allowed, by the child's kind and the capability.
@@ -144,37 +112,39 @@ public:
     return grants_.contains(wanted);
   }
 
+  /// Only while no agent is at work.
   [[nodiscard]] run_result result(agent_result const& root) const {
-    run_result all{root.status, root.error,    root.summary, gate.published(),
-                   root.patch,  spent.usage(), {root}};
+    run_result all{root.status, root.error, root.summary, gate.published(), root.patch, {}, {}, denials_};
+    for (auto const& each : agents.all()) {
+      all.agents.push_back(all.agents.empty() ? root : each.result);
+      all.usage += each.result.usage;
+      all.cost += each.result.cost;
+    }
     if (auto failure = events.failure()) {
       all.status = agent_status::failed;
       all.error = std::move(*failure);
     }
-    std::scoped_lock const lock(mutex_);
-    all.agents.insert(all.agents.end(), children_.begin(), children_.end());
-    all.denials = denials_;
     return all;
   }
 
   run_options const options;
   resource_map const resources;
-  std::string const id = options.determinism.run_id.empty() ? random_name() : options.determinism.run_id;
+  family agents;
+  std::string const id = agents.root().result.agent.run_id;
   std::stop_source stop;
   std::stop_callback<stopper> const stop_with_caller{options.stop, stopper{stop}};
   cancellation const cancel;
-  event_stream events{options.listeners, options.determinism.clock, stop};
+  event_stream events;
   checkout_place place;
   std::optional<recovery> recovered;
   std::shared_ptr<repository> const files;
   gatekeeper gate;
-  spending spent{options.budget};
-  quota slots{options.budget.concurrent};
+  spending spent;
+  parking_lot parked{options.idle_bytes, state_folder(files->root(), options.state_home), events};
+  std::string const notes = project_notes(files, options);
 
 private:
-  std::atomic<std::size_t> children_named_ = 0;
   mutable std::mutex mutex_;
-  std::vector<agent_result> children_;
   std::vector<denial> denials_;
   std::set<grant> grants_;
 };

@@ -8,8 +8,9 @@ REMIT_DECL void agent_spec::add(tool_list const& more) {
   for (auto const& tool : more) {
     if (contains(tools, tool)) continue;
     auto const& name = tool->spec.name;
-    if (name == "yield" || name == "dispatch_subagents" || name == "read_artifact" || name == "run_check" ||
-        name == "merge_drafts")
+    if (contains(std::array{"yield", "dispatch_subagents", "read_artifact", "run_check", "merge_drafts",
+                            "wait_agents", "message_agent", "cancel_agent"},
+                 name))
       throw error(cat("the tool name '", name, "' is remit's own; choose another"));
     if (std::ranges::any_of(tools, [&](auto const& other) { return other->spec.name == name; }))
       throw error(cat("the ", role, " has two tools named '", name, "'"));

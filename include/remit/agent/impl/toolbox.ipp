@@ -42,6 +42,22 @@ public:
     }
   }
 
+  /// The same for a call that an interruption left with no result. Nothing is done twice: the first such call
+  /// `may_have_run`, and unless the agent `goes_on`, none is run at all.
+  std::string answer_again(tool_call const& call, bool may_have_run, bool goes_on) {
+    auto const& past = self_.record.interrupted;
+    if (past.changed && !(past.dispatch && goes_on)) return "done" + self_.changes_note(*past.changed);
+    bool const acts_outside = std::ranges::any_of(self_.spec.tools, [&](auto const& tool) {
+      return tool->spec.name == call.name &&
+             std::ranges::any_of(tool->needs, [](capability_facts const& need) {
+               return !contains(std::array{cap::read::name, cap::draft::name, cap::modify::name}, need.name);
+             });
+    });
+    if (may_have_run && acts_outside && !past.unapproved)
+      return "error: the run was interrupted during this call, which may or may not have taken effect";
+    return goes_on ? answer(call) : "error: the run was interrupted before this call was done";
+  }
+
   /// Models send nothing at all for a tool with no arguments.
   static json arguments_of(tool_call const& call) {
     return trim(call.arguments).empty() ? json::object() : parse_json(call.arguments);
@@ -54,7 +70,7 @@ private:
   };
 
   std::string perform(tool_call const& call) {
-    self_.run.cancel.check();
+    self_.cancel.check();
     auto const found = std::ranges::find(specs_, call.name, &tool_spec::name);
     if (found == specs_.end()) {
       std::vector<std::string_view> names;
@@ -67,7 +83,7 @@ private:
     tool.schema->check(args);
     if (!self_.run.options.hooks.empty()) {
       hooked_ = with_real_path(call.name, args);
-      self_.run.gate.run_hooks(self_.who(), call.name, hooked_);
+      self_.run.gate.run_hooks(self_.who(), call.name, hooked_, self_.cancel);
     }
     return tool.run(args);
   }

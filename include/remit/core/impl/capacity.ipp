@@ -12,21 +12,27 @@ namespace remit {
 
 REMIT_DECL void quota::repayment::operator()(quota* lender) const {
   std::scoped_lock const lock(lender->mutex_);
-  lender->free_ += amount;
+  lender->lent_ -= amount;
   lender->repaid_.notify_all();
+}
+
+REMIT_DECL void quota::resize(std::size_t total) {
+  std::scoped_lock const lock(mutex_);
+  total_ = total;
+  repaid_.notify_all();
 }
 
 REMIT_DECL quota::loan quota::try_borrow(std::size_t amount) {
   std::scoped_lock const lock(mutex_);
-  if (free_ < amount) return {};
-  free_ -= amount;
+  if (lent_ > total_ || total_ - lent_ < amount) return {};
+  lent_ += amount;
   return {this, repayment{amount}};
 }
 
 REMIT_DECL quota::loan quota::borrow(cancellation const& cancel) {
   std::unique_lock lock(mutex_);
-  cancel.wait(repaid_, lock, [this] { return free_ > 0; });
-  --free_;
+  cancel.wait(repaid_, lock, [this] { return lent_ < total_; });
+  ++lent_;
   return {this, repayment{1}};
 }
 

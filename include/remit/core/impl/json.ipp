@@ -9,10 +9,10 @@ namespace remit {
 namespace detail {
 
 /// Counts brackets before parsing, because the parser's own callback takes quadratic time on long lists.
-inline bool nests_too_deeply(std::string_view text) {
+inline bool nests_too_deeply(std::string_view text, int max_depth) {
   int depth = 0;
   bool quoted = false;
-  for (std::size_t at = 0; at < text.size() && depth <= max_json_depth; ++at) {
+  for (std::size_t at = 0; at < text.size() && depth <= max_depth; ++at) {
     switch (text[at]) {
     case '\\': ++at; break;
     case '"': quoted = !quoted; break;
@@ -23,14 +23,14 @@ inline bool nests_too_deeply(std::string_view text) {
     default: break;
     }
   }
-  return depth > max_json_depth;
+  return depth > max_depth;
 }
 
 } // namespace detail
 
-REMIT_DECL json parse_json(std::string_view text) {
-  if (detail::nests_too_deeply(text))
-    throw error(detail::cat("the JSON nests deeper than ", max_json_depth, " levels"));
+REMIT_DECL json parse_json(std::string_view text, int max_depth) {
+  if (detail::nests_too_deeply(text, max_depth))
+    throw error(detail::cat("the JSON nests deeper than ", max_depth, " levels"));
   try {
     return json::parse(text);
   } catch (json::exception const& failure) {

@@ -5,48 +5,31 @@
 #include <remit/core/text.hpp>
 #include <remit/testing/replay_model.hpp>
 
-#include <fstream>
-
 namespace remit::testing {
 
 REMIT_DECL replay_model::replay_model(std::filesystem::path const& run_directory, divergence policy)
     : policy_(policy) {
   auto const path = run_directory / "events.jsonl";
-  std::ifstream log(path, std::ios::binary);
-  if (!log) throw error("cannot read " + path.string());
-  std::string line;
-  for (std::size_t number = 1; std::getline(log, line); ++number) {
-    if (detail::trim(line).empty() || (log.eof() && !json::accept(line))) continue;
-    try {
-      add(parse_json(line));
-    } catch (std::exception const& failure) {
-      throw error(detail::cat(path.string(), ", line ", number, ": ", bounded(failure.what(), 300)));
-    }
-  }
+  read_events(path, [this](event const& happened) { add(happened); });
   if (recordings_.empty()) throw error(path.string() + " has no conversation in it");
 }
 
-REMIT_DECL void replay_model::add(json const& happened) {
-  auto const& type = happened.at("type");
-  auto const& data = happened.at("data");
-  auto const run_id = happened.at("run_id").get<std::string>();
+REMIT_DECL void replay_model::add(event const& happened) {
+  auto const& [seq, time, type, agent, data] = happened;
   if (type == "run_started") {
-    if (data.at("format") != event_format) throw error("this version of remit cannot read that format");
     instruction_ = data.at("instruction").get<std::string>();
   } else if (type == "agent_finished" || type == "run_finished") {
-    if (recordings_.contains(run_id)) recordings_[run_id].ending = data;
+    if (recordings_.contains(agent.run_id)) recordings_[agent.run_id].ending = data;
   } else if (type == "message") {
-    auto& [texts, replies, ending] = recordings_[run_id];
-    if (texts.empty()) unplayed_[happened.at("agent").get<std::string>()].push_back(run_id);
-    texts.push_back(data.at("text").get<std::string>());
-    if (data.at("from") != "assistant") return;
-    auto& reply = replies[texts.size() - 1];
-    reply = {.text = texts.back(),
-             .usage = data.at("usage").get<token_usage>(),
-             .cut_short = data.at("cut_short").get<bool>()};
-    for (auto const& call : data.value("calls", json::array()))
-      reply.calls.push_back({call.at("id").get<std::string>(), call.at("name").get<std::string>(),
-                             call.at("arguments").get<std::string>()});
+    auto& [texts, replies, ending] = recordings_[agent.run_id];
+    if (texts.empty()) unplayed_[agent.id].push_back(agent.run_id);
+    auto entry = data.get<message>();
+    texts.push_back(entry.text);
+    if (entry.from == speaker::assistant)
+      replies[texts.size() - 1] = {std::move(entry.text), std::move(entry.calls),
+                                   data.at("estimated") == true ? token_usage{}
+                                                                : data.at("usage").get<token_usage>(),
+                                   data.at("cut_short"), std::move(entry.extra)};
   }
 }
 

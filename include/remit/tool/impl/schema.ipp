@@ -3,6 +3,7 @@
 #include <remit/core/error.hpp>
 #include <remit/core/strings.hpp>
 #include <remit/core/text.hpp>
+#include <remit/tool/foreign_schema.hpp>
 #include <remit/tool/schema.hpp>
 
 #include <array>
@@ -75,6 +76,7 @@ inline void check_fields(json_schema const& schema, json const& value, std::stri
 
 REMIT_DECL std::string json_schema::text() const {
   using detail::cat;
+  if (!foreign.is_null()) return dump_json(foreign);
   std::vector<std::string> parts;
   if (type != kind::any) parts.push_back(cat(R"("type":")", detail::type_name(type), '"'));
   if (!description.empty()) parts.push_back(R"("description":)" + dump_json(description));
@@ -99,6 +101,7 @@ REMIT_DECL std::string json_schema::text() const {
 REMIT_DECL void json_schema::check(json const& value, std::string const& place) const {
   using detail::cat;
   if (value.is_null() && !required) return;
+  if (!foreign.is_null()) return detail::check_against(foreign, value, place);
   if (auto const wanted = detail::misfit(*this, value); !wanted.empty())
     throw error(cat(place.empty() ? "the arguments" : cat("'", place, "'"), " must be ", wanted, ", not ",
                     utf8_prefix(dump_json(value), 80)));

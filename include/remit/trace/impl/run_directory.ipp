@@ -3,8 +3,8 @@
 #include <remit/core/posix.hpp>
 #include <remit/core/random.hpp>
 #include <remit/trace/run_directory.hpp>
-#include <remit/transaction/impl/journal.ipp>
-#include <remit/workspace/diff.hpp>
+#include <remit/transaction/state_folder.hpp>
+#include <remit/workspace/impl/disk.ipp>
 #include <remit/workspace/repository.hpp>
 
 #include <fstream>
@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 namespace remit {
@@ -23,32 +24,78 @@ inline descriptor open_private(std::filesystem::path const& path, int flags = 0)
   return file;
 }
 
+inline std::filesystem::path log_in(std::filesystem::path const& folder) {
+  std::error_code unknown;
+  auto log = std::filesystem::absolute(folder) / "events.jsonl";
+  if (!std::filesystem::is_regular_file(log, unknown) || std::filesystem::is_empty(log, unknown))
+    throw error(folder.string() + " is not a run directory");
+  return log;
+}
+
 class run_recorder {
 public:
   explicit run_recorder(std::filesystem::path top) : top_(std::move(top)) {}
 
+  /// Takes over a log, and hands each of its events to `listener`.
+  void reopen(event_listener const& listener) {
+    open_log(0);
+    auto const path = top_ / "events.jsonl";
+    auto const size = read_events(path, [&](event const& happened) {
+      listener(happened);
+      if (has_files(happened)) folder_of(happened.agent, false);
+    });
+    // The last line may be torn, or lack only its newline.
+    std::filesystem::resize_file(path, size);
+    std::ifstream file(path, std::ios::binary);
+    if (size > 0 && file.seekg(-1, std::ios::end).get() != '\n') write_all(log_.get(), "\n", "events.jsonl");
+  }
+
   void record(event const& happened) {
+    auto const& data = happened.data;
     if (!log_) {
       make_private_folder(top_);
       if (::chmod(top_.c_str(), 0700) != 0) throw_errno("cannot make ", top_.string(), " private");
-      log_ = open_private(top_ / "events.jsonl", O_EXCL);
-      if (happened.data.contains("repository"))
-        mark_latest(unquote_path(happened.data["repository"].get<std::string>()));
+      open_log(O_EXCL);
     }
+    if (data.contains("repository")) mark_latest(unquote_path(data["repository"].get<std::string>()));
     auto const line = to_json_line(happened) + '\n';
     write_all(log_.get(), line, "events.jsonl");
 
-    bool const is_child = !happened.agent.parent_run_id.empty();
-    if (is_child && happened.type == "message") append(happened.agent, "transcript.jsonl", line);
-    if (happened.type != "agent_finished" && happened.type != "run_finished") return;
-    auto const text = [&](char const* field) -> auto const& {
-      return happened.data.at(field).get_ref<std::string const&>();
-    };
-    append(happened.agent, "report.md", text("report"));
-    if (!text("patch").empty()) append(happened.agent, "changes.patch", text("patch"));
+    if (!has_files(happened)) return;
+    auto const& folder = folder_of(happened.agent, true);
+    if (happened.type.ends_with("_finished")) {
+      write_to(folder / "report.md", report_text(data.at("summary"), data.at("data")), O_TRUNC);
+      keep_patch(folder, data.at("patch").get_ref<std::string const&>());
+    } else if (folder != top_) {
+      write_to(folder / "transcript.jsonl", line);
+    }
+    if (happened.type == "run_finished") log_ = {};
   }
 
 private:
+  static bool has_files(event const& happened) {
+    return contains(std::array{"message", "compacted", "agent_finished", "run_finished"}, happened.type);
+  }
+
+  /// The lock lasts as long as the run does, however that ends.
+  void open_log(int flags) {
+    log_ = open_private(top_ / "events.jsonl", flags);
+    if (::flock(log_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+      throw error("the run in " + top_.string() + " is still going");
+  }
+
+  /// An earlier patch that differs is kept beside it: it may have work that this one lacks.
+  static void keep_patch(std::filesystem::path const& folder, std::string const& patch) {
+    auto const path = folder / "changes.patch";
+    if (auto const old = open_at(AT_FDCWD, path)) {
+      if (read_up_to(old.get(), patch.size() + 1, path.native()) == patch) return;
+      std::size_t number = 1;
+      while (std::filesystem::exists(folder / cat("changes~", number, ".patch"))) ++number;
+      std::filesystem::rename(path, folder / cat("changes~", number, ".patch"));
+    }
+    if (!patch.empty()) write_to(path, patch);
+  }
+
   void mark_latest(std::filesystem::path const& root) const {
     auto const state = state_folder(root);
     auto const link = state / cat("latest-", random_name());
@@ -64,21 +111,27 @@ private:
   }
 
   /// Files are not held open, since there may be more children than descriptors.
-  void append(agent_identity const& agent, char const* name, std::string_view bytes) {
-    auto const path = folder_of(agent) / name;
-    write_all(open_private(path).get(), bytes, path.native());
+  static void write_to(std::filesystem::path const& path, std::string_view bytes, int flags = 0) {
+    write_all(open_private(path, flags).get(), bytes, path.native());
   }
 
-  std::filesystem::path const& folder_of(agent_identity const& agent) {
+  /// `is_new` is false for an event of an earlier process, whose files are there already.
+  std::filesystem::path const& folder_of(agent_identity const& agent, bool is_new) {
     if (agent.parent_run_id.empty()) return top_;
     auto& folder = folders_[agent.run_id];
     if (!folder.empty()) return folder;
 
     auto const parent = folders_.find(agent.parent_run_id);
     folder = (parent == folders_.end() ? top_ : parent->second) / "subagents" / name_of(agent.id);
+    if (!is_safe_id(name_of(agent.id))) throw error("an agent's id is not a plain name");
     // An id names its latest child. No id has a `~`, so the earlier ones' names are free.
-    if (auto const earlier = uses_[folder]++; earlier > 0)
-      std::filesystem::rename(folder, cat(folder.native(), '~', earlier));
+    if (auto const earlier = uses_[folder]++; earlier > 0) {
+      auto const aside = cat(folder.native(), '~', earlier);
+      if (is_new) std::filesystem::rename(folder, aside);
+      for (auto& [run_id, other] : folders_)
+        if (run_id != agent.run_id && is_under(other.native(), folder.native()))
+          other = aside + other.native().substr(folder.native().size());
+    }
     make_private_folder(folder);
     return folder;
   }
@@ -110,26 +163,17 @@ REMIT_DECL std::filesystem::path latest_run(std::filesystem::path const& root) {
   return folder;
 }
 
-REMIT_DECL recorded_run open_run(std::filesystem::path const& folder) {
-  std::string first;
-  std::getline(std::ifstream(folder / "events.jsonl"), first);
-  auto const started = json::parse(first, nullptr, false);
-  if (!started.contains("/data/repository"_json_pointer))
-    throw error(folder.string() + " is not a run directory");
-  recorded_run run{started.at("run_id"),
-                   unquote_path(started.at("data").at("repository").get<std::string>())};
-  if (!std::filesystem::exists(folder / "changes.draft")) return run;
-
-  run.draft = detail::load_entry(folder / "changes.draft").changes;
-  std::ostringstream patch;
-  patch << std::ifstream(folder / "changes.patch", std::ios::binary).rdbuf();
-  run.patch_is_edited = patch.view() != to_patch(run.draft);
-  return run;
+REMIT_DECL run_history read_run(std::filesystem::path const& folder) {
+  run_history history;
+  read_events(detail::log_in(folder), [&](event const& happened) { history.add(happened); });
+  return history;
 }
 
-REMIT_DECL void keep_draft(std::filesystem::path const& folder, std::vector<file_change> const& draft) {
-  if (!draft.empty())
-    detail::store_entry({.changes = draft}, std::filesystem::absolute(folder) / "changes.draft");
+REMIT_DECL reopened_run reopen_run(std::filesystem::path const& folder) {
+  auto const recorder = std::make_shared<detail::run_recorder>(detail::log_in(folder).parent_path());
+  reopened_run run{{}, [recorder](event const& happened) { recorder->record(happened); }};
+  recorder->reopen([&](event const& happened) { run.history.add(happened); });
+  return run;
 }
 
 REMIT_DECL event_listener record_in(std::filesystem::path const& folder) {

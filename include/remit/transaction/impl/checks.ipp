@@ -35,7 +35,7 @@ REMIT_DECL check_room::check_room(std::shared_ptr<repository> files, std::filesy
 
 REMIT_DECL check_room::~check_room() = default;
 
-REMIT_DECL check_result check_room::run(check const& what, file_view draft) {
+REMIT_DECL check_result check_room::run(check const& what, file_view draft, cancellation const& cancel) {
   auto& self = *state_;
   auto& files = *self.files;
   auto const wanted = draft.table();
@@ -48,8 +48,7 @@ REMIT_DECL check_result check_room::run(check const& what, file_view draft) {
     self.settings.kind = kind;
     try {
       self.stage(*wanted, overrides);
-      auto const result =
-          run_sandboxed(what.script, what.timeout, layout, self.settings, files.settings().cancel);
+      auto const result = run_sandboxed(what.script, what.timeout, layout, self.settings, cancel);
       self.kinds = {kind};
       return {what.name, result.exit_code, result.timed_out, to_utf8(result.output)};
     } catch (stopped_error const&) {

@@ -40,11 +40,10 @@ REMIT_DECL gatekeeper::gatekeeper(repository& files, oversight rules, event_stre
 
 REMIT_DECL gatekeeper::~gatekeeper() = default;
 
-REMIT_DECL void gatekeeper::run_hooks(agent_identity const& agent, std::string_view tool,
-                                      json const& args) const {
+REMIT_DECL void gatekeeper::run_hooks(agent_identity const& agent, std::string_view tool, json const& args,
+                                      cancellation const& cancel) const {
   for (auto const& check : rules_.hooks)
-    heed(denial_cause::hook, tool,
-         [&] { return check({agent, tool, args, files_.root(), files_.settings().cancel}); });
+    heed(denial_cause::hook, tool, [&] { return check({agent, tool, args, files_.root(), cancel}); });
 }
 
 REMIT_DECL bool gatekeeper::obtain(approval_request request) {
@@ -56,7 +55,6 @@ REMIT_DECL bool gatekeeper::obtain(approval_request request) {
   if (!terms.asks) deny(cat("the policy '", terms.name, "' does not give it"));
   if (!rules_.ask) deny("this run has no approver");
   if (std::scoped_lock const lock(mutex_); allowed_for_run_.contains(request.capability)) return false;
-  request.cancel = files_.settings().cancel;
   bool for_run = true;
   for (bool enough = false; !enough;) {
     auto const yes = consult(request);
@@ -128,9 +126,10 @@ REMIT_DECL transaction<stage::guarded> gatekeeper::guard(transaction<stage::prop
       heed(denial_cause::guard, step.op, [&] { return check(state->agent, step); });
     // A lone edit is its own step, and hooks saw it as a call.
     if (auto const args = with_real_paths(step); step.op != state->tool || args != state->arguments)
-      run_hooks(state->agent, step.op, args);
+      run_hooks(state->agent, step.op, args, state->cancel);
   }
-  for (auto const& name : state->checks) run_hooks(state->agent, "run_check", {{"name", name}});
+  for (auto const& name : state->checks)
+    run_hooks(state->agent, "run_check", {{"name", name}}, state->cancel);
   return transaction<stage::guarded>(std::move(state));
 }
 
@@ -145,7 +144,8 @@ REMIT_DECL transaction<stage::approved> gatekeeper::approve(transaction<stage::g
                                      .tool = state->tool,
                                      .diff = state->diff,
                                      .files = paths_of(state->changes),
-                                     .checks = state->checks});
+                                     .checks = state->checks,
+                                     .cancel = state->cancel});
   }
   return transaction<stage::approved>(std::move(state));
 }
@@ -156,7 +156,7 @@ REMIT_DECL file_view gatekeeper::commit(transaction<stage::approved> edits) {
   if (!state->checks.empty()) state->verify(state->draft, state->checks_approved);
   cancel.check();
   files_.keep_hidden(state->changes);
-  publish(rules_.place, rules_.run_id, state->changes, cancel);
+  publish(rules_.place, rules_.run_id, state->call, state->changes, cancel);
 
   auto const paths = paths_of(state->changes);
   {
@@ -171,9 +171,13 @@ REMIT_DECL file_view gatekeeper::commit(transaction<stage::approved> edits) {
 REMIT_DECL file_view gatekeeper::keep(transaction<stage::guarded> edits) const {
   auto const state = spend(edits);
   if (!state->checks.empty()) state->verify(state->draft, false);
-  events_.emit(state->agent, "transaction_committed",
-               {{"files", paths_of(state->changes)}, {"published", false}});
+
   return std::move(state->draft);
+}
+
+REMIT_DECL void gatekeeper::note_published(std::string_view path) {
+  std::scoped_lock const lock(mutex_);
+  published_.insert(quote_path(path));
 }
 
 REMIT_DECL std::vector<std::string> gatekeeper::published() const {

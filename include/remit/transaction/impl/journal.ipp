@@ -14,6 +14,7 @@ struct journal_entry {
   std::string token{}; ///< In the names of its spare files.
   std::vector<file_change> changes{};
   std::vector<std::string> folders{}; ///< That it makes, outermost first.
+  std::size_t call = 0;               ///< Which of the root's calls made it, from 1.
 };
 
 inline json content_to_json(file_content const& content) {
@@ -43,11 +44,8 @@ inline void move_durably(std::filesystem::path const& from, std::filesystem::pat
 
 /// The file appears whole, or not at all.
 inline void store_entry(journal_entry const& entry, std::filesystem::path const& path) {
-  json stored{{"format", journal_format},
-              {"run_id", entry.run_id},
-              {"token", entry.token},
-              {"folders", entry.folders},
-              {"changes", json::array()}};
+  json stored{{"format", journal_format}, {"run_id", entry.run_id},   {"token", entry.token},
+              {"call", entry.call},       {"folders", entry.folders}, {"changes", json::array()}};
   for (auto const& [name, before, after] : entry.changes)
     stored["changes"].push_back(
         {{"path", name}, {"before", content_to_json(before)}, {"after", content_to_json(after)}});
@@ -75,7 +73,11 @@ inline journal_entry load_entry(std::filesystem::path const& path) {
   try {
     auto const stored = json::from_cbor(read_up_to(file.get(), stamp_of(*status).size, path.native()));
     if (stored.at("format") != journal_format) throw error("it was written by a later version of remit");
-    journal_entry entry{stored.at("run_id"), stored.at("token"), {}, stored.at("folders")};
+    journal_entry entry{stored.at("run_id"),
+                        stored.at("token"),
+                        {},
+                        stored.at("folders"),
+                        stored.value("call", std::size_t{0})};
     for (auto const& change : stored.at("changes")) {
       auto const name = change.at("path").get<std::string>();
       if (clean_path(quote_path(name)) != name || name.empty())

@@ -66,12 +66,31 @@ REMIT_DECL void check_unchanged(std::filesystem::path const& root, std::span<fil
   plan_publication(open_top(root), "trial", changes);
 }
 
-REMIT_DECL void publish(checkout_place const& where, std::string const& run_id,
+REMIT_DECL void publish(checkout_place const& where, std::string const& run_id, std::size_t call,
                         std::span<file_change const> changes, cancellation const& cancel) {
   if (changes.empty()) return;
   make_private_folder(where.state);
   auto const top = take_checkout(where, cancel);
-  publication(top, where.state, plan_publication(top, run_id, changes)).run();
+  auto entry = plan_publication(top, run_id, changes);
+  entry.call = call;
+  publication(top, where.state, std::move(entry)).run();
+}
+
+inline std::vector<journal_entry> entries_in(std::filesystem::path const& folder) {
+  std::vector<journal_entry> history;
+  while (std::filesystem::exists(folder / std::to_string(history.size())))
+    history.push_back(load_entry(folder / std::to_string(history.size())));
+  return history;
+}
+
+REMIT_DECL published_so_far published_by(checkout_place const& where, std::string const& run_id) {
+  published_so_far all;
+  for (auto const& entry : entries_in(where.state / "published" / run_id)) {
+    for (auto const& change : entry.changes) all.files[change.path] = change.after;
+    all.last_call = entry.call;
+    all.last_files = paths_of(entry.changes);
+  }
+  return all;
 }
 
 REMIT_DECL std::optional<recovery> recover(checkout_place const& where, cancellation const& cancel) {
@@ -87,10 +106,8 @@ REMIT_DECL std::optional<recovery> recover(checkout_place const& where, cancella
 REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::string const& run_id) {
   using namespace detail;
   auto const top = take_checkout(where, {});
-  std::vector<journal_entry> history;
   auto const folder = where.state / "published" / run_id;
-  while (std::filesystem::exists(folder / std::to_string(history.size())))
-    history.push_back(load_entry(folder / std::to_string(history.size())));
+  auto const history = entries_in(folder);
 
   // Going back one publication at a time also notices an edit that the user made between two of them.
   std::map<std::string, file_change> reversed;

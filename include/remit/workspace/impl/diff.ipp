@@ -35,6 +35,20 @@ REMIT_DECL std::vector<file_change> net_effect(std::span<file_change const> chan
   return net;
 }
 
+REMIT_DECL std::set<std::string> changed_between(file_table const& before, file_table const& after) {
+  auto const same = [](file_record const& old, file_record const& now) {
+    if (old.stamp || now.stamp)
+      return old.stamp == now.stamp || (old.id && old.id == now.id && old.mode == now.mode);
+    return old.id || now.id ? old.id == now.id : *old.bytes == *now.bytes;
+  };
+  std::set<std::string> changed;
+  for (auto const& file : before.files)
+    if (auto const now = after.file_at(file->path); !now || !same(*file, *now)) changed.insert(file->path);
+  for (auto const& file : after.files)
+    if (!before.file_at(file->path)) changed.insert(file->path);
+  return changed;
+}
+
 REMIT_DECL std::vector<line_change> changed_lines(std::string_view before, std::string_view after) {
   auto const patch = compare(before, after, 0);
   std::vector<line_change> changes;

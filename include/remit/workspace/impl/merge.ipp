@@ -56,13 +56,11 @@ inline std::string merge_file(file_content const& base, file_content& ours, file
   return {};
 }
 
-REMIT_DECL std::string merge_changes(file_view& view, std::span<file_change const> changes,
-                                     std::string const& label) {
-  std::string conflicts;
-  auto const report = [&](std::string_view path, std::string_view conflict) {
-    conflicts += cat("\n", quote_path(path), ", from ", label, ": ", conflict);
-  };
-  for (auto const& [path, before, after] : deletions_first(changes)) {
+REMIT_DECL std::vector<merge_conflict> merge_changes(file_view& view, std::span<file_change const> changes,
+                                                     std::string const& label) {
+  std::vector<merge_conflict> conflicts;
+  for (auto const& change : deletions_first(changes)) {
+    auto const& [path, before, after] = change;
     location place;
     try {
       place = view.locate(quote_path(path), file_view::last_link::keep);
@@ -71,7 +69,7 @@ REMIT_DECL std::string merge_changes(file_view& view, std::span<file_change cons
     } catch (stopped_error const&) {
       throw;
     } catch (error const& clash) { // One side has a file where the other has a folder.
-      if (after) report(path, clash.what());
+      if (after) conflicts.push_back({change, clash.what()});
       continue;
     }
     auto const& file = place.entry.file;
@@ -87,7 +85,7 @@ REMIT_DECL std::string merge_changes(file_view& view, std::span<file_change cons
     if (conflict.empty())
       view.put_merged(place, std::move(ours));
     else
-      report(path, conflict);
+      conflicts.push_back({change, std::move(conflict)});
   }
   return conflicts;
 }

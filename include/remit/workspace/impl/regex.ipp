@@ -105,11 +105,6 @@ public:
     }
   }
 
-private:
-  static constexpr std::size_t quick_line_bytes = 512;
-  static constexpr std::uint32_t quick_steps = 4000;
-  static constexpr std::chrono::nanoseconds time_per_byte{200};
-
   bool matches(std::string_view line) {
     if (must_stop(line.size() + 1)) give_up();
     int status =
@@ -122,6 +117,11 @@ private:
     if (status < PCRE2_ERROR_NOMATCH) give_up();
     return status >= 0;
   }
+
+private:
+  static constexpr std::size_t quick_line_bytes = 512;
+  static constexpr std::uint32_t quick_steps = 4000;
+  static constexpr std::chrono::nanoseconds time_per_byte{200};
 
   int run(line_pattern::code const& code, std::string_view text, pcre2_match_context* limits) {
     return pcre2_match(code.get(), line_pattern::units(text), text.size(), 0, 0, data_.get(), limits);

@@ -44,7 +44,8 @@ struct repository::state {
       : store(existing_folder(settings.place), true), root(root_of(store)),
         secrets{glob_set(settings.exposed)}, memory{{settings.capacity, &settings.capacity->cache},
                                                     std::make_shared<quota>(settings.pinned_bytes)},
-        base_tree(store.tree_of(settings.base)) {}
+        base_tree(store.tree_of(settings.base)), own_tree(store.tree_of(settings.revision.value_or("HEAD"))) {
+  }
 
   /// Adds the visible files of a tree. A checkout shows a submodule's files, so its base does too; a
   /// revision shows the commit.
@@ -114,6 +115,7 @@ struct repository::state {
   secrecy secrets;
   content_memory memory;
   std::optional<object_id> base_tree;
+  std::optional<object_id> own_tree;
   std::unique_ptr<checkout> disk; ///< Null for a revision.
   std::optional<pattern_list> sparse;
 
@@ -134,7 +136,7 @@ REMIT_DECL repository::repository(repository_settings settings)
     if (auto inside = relative_inside(self.root, std::filesystem::weakly_canonical(self.root / folder)))
       self.secrets.closed.push_back(std::move(*inside));
   if (settings_.revision) {
-    self.latest = std::make_shared<file_table const>(self.table_of(self.store.tree_of(*settings_.revision)));
+    self.latest = std::make_shared<file_table const>(self.table_of(self.own_tree));
     return;
   }
   if (self.store.work_dir().empty())
@@ -250,8 +252,49 @@ REMIT_DECL bool repository::is_left_out(std::string_view path) const {
   return state_->sparse_omits(path) && work_tree("", state_->store).find(path) != nullptr;
 }
 
+REMIT_DECL repository_mark repository::mark() const {
+  auto const& tree = state_->own_tree;
+  return {state_->opened.count(), tree ? to_hex(*tree) : ""};
+}
+
+REMIT_DECL std::set<std::string> repository::changed_since(repository_mark const& then, file_table const& now,
+                                                           std::vector<std::string> known) const {
+  auto const& self = *state_;
+  file_table old;
+  try {
+    if (!then.tree.empty()) old = self.table_of(self.store.tree_of(then.tree));
+  } catch (error const&) {
+    old = {}; // Git has pruned it.
+  }
+  // A deletion shows in the time of the nearest folder that is left.
+  auto const has_just_gone = [&](std::string_view path) {
+    std::optional<file_status> status;
+    for (; !status && !path.empty(); consume_suffix(path, "/")) {
+      path = prefix_of(path);
+      status = status_at(self.disk->top(), cat(path, '.').c_str());
+    }
+    return !status || stamp_of(*status).changed.count() > then.time;
+  };
+
+  std::set<std::string> changed;
+  for (auto const& file : now.files) {
+    auto const before = self.disk ? nullptr : old.file_at(file->path);
+    if (self.disk ? file->stamp && file->stamp->changed.count() > then.time
+                  : !before || before->id != file->id)
+      changed.insert(file->path);
+  }
+  for (auto const& file : old.files) known.push_back(file->path);
+  for (auto& path : known)
+    if (now.find(path).is == path_entry::kind::absent && !self.sparse_omits(path) &&
+        (!self.disk || has_just_gone(path)))
+      changed.insert(std::move(path));
+  return changed;
+}
+
 REMIT_DECL bool repository::is_newer_than_run(file_record const& file) const {
-  return file.stamp && file.stamp->changed > state_->opened;
+  auto const began =
+      settings_.run_began ? std::chrono::nanoseconds(settings_.run_began->time) : state_->opened;
+  return file.stamp && file.stamp->changed > began;
 }
 
 REMIT_DECL void repository::keep_hidden(std::span<file_change const> changes) {

@@ -32,6 +32,13 @@ REMIT_DECL file_view file_view::narrowed(std::span<std::string const> globs) con
   return copy;
 }
 
+REMIT_DECL file_view file_view::at_base() const {
+  file_view fixed(source_, scope_);
+  fixed.snapshot_ = source_->base();
+  fixed.live_ = nullptr;
+  return fixed;
+}
+
 REMIT_DECL file_view file_view::draft() const {
   auto copy = *this;
   if (live_) {

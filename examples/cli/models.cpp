@@ -1,0 +1,106 @@
+#include "models.hpp"
+
+#include <remit/core/environment.hpp>
+
+#include <charconv>
+#include <cmath>
+
+namespace cli {
+namespace {
+
+using namespace remit;
+using keyed = std::map<std::string, std::string>;
+
+/// `KEY=VALUE`, or a `VALUE` under the empty key. The last of each counts.
+keyed by_key(std::vector<std::string> const& given) {
+  keyed values;
+  for (auto const& each : given) {
+    auto const equals = each.find('=');
+    values[equals == std::string::npos ? "" : each.substr(0, equals)] = each.substr(equals + 1);
+  }
+  return values;
+}
+
+/// The numbers, between commas, that a flag gives for this model or else for all. Empty if it gives none.
+std::vector<double> numbers_for(std::string const& model, keyed const& values, std::size_t least,
+                                std::size_t most, std::string const& usage) {
+  auto const found = values.find(values.contains(model) ? model : "");
+  if (found == values.end()) return {};
+  auto const wrong = [&] { return error(usage + ", not '" + found->second + "'"); };
+  std::vector<double> numbers;
+  auto const* const end = found->second.data() + found->second.size();
+  for (auto const* at = found->second.data();;) {
+    auto const [next, failure] = std::from_chars(at, end, numbers.emplace_back());
+    if (failure != std::errc{} || !std::isfinite(numbers.back()) || numbers.back() < 0 ||
+        numbers.back() > 1e12 || (next != end && *next != ','))
+      throw wrong();
+    if (next == end) break;
+    at = next + 1;
+  }
+  if (numbers.size() < least || numbers.size() > most) throw wrong();
+  return numbers;
+}
+
+model_traits traits_of(std::string const& model, model_arguments const& given, bool needs_prices) {
+  auto traits = given.endpoint.traits;
+  for (auto const size : numbers_for(model, by_key(given.contexts), 1, 1, "--context-tokens takes a number"))
+    traits.context_tokens = static_cast<std::uint64_t>(size);
+  auto const prices = numbers_for(model, by_key(given.prices), 2, 4,
+                                  "--price takes IN,OUT[,CACHED[,WRITTEN]] for a million tokens");
+  auto const at = [&](std::size_t index) {
+    return index < prices.size() ? std::optional(prices[index]) : std::nullopt;
+  };
+  if (!prices.empty())
+    traits.prices = {prices[0], prices[1], at(2), at(3)};
+  else if (needs_prices || !given.prices.empty())
+    throw error("the cost cannot be counted without --price " + model + "=IN,OUT");
+  return traits;
+}
+
+http::wire_format usual_format(std::string const& url, std::string const& model) {
+  using enum http::wire_format;
+  if (url.empty()) return model.starts_with("claude") ? anthropic : openai_responses;
+  if (url.starts_with("https://api.anthropic.com")) return anthropic;
+  return url.starts_with("https://api.openai.com") ? openai_responses : openai_chat;
+}
+
+} // namespace
+
+model_router choose_models(model_arguments const& given, std::set<std::string> const& roles,
+                           bool needs_prices) {
+  auto names = by_key(given.names);
+  if (names[""].empty())
+    throw error(
+        "no model is set; give --model NAME, and --base-url URL unless it is OpenAI's or Anthropic's");
+  for (auto const* const flag : {&given.prices, &given.contexts})
+    for (auto const& each : by_key(*flag))
+      if (!each.first.empty() &&
+          std::ranges::none_of(names, [&](auto const& name) { return name.second == each.first; }))
+        throw error("'" + each.first + "' has a price or a context, and is not a model of this run");
+
+  // With no URL, one run can use both providers. Models at one endpoint share its connections.
+  std::map<http::wire_format, http::endpoint> endpoints;
+  auto const model_named = [&](std::string const& name) {
+    auto settings = given.endpoint;
+    settings.model = name;
+    auto const format = given.format.value_or(usual_format(settings.base_url, name));
+    if (std::string const variable = key_variable(format);
+        settings.base_url.empty() && environment_variable(variable.c_str()).empty())
+      throw error(variable + " is not set; set it, or give --base-url URL for a local server");
+    return endpoints.try_emplace(format, format, settings)
+        .first->second.with_model(name, traits_of(name, given, needs_prices));
+  };
+  model_router router{model_named(names[""])};
+  for (auto const& [key, name] : names) {
+    if (key.starts_with('@')) {
+      router.agents.emplace(key.substr(1), model_named(name));
+    } else if (roles.contains(key)) {
+      router.roles.emplace(key, model_named(name));
+    } else if (!key.empty()) {
+      throw error("--model names the role '" + key + "'; the roles are " + dump_json(roles));
+    }
+  }
+  return router;
+}
+
+} // namespace cli

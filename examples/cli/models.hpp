@@ -1,0 +1,24 @@
+#pragma once
+
+#include <remit/http/models.hpp>
+#include <remit/model/router.hpp>
+
+#include <set>
+
+namespace cli {
+
+/// The flags about models, as they were typed.
+struct model_arguments {
+  std::optional<remit::http::wire_format> format{};
+  remit::http::endpoint_settings endpoint{};
+  std::vector<std::string> names{};
+  std::vector<std::string> prices{};
+  std::vector<std::string> contexts{};
+};
+
+/// Throws `remit::error`, saying what to type, if they do not make sense for a team with these `roles`. If
+/// any model has prices, or the run `needs_prices`, all must.
+remit::model_router choose_models(model_arguments const& given, std::set<std::string> const& roles,
+                                  bool needs_prices);
+
+} // namespace cli

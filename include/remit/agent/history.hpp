@@ -1,0 +1,50 @@
+#pragma once
+
+#include <remit/agent/result.hpp>
+#include <remit/core/config.hpp>
+#include <remit/core/event.hpp>
+#include <remit/workspace/change.hpp>
+
+#include <filesystem>
+#include <memory>
+
+namespace remit {
+
+namespace detail {
+struct past_run;
+class engine;
+} // namespace detail
+
+/// All that `team::resume` needs of a run, gathered from its events. Give it every one, in order, from a
+/// listener or from wherever you have stored them; they may stop anywhere.
+class run_history {
+public:
+  REMIT_DECL run_history();
+  REMIT_DECL run_history(run_history&&) noexcept;
+  REMIT_DECL run_history& operator=(run_history&&) noexcept;
+  REMIT_DECL ~run_history();
+
+  /// Throws for an event that is out of place, or is not as remit wrote it.
+  REMIT_DECL void add(event const& happened);
+
+  /// Empty until the first event.
+  [[nodiscard]] REMIT_DECL std::string const& run_id() const;
+  [[nodiscard]] REMIT_DECL std::filesystem::path const& repository() const;
+  /// The latest `run_options::metadata`.
+  [[nodiscard]] REMIT_DECL json const& metadata() const;
+  /// The edits of a root that does not publish, for `session::apply`.
+  [[nodiscard]] REMIT_DECL std::vector<file_change> draft() const;
+
+private:
+  friend class detail::engine;
+  REMIT_DECL detail::past_run take() &&;
+
+  class reader;
+  std::unique_ptr<reader> reader_;
+};
+
+} // namespace remit
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/agent/impl/history.ipp>
+#endif

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <remit/core/json.hpp>
+#include <remit/core/text.hpp>
+#include <remit/workspace/diff.hpp>
+
+#include <map>
+
+namespace remit::detail {
+
+/// What a child changed in one spell of work, and the drafts that it started from.
+struct draft_record {
+  std::string id;   ///< Of the child.
+  std::string name; ///< Unique in the run.
+  std::vector<file_change> changes{};
+  std::vector<std::shared_ptr<draft_record const>> under{};
+};
+using draft_ptr = std::shared_ptr<draft_record const>;
+
+/// One draft's edits, as events carry them. A file's old bytes are given once, and after that only the part
+/// that changes. Bytes are in the form of `quote_path`, which keeps those that are not UTF-8.
+class draft_log {
+public:
+  json write(std::span<file_change const> edits) {
+    auto written = json::array();
+    for (auto const& [path, before, after] : edits) {
+      auto const [known, is_new] = files_.try_emplace(path, file_change{path, before, before});
+      auto& entry = written.emplace_back(json{{"path", quote_path(path)}});
+      if (is_new) entry["before"] = splice({}, before);
+      entry["after"] = splice(std::exchange(known->second.after, after), after);
+    }
+    return written;
+  }
+
+  void read(json const& edits) {
+    for (auto const& entry : edits) {
+      auto const path = unquote_path(entry.at("path").get<std::string>());
+      auto& file = files_[path];
+      if (file.path.empty()) {
+        auto const before = apply({}, entry.at("before"));
+        file = {path, before, before};
+      }
+      file.after = apply(file.after, entry.at("after"));
+    }
+  }
+
+  [[nodiscard]] std::vector<file_change> changes() const {
+    std::vector<file_change> all;
+    for (auto const& each : files_) all.push_back(each.second);
+    return net_effect(all);
+  }
+
+private:
+  static std::string_view bytes_of(file_content const& content) {
+    return content ? std::string_view(*content.bytes) : "";
+  }
+
+  static json splice(file_content const& from, file_content const& to) {
+    if (!to) return {};
+    auto old = bytes_of(from);
+    auto now = bytes_of(to);
+    auto const front = static_cast<std::size_t>(std::ranges::mismatch(old, now).in1 - old.begin());
+    old.remove_prefix(front);
+    now.remove_prefix(front);
+    auto const back = static_cast<std::size_t>(
+        std::mismatch(old.rbegin(), old.rend(), now.rbegin(), now.rend()).first - old.rbegin());
+    now.remove_suffix(back);
+    return {{"front", front},
+            {"text", quote_path(now)},
+            {"back", back},
+            {"mode", to.mode},
+            {"permissions", to.permissions ? json(*to.permissions) : json()}};
+  }
+
+  static file_content apply(file_content const& from, json const& spliced) {
+    if (spliced.is_null()) return {};
+    auto const old = bytes_of(from);
+    auto const& permissions = spliced.at("permissions");
+    return {std::make_shared<std::string const>(
+                cat(old.substr(0, spliced.at("front")), unquote_path(spliced.at("text").get<std::string>()),
+                    old.substr(old.size() - spliced.at("back").get<std::size_t>()))),
+            spliced.at("mode"),
+            permissions.is_null() ? std::nullopt : std::optional(permissions.get<std::uint32_t>())};
+  }
+
+  std::map<std::string, file_change> files_;
+};
+
+} // namespace remit::detail

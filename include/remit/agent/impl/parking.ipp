@@ -1,0 +1,92 @@
+#pragma once
+
+#include <remit/agent/impl/record.ipp>
+#include <remit/core/event.hpp>
+#include <remit/core/posix.hpp>
+#include <remit/transaction/state_folder.hpp>
+
+#include <list>
+
+#include <fcntl.h>
+
+namespace remit::detail {
+
+inline std::size_t size_of(message const& entry) {
+  auto size = entry.text.size() + 16;
+  for (auto const& call : entry.calls) size += call.name.size() + call.arguments.size() + 16;
+  return size;
+}
+
+/// Holds the conversations of finished children. The latest stay idle in memory, and the rest are parked in a
+/// file that has no name, and so goes with the process. Thread-safe.
+class parking_lot {
+public:
+  parking_lot(std::size_t idle_bytes, std::filesystem::path folder, event_stream& events)
+      : most_(idle_bytes), folder_(std::move(folder)), events_(events) {}
+
+  void leave(agent_record& child) {
+    std::scoped_lock const lock(mutex_);
+    if (child.messages.empty()) return;
+    auto& stay = stays_[&child] = {child.result.agent, std::exchange(child.messages, {})};
+    for (auto const& entry : stay.messages) stay.size += size_of(entry);
+    idle_size_ += stay.size;
+    stay.place = idle_.insert(idle_.end(), &stay);
+    while (idle_size_ > most_ && park(*idle_.front())) idle_.pop_front();
+  }
+
+  void fetch(agent_record& child) {
+    std::scoped_lock const lock(mutex_);
+    auto const found = stays_.find(&child);
+    if (found == stays_.end()) return;
+    auto& stay = found->second;
+    if (stay.messages.empty()) {
+      ::lseek(file_.get(), stay.offset, SEEK_SET);
+      json::from_cbor(read_up_to(file_.get(), stay.size, "a parked conversation")).get_to(child.messages);
+    } else {
+      child.messages = std::move(stay.messages);
+      idle_size_ -= stay.size;
+      idle_.erase(stay.place);
+    }
+    stays_.erase(found);
+  }
+
+private:
+  struct stay_state {
+    agent_identity who{};
+    std::vector<message> messages{}; ///< Empty once it is parked.
+    std::size_t size = 0;
+    off_t offset = 0;
+    std::list<stay_state*>::iterator place{};
+  };
+
+  /// What the disk will not take stays in memory.
+  bool park(stay_state& stay) try {
+    if (!file_) {
+      make_private_folder(folder_);
+      auto name = (folder_ / "parked-XXXXXX").native();
+      file_ = descriptor(::mkostemp(name.data(), O_CLOEXEC));
+      if (file_) ::unlink(name.c_str());
+    }
+    std::string bytes;
+    json::to_cbor(stay.messages, bytes);
+    stay.offset = ::lseek(file_.get(), 0, SEEK_END);
+    write_all(file_.get(), bytes, "a parked conversation");
+    idle_size_ -= std::exchange(stay.size, bytes.size());
+    stay.messages = std::vector<message>();
+    events_.emit(stay.who, "agent_parked", json::object());
+    return true;
+  } catch (error const&) {
+    return false;
+  }
+
+  std::size_t most_;
+  std::filesystem::path folder_;
+  event_stream& events_;
+  std::mutex mutex_;
+  std::map<agent_record const*, stay_state> stays_;
+  std::list<stay_state*> idle_; ///< Oldest first.
+  std::size_t idle_size_ = 0;
+  descriptor file_;
+};
+
+} // namespace remit::detail

@@ -1,0 +1,171 @@
+#pragma once
+
+#include <remit/agent/impl/admission.ipp>
+#include <remit/agent/impl/conversation.ipp>
+#include <remit/agent/impl/drafts.ipp>
+#include <remit/agent/impl/reporting.ipp>
+
+namespace remit::detail {
+
+/// Equips an agent, and lets its model work to the end.
+inline void run_agent(agent_state& self, any_model const& model, assignment const& work);
+
+/// The files that a parent hands down.
+struct handed_files {
+  file_view snapshot;
+  std::set<std::string> merged; ///< The names of the drafts that are in it.
+};
+
+/// One spell of a child's work: its first, or one after a message or an interruption.
+class spell {
+public:
+  spell(run_state& run, agent_record& record, admitted_child admitted, handed_files const& files,
+        std::stop_token stop)
+      : self_{run,
+              *admitted.spec,
+              admitted.limits,
+              admitted.max_steps,
+              std::move(admitted.files),
+              record,
+              {std::move(stop), run.cancel.deadline}},
+        handed_(files) {
+    auto& result = record.result;
+    result.status = agent_status::running;
+    result.role_type = admitted.spec->role_type;
+    result.error = result.summary = "";
+    result.data = nullptr;
+    result.verdict.reset();
+    result.checks.clear();
+  }
+
+  [[nodiscard]] agent_state& state() { return self_; }
+
+  [[nodiscard]] bool has_edits() const {
+    return !self_.files.changes().empty() ||
+           (self_.record.draft && !own_part(self_.record.draft).first.empty());
+  }
+
+  void begin() {
+    self_.cancel.check();
+    self_.run.parked.fetch(self_.record);
+    ++self_.record.spells;
+    self_.emit("agent_started", {{"role", self_.who().role}});
+  }
+
+  /// Puts the drafts of its dependencies into its files. Returns what to tell it about them.
+  std::string build_on(std::vector<draft_ptr> const& drafts, bool are_rivals) {
+    bool const fits = !are_rivals && lay(drafts);
+    start_draft({});
+    if (drafts.empty()) return {};
+    if (fits)
+      return "Your files already have the edits of the agents that you depend on; diff shows them.\n\n";
+    std::string note = "These drafts cannot be combined, so none of them is in your files.\n";
+    for (auto const& draft : drafts)
+      note += cat("# Draft of ", draft->id, '\n', diff_within(draft->changes, self_.files.scope()), '\n');
+    return note;
+  }
+
+  /// Puts its earlier draft into its files, which are now its parent's latest. Returns what to tell it.
+  std::string take_up_again() {
+    auto const& record = self_.record;
+    auto const now = handed_.snapshot.beneath();
+    std::set<std::string> changed;
+    if (record.seen)
+      changed = changed_between(*record.seen, *now);
+    else if (record.mark)
+      changed = self_.run.files->changed_since(*record.mark, *now, record.log.paths());
+
+    std::vector<file_change> misfits;
+    if (record.draft && !lay({record.draft})) {
+      auto [own, foundations] = own_part(record.draft);
+      lay(foundations);
+      misfits = std::move(own);
+    }
+    auto const note = start_draft(misfits);
+    return moved_note(self_, changed) + note;
+  }
+
+  /// A draft is kept whatever became of its child. After this the record is the parent's.
+  outcome_ptr finish(agent_result* copy = nullptr) && {
+    auto& run = self_.run;
+    auto& record = self_.record;
+    auto& result = record.result;
+    if (result.status == agent_status::cancelled && !run.stop.stop_requested())
+      result.error = "its parent cancelled it, or ended first";
+    if (has_draft_) keep_draft();
+    self_.room = nullptr;
+    announce_end(run, "agent_finished", result);
+    self_.slot = nullptr;
+    if (copy != nullptr) *copy = result;
+    auto ended = outcome_for_others(record, self_.spec);
+    run.parked.leave(record);
+    run.agents.end(record, ended);
+    return ended;
+  }
+
+private:
+  /// False, with nothing changed, if they conflict.
+  bool lay(std::vector<draft_ptr> const& drafts) {
+    if (drafts.empty()) return true;
+    invocation merging{handed_.snapshot.draft(), {self_.who(), self_.cancel}, self_.run.resources, 0};
+    try {
+      merge_drafts(merging, drafts, handed_.merged);
+    } catch (conflict_error const&) {
+      return false;
+    }
+    under_ = drafts;
+    inherited_ = merging.files.changes();
+    self_.files = merging.files.frozen().narrowed(self_.record.task.allowed_paths);
+    return true;
+  }
+
+  std::string start_draft(std::span<file_change const> carried) {
+    self_.files.log() = self_.record.log;
+    auto note = carry_over(self_, carried, under_);
+    has_draft_ = true;
+    return note;
+  }
+
+  /// The edits of this child's own spells that its parent does not have yet, and the drafts below those.
+  [[nodiscard]] std::pair<std::vector<file_change>, std::vector<draft_ptr>>
+  own_part(draft_ptr const& top) const {
+    std::vector<file_change> edits;
+    std::vector below{top};
+    while (below.size() == 1 && below[0]->id == top->id && !handed_.merged.contains(below[0]->name)) {
+      auto const layer = below[0];
+      edits.insert(edits.begin(), layer->changes.begin(), layer->changes.end());
+      below = layer->under;
+    }
+    return {net_effect(edits), std::move(below)};
+  }
+
+  void keep_draft() {
+    auto& record = self_.record;
+    auto& result = record.result;
+    auto const edits = self_.files.changes();
+    record.log = std::move(self_.files.log());
+    record.seen = handed_.snapshot.beneath();
+    record.draft = nullptr;
+    result.changed_files.clear();
+    result.patch.clear();
+    if (!edits.empty() || !under_.empty()) {
+      record.draft = std::make_shared<draft_record const>(
+          draft_record{record.task.id, self_.draft_name(), edits, under_});
+      result.changed_files = paths_of(own_part(record.draft).first);
+    }
+    self_.remark_on_dropped(result);
+    if (result.changed_files.empty()) return;
+    inherited_.insert(inherited_.end(), edits.begin(), edits.end());
+    auto whole = net_effect(inherited_);
+    result.patch = to_patch(whole);
+    self_.leave_branch(result, std::move(whole));
+  }
+
+  agent_state self_;
+  handed_files const& handed_;
+  std::vector<draft_ptr> under_;
+  std::vector<file_change> inherited_;
+  bool has_draft_ = false; ///< Until it does, the one in its record stands.
+};
+
+} // namespace remit::detail

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <remit/plan/schedule.hpp>
+
+#include <deque>
+#include <thread>
+
+namespace remit::detail {
+
+/// Which nodes may start, as others end.
+class ready_nodes {
+public:
+  ready_nodes(wave_plan const& plan, schedule when)
+      : plan_(plan), when_(when), dependants_(plan.dependencies.size()) {
+    for (std::size_t at = 0; at < dependants_.size(); ++at) {
+      unmet_.push_back(plan.dependencies[at].size());
+      for (auto const needed : plan.dependencies[at]) dependants_[needed].push_back(at);
+    }
+    open_wave();
+  }
+
+  [[nodiscard]] bool has_one() const { return !ready_.empty(); }
+  [[nodiscard]] bool all_taken() const { return taken_ == unmet_.size(); }
+
+  std::size_t take() {
+    auto const at = ready_.front();
+    ready_.pop_front();
+    ++taken_;
+    return at;
+  }
+
+  void end(std::size_t at) {
+    if (when_ == schedule::waves) {
+      if (--left_in_wave_ == 0) open_wave();
+      return;
+    }
+    for (auto const dependant : dependants_[at])
+      if (--unmet_[dependant] == 0) ready_.push_back(dependant);
+  }
+
+private:
+  void open_wave() {
+    if (next_wave_ == plan_.waves.size()) return;
+    auto const& wave = plan_.waves[next_wave_++];
+    ready_.assign(wave.begin(), wave.end());
+    left_in_wave_ = wave.size();
+  }
+
+  wave_plan const& plan_;
+  schedule when_;
+  std::vector<std::vector<std::size_t>> dependants_;
+  std::vector<std::size_t> unmet_;
+  std::deque<std::size_t> ready_;
+  std::size_t taken_ = 0;
+  std::size_t next_wave_ = 0;
+  std::size_t left_in_wave_ = 0;
+};
+
+/// One thread at a time waits for a slot, and calls for the next before it goes to work. So there is one more
+/// thread than there are nodes at work, however the number of slots changes.
+struct plan_workers {
+  void serve() {
+    std::unique_lock lock(mutex);
+    for (;;) {
+      ++idle;
+      changed.wait(lock, [&] { return nodes.all_taken() || (!admitting && nodes.has_one()); });
+      --idle;
+      if (nodes.all_taken()) return changed.notify_all();
+      auto const at = nodes.take();
+      quota::loan slot;
+      admitting = true;
+      unlocked(lock, [&] { slot = admit(at); });
+      admitting = false;
+      if (nodes.has_one()) call_help();
+      unlocked(lock, [&] { work(at, std::move(slot)); });
+      nodes.end(at);
+    }
+  }
+
+  void call_help() {
+    if (idle > 0) return changed.notify_one();
+    try {
+      if (auto loan = threads.try_borrow()) helpers.emplace_back([this, held = std::move(loan)] { serve(); });
+    } catch (std::system_error const&) {
+      return; // The system has no more threads; those that started do the work.
+    }
+  }
+
+  template <class Action>
+  void unlocked(std::unique_lock<std::mutex>& lock, Action action) {
+    lock.unlock();
+    try {
+      action();
+      lock.lock();
+    } catch (...) {
+      lock.lock();
+      if (!failure) failure = std::current_exception();
+    }
+  }
+
+  ready_nodes nodes;
+  quota& threads;
+  std::function<quota::loan(std::size_t)> const& admit;
+  std::function<void(std::size_t, quota::loan)> const& work;
+  std::mutex mutex{};
+  std::condition_variable changed{};
+  std::size_t idle = 0;
+  bool admitting = false;
+  std::exception_ptr failure{};
+  std::vector<std::jthread> helpers{};
+};
+
+REMIT_DECL void run_plan(wave_plan const& plan, schedule when, quota& threads,
+                         std::function<quota::loan(std::size_t)> const& admit,
+                         std::function<void(std::size_t, quota::loan)> const& work) {
+  plan_workers workers{{plan, when}, threads, admit, work};
+  workers.serve();
+  workers.helpers.clear();
+  if (workers.failure) std::rethrow_exception(workers.failure);
+}
+
+} // namespace remit::detail

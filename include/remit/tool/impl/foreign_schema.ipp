@@ -1,0 +1,134 @@
+#pragma once
+
+#include <remit/core/text.hpp>
+#include <remit/tool/foreign_schema.hpp>
+#include <remit/workspace/impl/regex.ipp>
+
+#include <cmath>
+#include <set>
+
+namespace remit::detail {
+
+inline bool is_one_of(std::string_view word, std::string_view words) {
+  return contains(split(words, ' '), word);
+}
+
+inline bool has_type(json const& value, json const& type) {
+  if (type.is_array())
+    return std::ranges::any_of(type, [&](json const& each) { return has_type(value, each); });
+  if (type == "integer") return value.is_number() && std::trunc(value.get<double>()) == value.get<double>();
+  return type == value.type_name();
+}
+
+/// Whether `given` is the kind of value that a keyword with no schema in it takes; nothing for another
+/// keyword.
+inline std::optional<bool> suits_keyword(std::string const& key, json const& given) {
+  auto const is_type = [](json const& name) {
+    return name.is_string() &&
+           is_one_of(name.get<std::string>(), "object array string number integer boolean null");
+  };
+  if (key == "type") return given.is_array() ? std::ranges::all_of(given, is_type) : is_type(given);
+  if (key == "required") return given.is_array() && std::ranges::all_of(given, &json::is_string);
+  if (key == "enum") return given.is_array();
+  if (key == "pattern") return given.is_string();
+  if (key == "uniqueItems") return given.is_boolean();
+  if (is_one_of(
+          key,
+          "minimum maximum exclusiveMinimum exclusiveMaximum minLength maxLength minItems maxItems minProperties maxProperties"))
+    return given.is_number();
+  if (is_one_of(
+          key,
+          "const title description default examples format deprecated readOnly writeOnly $schema $id $comment"))
+    return true;
+  return std::nullopt;
+}
+
+REMIT_DECL void check_foreign_schema(json const& schema, std::string const& place) {
+  if (schema.is_boolean()) return;
+  if (!schema.is_object()) throw error(cat("'", place, "' must be a JSON Schema, as an object"));
+  for (auto const& item : schema.items()) {
+    auto const& key = item.key();
+    auto const& given = item.value();
+    auto const inner = cat(place, '.', utf8_prefix(key, 80));
+    auto suits = suits_keyword(key, given);
+    if (is_one_of(key, "items additionalProperties not")) {
+      check_foreign_schema(given, inner);
+      continue;
+    }
+    bool const holds_schemas = is_one_of(key, "properties anyOf oneOf allOf");
+    if (holds_schemas) suits = key == "properties" ? given.is_object() : given.is_array();
+    if (!suits)
+      throw error(cat("'", inner, "' is not a keyword that can be checked; write the schema without it"));
+    if (!*suits) throw error(cat("'", inner, "' cannot be ", utf8_prefix(dump_json(given), 80)));
+    if (key == "pattern") line_pattern const compiles(given.get<std::string>(), false, false);
+    if (holds_schemas)
+      for (auto const& each : given.items())
+        check_foreign_schema(each.value(), cat(inner, '.', utf8_prefix(each.key(), 80)));
+  }
+}
+
+/// Whether `value` is within the bound that `key` names, if that is for values of its kind.
+inline bool is_within(std::string_view key, json const& bound, json const& value) {
+  if (value.is_number())
+    return !((key == "minimum" && value < bound) || (key == "maximum" && value > bound) ||
+             (key == "exclusiveMinimum" && value <= bound) || (key == "exclusiveMaximum" && value >= bound));
+  bool const is_least = consume_prefix(key, "min");
+  if (!is_least && !consume_prefix(key, "max")) return true;
+  json size;
+  if ((key == "Items" && value.is_array()) || (key == "Properties" && value.is_object())) size = value.size();
+  if (key == "Length" && value.is_string())
+    size = std::ranges::count_if(value.get<std::string>(), [](char c) { return (c & 0xC0) != 0x80; });
+  return size.is_null() || (is_least ? size >= bound : size <= bound);
+}
+
+inline bool obeys_keyword(std::string const& key, json const& rule, json const& value) {
+  auto const fits = [&](json const& schema) {
+    try {
+      check_against(schema, value, "");
+      return true;
+    } catch (error const&) {
+      return false;
+    }
+  };
+  if (key == "type") return has_type(value, rule);
+  if (key == "enum") return contains(rule, value);
+  if (key == "const") return rule == value;
+  if (key == "not") return !fits(rule);
+  if (key == "anyOf") return std::ranges::any_of(rule, fits);
+  if (key == "oneOf") return std::ranges::count_if(rule, fits) == 1;
+  if (key == "uniqueItems" && value.is_array())
+    return rule == false || std::set<json>(value.begin(), value.end()).size() == value.size();
+  if (key == "pattern" && value.is_string()) {
+    line_pattern const pattern(rule.get<std::string>(), false, false);
+    cancellation const never;
+    return line_matcher(pattern, never).matches(value.get<std::string>());
+  }
+  return is_within(key, rule, value);
+}
+
+REMIT_DECL void check_against(json const& schema, json const& value, std::string const& place) {
+  if (schema == false) throw error(cat("'", place, "' is not wanted; leave it out"));
+  if (schema == true) return;
+  for (auto const& item : schema.items())
+    if (!obeys_keyword(item.key(), item.value(), value))
+      throw error(cat("'", place, "' must fit ", utf8_prefix(dump_json({{item.key(), item.value()}}), 400),
+                      ", and is ", utf8_prefix(dump_json(value), 80)));
+  auto const part = [&](char const* key) -> json const* {
+    return schema.contains(key) ? &schema[key] : nullptr;
+  };
+  if (auto const* const all = part("allOf"))
+    for (auto const& each : *all) check_against(each, value, place);
+  if (auto const* const names = part("required"); names != nullptr && value.is_object())
+    for (auto const& name : *names)
+      if (!value.contains(name.get<std::string>()))
+        throw error(cat("the field '", place, '.', name.get<std::string>(), "' is missing"));
+  if (!value.is_structured()) return;
+  auto const* const fields = value.is_object() ? part("properties") : nullptr;
+  auto const* const others = part(value.is_object() ? "additionalProperties" : "items");
+  for (auto const& item : value.items())
+    if (auto const* const own =
+            fields != nullptr && fields->contains(item.key()) ? &(*fields)[item.key()] : others)
+      check_against(*own, item.value(), cat(place, '.', utf8_prefix(item.key(), 80)));
+}
+
+} // namespace remit::detail

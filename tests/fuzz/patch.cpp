@@ -1,0 +1,25 @@
+// Any text is refused as a patch, or is applied to a draft at plain paths.
+
+#include "fuzz.hpp"
+
+#include <remit/testing/scratch_repository.hpp>
+#include <remit/workspace/diff.hpp>
+#include <remit/workspace/patch.hpp>
+
+using namespace remit;
+
+void try_input(std::string_view input) {
+  static testing::scratch_repository const repo{{"a", "one\ntwo\n\nthree\n"}, {"d/b", "one\r\ntwo"}};
+  static auto const files =
+      detail::file_view(std::make_shared<detail::repository>(detail::repository_settings{repo.path()}), {})
+          .frozen();
+  auto draft = files.draft();
+  try {
+    detail::apply_patch(draft, input);
+  } catch (error const&) {
+    return;
+  }
+  for (auto const& change : draft.changes())
+    expect(detail::clean_path(quote_path(change.path)) == change.path);
+  expect(to_patch(draft.changes()).empty() == draft.changes().empty());
+}
