@@ -30,8 +30,11 @@ remit::run_history reopen(CLI::App& command, cli::run_arguments& arguments) {
   bool const is_path = std::filesystem::is_directory(first, unknown) ||
                        (first.find('/') != std::string::npos && first.find(' ') == std::string::npos);
   if (command.count("MESSAGE") == 0 && !is_path) options.instruction = std::exchange(arguments.run_dir, {});
-  if (arguments.run_dir.empty())
+  if (arguments.run_dir.empty()) {
     arguments.run_dir = remit::latest_run(remit::repository_root(options.repository));
+    std::cerr << remit::printable("remit: going on with the latest run, " + arguments.run_dir.string() +
+                                  '\n');
+  }
 
   auto [history, recorder] = remit::reopen_run(arguments.run_dir);
   if (!history.metadata().contains("flags"))
@@ -61,7 +64,8 @@ int main(int argc, char** argv) try {
   cli::add_run_flags(run, arguments);
 
   auto& resume = *app.add_subcommand(
-      "resume", "Go on with a run, or give it a follow-up. It keeps its options, but for --approve");
+      "resume",
+      "Go on with a run, or give it a follow-up. It keeps its options but for --approve, and its budget starts anew");
   resume.add_option("RUN_DIR", arguments.run_dir, "By default, this repository's latest run");
   resume.add_option("MESSAGE", arguments.options.instruction,
                     "A follow-up, or - to read it from standard input");

@@ -131,3 +131,9 @@ TEST_CASE("options that make no sense fail the run, with the reason") {
   w.options.instruction = " \n";
   CHECK_THAT(w.run({}).error, has("instruction is empty"));
 }
+
+TEST_CASE("a root whose reply is empty is asked once more") {
+  world w;
+  CHECK(w.run({{"root", {"", "over"}}}).summary == "over");
+  CHECK(w.run({{"root", {"", ""}}}).status == agent_status::completed);
+}

@@ -279,7 +279,9 @@ TEST_CASE("a check can time out its own programs", "[sandbox]") {
 }
 
 TEST_CASE("git works in a check, in a linked worktree too, and shows no token", "[sandbox]") {
-  bench w("git log --oneline | wc -l; git status --short; git config --list", each_sandbox());
+  bench w(
+      "git log --oneline | wc -l; git status --short; git config --list; git -c user.name=n -c user.email=e commit -qam x",
+      each_sandbox());
   w.repo.git({"config", "remote.origin.url", "CANARY"});
   w.repo.git({"config", "core.fileMode", "false"});
   if (GENERATE(false, true)) {
@@ -318,4 +320,12 @@ TEST_CASE("a check's descendants end when remit is killed") {
   ::waitpid(id, nullptr, 0);
   for (int tries = 0; tries < 500 && is_sleeping(length); ++tries) std::this_thread::sleep_for(10ms);
   CHECK_FALSE(is_sleeping(length));
+}
+
+TEST_CASE("a check does not run Python code from before a quick edit") {
+  bench w("python3 -c 'import m; print(m.x)'");
+  w.repo.commit({{"m.py", "x = 'one'\n"}});
+  auto const results =
+      w.work({{"root", {run_check(), replace_text("m.py", "one", "two"), run_check(), "over"}}});
+  CHECK_THAT(results.at(2), has("two"));
 }

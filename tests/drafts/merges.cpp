@@ -158,4 +158,8 @@ TEST_CASE("a file can become a folder, and a folder a file, in a draft, its patc
     CHECK(w.repo.git({"diff", "--cached", draft.branch}).empty());
     w.repo.git({"reset", "--hard"});
   }
+  for (auto const& draft : std::exchange(w.result.agents, {}))
+    CHECK_THAT(w.ask(apply_patch(draft.patch)), !refused());
+  CHECK_THAT(w.ask(apply_patch("diff --git a/d b/d/in\nrename from d\nrename to d/in\n")), !refused());
+  CHECK(w.repo.read("a/b") + w.repo.read("d/in") == "b\nd\n");
 }

@@ -11,7 +11,7 @@ namespace {
 template <class Wire>
 std::string sent_back(std::string_view bytes, std::size_t piece) try {
   http::response_head const head{200, {{"content-type", "text/event-stream"}}};
-  detail::reply_reader<Wire> reader("sk-key");
+  detail::reply_reader<Wire> reader("sk-key", true);
   for (std::size_t at = 0; at < bytes.size(); at += piece) reader.feed(head, bytes.substr(at, piece));
   auto const reply = std::move(reader).finish(head);
   std::array const messages{message{speaker::assistant, reply.text, reply.calls, "", reply.extra}};

@@ -111,13 +111,16 @@ TEST_CASE("a reply that is not streamed, is cut by the token limit, or is never 
 }
 
 TEST_CASE("a passing fault is tried again, and half a reply is never a success") {
-  auto const fault =
-      GENERATE(answer_with(429, "{}", "Retry-After: 0\r\n"), answer_with(503, "", "retry-after-ms: 1.5\r\n"),
-               answer_with(408, "", "Retry-After: Wed, 21 Oct 2015 07:28:00 GMT\r\n"), answer_with(409, ""),
-               answer_with(402, "", "Retry-After: 0\r\n"), answer_with(529, ""),
-               stream_of({delta({{"content", "cut sh"}})}, false), stream_of({}),
-               stream_of({delta({{"content", "x"}}), {{"error", {{"message", "overloaded"}}}}}),
-               http_answer{whole().bytes.substr(0, 100), true}, answer_with(200, "data: {\"choi\n\n"));
+  auto const fault = GENERATE(
+      answer_with(429, "{}", "Retry-After: 0\r\n"), answer_with(503, "", "retry-after-ms: 1.5\r\n"),
+      answer_with(408, "", "Retry-After: Wed, 21 Oct 2015 07:28:00 GMT\r\n"), answer_with(409, ""),
+      answer_with(402, "", "Retry-After: 0\r\n"), answer_with(529, ""),
+      stream_of({delta({{"content", "half"}}, "abort")}),
+      stream_of({delta({{"content", "half"}}), {{"object", "error"}}}),
+      answer_with(200, event_text({delta({{"content", "half"}})}, false) + "error: {}\n\ndata: [DONE]\n\n"),
+      stream_of({delta({{"content", "cut sh"}})}, false), stream_of({}),
+      stream_of({delta({{"content", "x"}}), {{"error", {{"message", "overloaded"}}}}}),
+      http_answer{whole().bytes.substr(0, 100), true}, answer_with(200, "data: {\"choi\n\n"));
   CAPTURE(fault.bytes);
   CHECK(ask(settings_for(test_server({fault, whole()}))).text == "whole");
   test_server const broken({fault});
@@ -129,6 +132,7 @@ TEST_CASE("a final error says what to fix, and never has the key in it") {
   auto const [answer, advice] = GENERATE(table<http_answer, std::string>(
       {{answer_with(401, R"({"error": {"message": "bad key sk-secret"}})"),
         "bad key [key] (check the API key)"},
+       {answer_with(403, R"({"error": "sk\u002dsecret"})"), "[key]"},
        {answer_with(404, "no"), "base URL"},
        {answer_with(307, "", "Location: /elsewhere\r\n"), "base URL"},
        {answer_with(200, "<html>", "Content-Type: text/html\r\n"), "base URL"},
@@ -181,8 +185,8 @@ TEST_CASE("a key that a server echoes in a reply is taken out, and a placeholder
   auto settings = settings_for(server);
   settings.api_key = "sk-secret";
   auto const reply = ask(settings);
-  CHECK(reply.text + reply.calls.at(0).arguments + reply.extra.dump() ==
-        R"(ollama [key][key]{"chat":{"reasoning":"[key]"}})");
+  CHECK(reply.text + reply.extra.dump() == R"(ollama [key]{"chat":{"reasoning":"[key]"}})");
+  CHECK_THAT(reply.calls.at(0).arguments, has("left out"));
   settings.api_key = "ollama";
   CHECK(ask(settings).text == "ollama sk-secret");
 }
@@ -196,12 +200,12 @@ TEST_CASE("pieces of signed reasoning go back as one, and each server's cache co
        reasons(
            R"([{"type": "reasoning.text", "text": "b", "signature": "s", "index": 0}, {"type": "reasoning.encrypted"}])"),
        parse_json(
-           R"({"usage": {"prompt_tokens": 9, "prompt_cache_hit_tokens": 4, "prompt_tokens_details": {"cache_write_tokens": 2}}})")})})));
+           R"({"usage": {"prompt_tokens": 9, "total_tokens": 12, "prompt_cache_hit_tokens": 4, "prompt_tokens_details": {"cache_write_tokens": 2}}})")})})));
   CHECK(
       reply.extra["chat"]["reasoning_details"] ==
       parse_json(
           R"([{"type": "reasoning.text", "text": "ab", "signature": "s", "index": 0}, {"type": "reasoning.encrypted"}])"));
-  CHECK(reply.usage == token_usage{9, 0, 4, 2});
+  CHECK(reply.usage == token_usage{9, 3, 4, 2});
 }
 
 TEST_CASE("an optional field that a server refuses is left out from then on") {

@@ -53,7 +53,7 @@ TEST_CASE("a root that ends leaves nothing running, and keeps each draft") {
   w.run({{"root", {in_background({task("a", "editor"), task("b", "scout", on("a"))}), once(drafted, "over")}},
          {"a", {write_file("new", "x"), opening(drafted, hang())}}});
   CHECK(w.result.status == agent_status::completed);
-  CHECK_THAT(w.result.error, has("cancelled: a, b"));
+  CHECK_THAT(w.result.error, has("without waiting for: a, b"));
   CHECK((w.result.agents.at(1).status == agent_status::cancelled &&
          w.result.agents.at(2).status == agent_status::skipped));
   CHECK_THAT(w.result.agents.at(1).patch, has("+x"));
@@ -63,11 +63,11 @@ TEST_CASE("a child that is queued can be cancelled, and one at work cannot be me
   world w;
   w.options.budget.concurrent = 1;
   w.run({{"root",
-          {in_background({task("a", "editor"), task("b"), task("c")}), call("cancel_agent", {{"id", "c"}}),
-           merge({"a"}), dispatch({task("a")}), wait_for({"ghost"}),
+          {in_background({task("a", "editor"), task("b", "scout", on("c")), task("c")}),
+           call("cancel_agent", {{"id", "c"}}), merge({"a"}), dispatch({task("a")}), wait_for({"ghost"}),
            dispatch({task("d")},
                     {{"background", true}, {"proposed_transaction", steps_of({delete_file("a.txt")})}}),
-           message_to("c", "go"), "over"}},
+           message_to("c", "go"), wait_for({"b"}), "over"}},
          {"a", {hang()}}});
   auto const results = w.model->tool_results();
   CHECK((w.statuses(1).at("c") == "cancelled" && w.model->requests("c") == 0));
@@ -76,6 +76,7 @@ TEST_CASE("a child that is queued can be cancelled, and one at work cannot be me
   CHECK_THAT(results.at(4), refused() && has("your children are: a, b, c"));
   CHECK_THAT(results.at(5), refused() && has("cannot have a proposed_transaction"));
   CHECK_THAT(results.at(6), refused() && has("never started"));
+  CHECK(w.statuses(7).at("b") == "skipped");
 }
 
 TEST_CASE("a parent that waits holds no slot, at any depth") {
@@ -156,6 +157,25 @@ TEST_CASE("a revived child is shown the edits that no longer fit, and its parent
   CHECK(w.report(3)["agents"][0].contains("error") == !mends);
   CHECK(w.repo.read("a").starts_with(mends ? "0\nlead x\n" : "0\nlead\n"));
   CHECK(w.repo.read("new") == "kept");
+}
+
+TEST_CASE("a revived child that fails keeps the edits that no longer fit") {
+  world w({{"a", ten_lines}});
+  w.run({{"root",
+          {dispatch({task("x", "editor")}), replace_text("a", "1", "lead"), message_to("x", "rebase"),
+           replace_text("a", "lead", "1"), merge({"x"}), "over"}},
+         {"x", {replace_text("a", "1", "x"), yield("one")}}});
+  CHECK(w.statuses(2).at("x") == "failed");
+  CHECK(w.repo.read("a").starts_with("0\nx\n"));
+}
+
+TEST_CASE("a draft that the files have lost can be merged again") {
+  world w({{"a", ten_lines}});
+  w.run({{"root",
+          {dispatch({task("x", "editor")}), merge({"x"}),
+           after([&] { w.repo.git({"checkout", "."}); }, merge({"x"})), "over"}},
+         {"x", {replace_text("a", "1", "x"), yield("one")}}});
+  CHECK(w.repo.read("a").starts_with("0\nx\n"));
 }
 
 TEST_CASE("a program can send a child a message too") {

@@ -60,12 +60,19 @@ TEST_CASE("a conversation near its limit, or refused for length, goes on from it
   CHECK_THAT(model.opening, has(model.gives_notes ? "NOTES" : "[call] read_file"));
 }
 
+TEST_CASE("a refusal for length does not cost an agent its last step") {
+  world w(ten_files());
+  w.options.budget.root_steps = 11;
+  long_reader model{.most = 41'000};
+  CHECK(agent<lead>(tools::reading).run(model, w.options).summary == "over");
+  CHECK_THAT(model.opening, has("[call] read_file"));
+}
+
 TEST_CASE("a task that is too long by itself fails, with the cause") {
   world const w;
   long_reader model{.most = 10};
   auto const result = usual_team().run(model, w.options);
-  CHECK((result.status == agent_status::failed && result.error == "too long" &&
-         result.agents.at(0).steps == 1));
+  CHECK((result.status == agent_status::failed && result.error == "too long" && model.read == 0));
 }
 
 TEST_CASE("a role or a child can have a model of its own") {

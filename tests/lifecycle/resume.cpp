@@ -179,14 +179,26 @@ TEST_CASE("a follow-up continues the conversation, on the same paths, and says w
   w.finish(usual_team(), turns);
   auto const now = w.model->messages();
   CHECK(std::ranges::equal(before, std::span(now).first(before.size()), {}, &message::text, &message::text));
-  CHECK_THAT(now.at(before.size() + 1).text, has(": d/edited, d/gone, d/new, d/untracked\n"));
-  CHECK(now.at(before.size() + 2).text == "And then?");
+  CHECK_THAT(now.at(before.size() + 1).text, has(": d/edited, d/gone, d/new, d/untracked\nAnd then?"));
   CHECK_THAT(w.model->tool_results().at(3), refused());
   CHECK_THAT(w.model->seen("a"), has("d/edited") && has("More."));
 
   w.options.instruction = "Anything else?";
   w.finish(usual_team(), turns);
   CHECK((w.result.summary == "three" && w.model->messages().size() == now.size() + 2));
+}
+
+TEST_CASE("after an undo, a child has its draft again") {
+  interrupted w;
+  script const turns{
+      {"root", {dispatch({task("x", "editor")}), merge({"x"}), "one", message_to("x", "Look."), "two"}},
+      {"x", {replace_text("a.txt", "old", "new"), yield(""), read_file("a.txt"), yield("")}}};
+  w.finish(usual_team(), turns);
+  undo({w.repo.path(), state_folder(w.repo.path())}, w.result.agents[0].agent.run_id);
+  w.options.instruction = "Once more.";
+  w.finish(usual_team(), turns);
+  CHECK_THAT(w.model->seen(), has("rely on them: a.txt\n"));
+  CHECK_THAT(w.model->tool_results("x").at(2), has("new value"));
 }
 
 TEST_CASE("a root's own draft outlasts a kill") {
@@ -199,6 +211,9 @@ TEST_CASE("a root's own draft outlasts a kill") {
   CHECK_THAT(w.result.patch, has("-old value\n+new worth\n"));
   w.finish(usual_team(), turns);
   CHECK_THAT(w.result.error, has("left a draft"));
+  w.options.allow = {"other"};
+  w.finish(agent<drafter>(tools::editing), turns);
+  CHECK_THAT(w.result.error, has("a.txt, which is no longer allowed"));
 }
 
 TEST_CASE("a run directory goes on after a torn line, for one process at a time") {

@@ -18,8 +18,9 @@ struct endpoint_settings {
   std::string base_url{}; ///< By default, that of the format's maker.
   /// By default, from the format's `key_variable`. A local server needs none.
   std::optional<std::string> api_key{};
-  json extra_body{};                   ///< More fields for each request, such as `{"temperature": 0}`.
-  std::uint64_t max_output_tokens = 0; ///< By default the server's, or 32,000 for Anthropic, which has none.
+  json extra_body{}; ///< More fields for each request, such as `{"temperature": 0}`.
+  std::uint64_t max_output_tokens =
+      0; ///< By default the server's, or up to 32,000 for Anthropic, which has none.
   model_traits traits{.context_tokens = 200'000};
   http::timeouts timeouts{};
   retry_policy retries{};

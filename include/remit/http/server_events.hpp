@@ -43,7 +43,9 @@ private:
     if (line.empty()) {
       if (auto const data = std::exchange(data_, {}); data.size() > 1)
         on_data(std::string_view(data).substr(0, data.size() - 1));
-    } else if (detail::take_until(line, ':') == "data") {
+    } else if (auto const field = detail::take_until(line, ':'); field == "error") {
+      data_ = detail::cat(R"({"error":)", line, "}\n"); // as older llama.cpp reports one
+    } else if (field == "data") {
       detail::consume_prefix(line, " ");
       data_.append(line).append("\n");
     }

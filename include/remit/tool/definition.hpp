@@ -41,6 +41,7 @@ struct invocation {
   call_context context;
   resource_map const& resources;
   std::size_t max_steps;
+  std::size_t page = page_bytes; ///< Less for a model with a small context.
   std::vector<drafted_step> steps{};
   std::vector<std::string> checks{}; ///< That must pass on the finished draft.
 

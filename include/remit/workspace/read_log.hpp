@@ -46,6 +46,11 @@ public:
                                                                              : knowledge::none;
   }
 
+  /// For one of its `paths`.
+  [[nodiscard]] bool is_outdated(std::string const& path, std::string_view bytes) const {
+    return files_.at(path).version != version_of(bytes);
+  }
+
   [[nodiscard]] std::vector<std::string> paths() const {
     std::vector<std::string> all;
     for (auto const& each : files_) all.push_back(each.first);

@@ -107,6 +107,12 @@ inline bool is_allowed(agent_state const& parent, std::function<void()> const& a
   }
 }
 
+/// Attempts are checked on their parent's authority, whatever their own.
+inline bool may_check_attempts(agent_state const& parent) {
+  return parent.spec.executes && !parent.run.options.checks.empty() &&
+         is_allowed(parent, [&] { parent.approve_checks(parent.run.check_names()); });
+}
+
 /// A child never prompts, so what its policy grants is put to the root's approval before it starts.
 inline void request_grants(agent_state const& parent, agent_spec const& child) {
   auto& run = parent.run;

@@ -36,10 +36,12 @@ struct agent_state {
   std::size_t last_step = result.steps + std::min(max_steps, limit_values::none - result.steps);
   quota::loan slot{}; ///< A child's place under the bound on concurrency.
   std::unique_ptr<check_room> room{};
+  std::size_t page = page_bytes;
   bool has_unchecked_changes = false;
   draft_log logged{};
-  std::vector<std::string> dropped{}; ///< Files whose earlier edits could not be carried over.
-  std::vector<std::string> heard{};   ///< The run ids of the children whose reports go into its next message.
+  std::vector<file_change>
+      misfits{}; ///< Earlier edits that are not in its files, and that it has yet to make again.
+  std::vector<std::string> heard{}; ///< The run ids of the children whose reports go into its next message.
 
   [[nodiscard]] agent_identity const& who() const { return result.agent; }
   [[nodiscard]] bool is_root() const { return who().parent_run_id.empty(); }
@@ -82,7 +84,7 @@ struct agent_state {
 
   /// A fresh draft for one call to work on.
   [[nodiscard]] invocation begin_call() const {
-    return {files.draft(), {who(), cancel}, run.resources, limits.transaction_steps};
+    return {files.draft(), {who(), cancel}, run.resources, limits.transaction_steps, page};
   }
 
   /// Runs `action`, and records a denial that comes out of it.
@@ -165,18 +167,20 @@ struct agent_state {
       emit("transaction_abandoned", {{"reason", failure.what()}});
       throw;
     }
+    std::erase_if(misfits, [&](file_change const& old) {
+      return std::ranges::count(changes, old.path, &file_change::path) > 0;
+    });
     if (!spec.publishes) log_edits("transaction_committed", changes, {{"published", false}});
     has_unchecked_changes = has_unchecked_changes || !changes.empty();
     return paths_of(changes);
   }
 
-  /// Says which edits it was told to make again, and did not.
-  void remark_on_dropped(agent_result& into) const {
-    auto left = dropped;
-    std::erase_if(left, [&](std::string const& path) { return contains(into.changed_files, path); });
-    if (!left.empty())
-      add_remark(into,
-                 "its earlier edits conflicted with newer ones, and are left out, in " + join(left, ", "));
+  /// The edits of this spell that are not published.
+  [[nodiscard]] std::vector<file_change> own_draft() const {
+    auto edits = files.changes();
+    if (misfits.empty()) return edits;
+    edits.insert(edits.end(), misfits.begin(), misfits.end());
+    return net_effect(edits);
   }
 
   /// Makes the branch, if branches were asked for. The patch is there in any case.

@@ -47,8 +47,10 @@ public:
     settle(result, [&] {
       if (transcript_.messages().empty()) transcript_.add({speaker::system, to_utf8(system)});
       pick_up(work.task.empty());
-      tell(work.note);
-      if (!work.task.empty()) transcript_.add_task(work.task);
+      if (work.task.empty())
+        tell(work.note);
+      else
+        transcript_.add_task(work.note + work.task);
       while (result.status == agent_status::running) {
         self_.check_alive();
         tell(news_());
@@ -94,6 +96,9 @@ private:
     } else if (!reply.calls.empty()) {
       unfinished_.clear();
       answer(reply.calls);
+    } else if (self_.is_root() && trim(unfinished_ + reply.text).empty() && self_.steps_left() > 0 &&
+               reminders_++ == 0) {
+      nudge = "Your reply was empty. Go on, or say what is done and what is not.\n";
     } else if (self_.is_root()) {
       self_.result.summary = std::exchange(unfinished_, {}) + reply.text;
       nudge = end_root();

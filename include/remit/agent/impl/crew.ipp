@@ -15,6 +15,7 @@ inline agent_result revive(agent_state& parent, any_model const& model, agent_re
   handed_files handed{parent.files.draft().frozen(), parent.record.merged};
   auto admitted = admit_child(parent, child.task, handed.snapshot);
   request_grants(parent, *admitted.spec);
+  bool const is_checked = child.task.attempts > 1 && may_check_attempts(parent);
   parent.run.spent.reserve_children(1, false);
   if (!text.empty()) text += cat("\n\nEnd with yield again. Steps that you have: ", admitted.max_steps);
 
@@ -27,6 +28,7 @@ inline agent_result revive(agent_state& parent, any_model const& model, agent_re
       self.slot = parent.run.options.slots->borrow(self.cancel);
       work.begin();
       run_agent(self, model, {std::move(text), work.take_up_again()});
+      work.check_attempt(is_checked);
     });
     std::move(work).finish(&result);
   });
@@ -43,11 +45,9 @@ public:
 
   ~crew() {
     std::vector<std::string_view> ids;
-    for (auto const* const child : self_.record.unheard)
-      if (agents_.is_running(*child)) ids.push_back(child->task.id);
+    for (auto const* const child : self_.record.unheard) ids.push_back(child->task.id);
     if (!ids.empty() && self_.result.status == agent_status::completed)
-      add_remark(self_.result, "it ended before these children, which were cancelled: " +
-                                   bounded(join(ids, ", "), kibibyte));
+      add_remark(self_.result, "it ended without waiting for: " + bounded(join(ids, ", "), kibibyte));
     for (auto& job : jobs_) job.children->stop();
   }
 

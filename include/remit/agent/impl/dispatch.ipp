@@ -60,12 +60,19 @@ public:
     for (auto& child : children_) child.stop.request_stop();
   }
 
-  /// Returns once that child has ended, if it is one of these.
+  /// Returns once that child has ended, if it is one of these, and with it those that can now never start.
   void cancel(agent_record const& which) {
     auto const found = std::ranges::find(children_, &which, &child_state::record);
     if (found == children_.end()) return;
     found->stop.request_stop();
-    run_once(static_cast<std::size_t>(found - children_.begin()), nullptr, "");
+    auto const first = static_cast<std::size_t>(found - children_.begin());
+    run_once(first, nullptr, "");
+    if (found->ended->told.status == agent_status::completed) return;
+    std::set lost{first};
+    for (auto const& wave : admitted_.order.waves)
+      for (auto const at : wave)
+        for (auto const dependency : admitted_.order.dependencies[at])
+          if (lost.contains(dependency) && lost.insert(at).second) run_once(at, nullptr, lacks(dependency));
   }
 
   [[nodiscard]] dispatch_plan const& plan() const { return plan_; }
@@ -169,17 +176,18 @@ private:
       if (auto const* const spec = admitted_.children[at].spec; kinds.insert(spec).second)
         request_grants(parent_, *spec);
     }
-    // Attempts are checked on their parent's authority, whatever their own.
-    checks_attempts_ = has_attempts && parent_.spec.executes && !run_.options.checks.empty() &&
-                       is_allowed(parent_, [&] { parent_.approve_checks(run_.check_names()); });
+    checks_attempts_ = has_attempts && may_check_attempts(parent_);
+  }
+
+  [[nodiscard]] std::string lacks(std::size_t dependency) const {
+    return cat("it depends on '", plan_.agents[dependency].id, "', which did not complete");
   }
 
   /// Why the child at `at` cannot start; empty if it can.
   [[nodiscard]] std::string obstacle(std::size_t at) const {
     if (is_refused()) return "the proposed transaction was refused, so no child started";
     for (auto const dependency : admitted_.order.dependencies[at])
-      if (children_[dependency].ended->told.status != agent_status::completed)
-        return cat("it depends on '", plan_.agents[dependency].id, "', which did not complete");
+      if (children_[dependency].ended->told.status != agent_status::completed) return lacks(dependency);
     return {};
   }
 
@@ -225,11 +233,7 @@ private:
     } else {
       run_agent(self, model_, {"", work.take_up_again()});
     }
-    if (plan_.agents[at].attempts <= 1 || run_.options.checks.empty() || !work.has_edits()) return;
-    if (checks_attempts_)
-      self.result.checks = self.run_checks(self.files, run_.check_names());
-    else
-      add_remark(self.result, "its draft was not checked, because the checks were not approved");
+    work.check_attempt(checks_attempts_);
   }
 
   [[nodiscard]] std::string brief(agent_state const& child, std::size_t at,

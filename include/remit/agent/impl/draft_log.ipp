@@ -24,10 +24,11 @@ public:
   json write(std::span<file_change const> edits) {
     auto written = json::array();
     for (auto const& [path, before, after] : edits) {
-      auto const [known, is_new] = files_.try_emplace(path, file_change{path, before, before});
+      auto& known = files_[path];
       auto& entry = written.emplace_back(json{{"path", quote_path(path)}});
-      if (is_new) entry["before"] = splice({}, before);
-      entry["after"] = splice(std::exchange(known->second.after, after), after);
+      if (known.path.empty() || known.after != before) entry["before"] = splice({}, before);
+      entry["after"] = splice(before, after);
+      known = {path, {}, after};
     }
     return written;
   }
@@ -35,8 +36,8 @@ public:
   void read(json const& edits) {
     for (auto const& entry : edits) {
       auto const path = unquote_path(entry.at("path").get<std::string>());
-      auto& file = files_[path];
-      if (file.path.empty()) {
+      auto& file = entry.contains("before") ? files_[path] : files_.at(path);
+      if (entry.contains("before")) {
         auto const before = apply({}, entry.at("before"));
         file = {path, before, before};
       }

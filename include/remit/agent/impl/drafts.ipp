@@ -47,31 +47,47 @@ inline std::vector<std::string> merge_children(agent_state& self, std::vector<st
       throw error(cat("'", id, "' has no draft"));
   }
   auto call = self.begin_call();
-  auto merged = merge_drafts(call, drafts, self.record.merged);
+  // To ask again for what has all been merged is to say that the files may have lost it.
+  auto seen = self.record.merged;
+  if (std::ranges::all_of(drafts, [&](draft_ptr const& draft) { return seen.contains(draft->name); }))
+    for (auto const& draft : drafts) seen.erase(draft->name);
+  auto merged = merge_drafts(call, drafts, seen);
+  std::erase_if(merged, [&](std::string const& name) { return seen.contains(name); });
   if (self.spec.executes) call.checks = self.run.check_names();
+  self.emit("merge_started", {{"drafts", merged}});
   auto paths = self.conclude(self.propose("merge_drafts", {{"ids", ids}}, std::move(call)));
-  std::erase_if(merged, [&](std::string const& name) { return !self.record.merged.insert(name).second; });
-  self.emit("drafts_merged", {{"drafts", merged}});
+  self.record.merged.merge(merged);
   return paths;
 }
 
 /// Makes an agent's earlier edits anew, on files that may have moved since, as the start of its draft.
-/// Returns what to tell it of those that no longer fit, and so are left out.
+/// Returns what to tell it of those that no longer fit.
 inline std::string carry_over(agent_state& self, std::span<file_change const> edits,
                               std::span<draft_ptr const> under = {}) {
-  std::vector<file_change> dropped;
   for (auto& conflict : merge_changes(self.files, edits, "your draft"))
-    dropped.push_back(std::move(conflict.change));
+    self.misfits.push_back(std::move(conflict.change));
   auto names = json::array();
   for (auto const& draft : under) names.push_back(draft->name);
-  auto const made = net_effect(self.files.take_recent());
+  std::ignore = self.files.take_recent();
   if (self.record.draft || !under.empty())
-    self.log_edits("draft_started", made, {{"under", std::move(names)}});
-  if (dropped.empty()) return {};
-  self.dropped = paths_of(dropped);
+    self.log_edits("draft_changed", self.own_draft(), {{"under", std::move(names)}});
+  if (self.misfits.empty()) return {};
   return cat(
-      "These edits of yours conflict with newer ones, and are no longer in your files. Make them again.\n",
-      diff_within(dropped, self.files.scope()), '\n');
+      "These edits of yours conflict with newer ones, and are not in your files. Make them again where they are still needed.\n",
+      diff_within(self.misfits, self.files.scope()), '\n');
+}
+
+/// An agent that was told of its misfits, and completed without them, has given them up. Any other keeps them
+/// in its draft, so that no work is lost.
+inline void settle_misfits(agent_state& self) {
+  if (self.misfits.empty() || self.result.status != agent_status::completed ||
+      self.steps_left() == self.max_steps)
+    return;
+  auto given_up = std::exchange(self.misfits, {});
+  for (auto& change : given_up) std::swap(change.before, change.after);
+  self.log_edits("draft_changed", given_up, json::object());
+  add_remark(self.result, "its earlier edits conflicted with newer ones, and are left out, in " +
+                              join(paths_of(given_up), ", "));
 }
 
 struct merge_args {

@@ -32,12 +32,21 @@ struct engine::state {
     if (auto const mark = run.files->mark(); given.determinism.run_id.empty())
       data.update({{"repository", quote_path(run.files->root().native())},
                    {"mark", {{"time", mark.time}, {"tree", mark.tree}}}});
-    root.record.spells += is_resumed ? 1 : 0;
+    published_so_far published;
+    if (is_resumed) {
+      adopt(run, *spec);
+      check_resumable(root);
+      if (run.files->is_checkout()) published = published_by(run.place, run.id);
+      // Merged drafts are no longer in the files if the run has been undone.
+      data["undone"] = spec->publishes && published.files.empty();
+      if (data["undone"] == true) root.record.merged.clear();
+      ++root.record.spells;
+    }
     root.result.role_type = spec->role_type;
     root.emit(is_resumed ? "run_resumed" : "run_started", std::move(data));
     if (auto const& found = run.recovered)
       root.emit("recovered", {{"of", found->run_id}, {"files", found->files}, {"finished", found->finished}});
-    if (is_resumed) moved = restore_root(root);
+    if (is_resumed) moved = restore_root(root, published);
   }
 
   /// Lets the model drive the root. A run that had completed needs a `task` to go on.
@@ -49,9 +58,9 @@ struct engine::state {
       so_far.error = so_far.summary = "";
       settle(so_far, [&] { run_agent(root, model, {std::move(task), moved}); });
     }
+    settle_misfits(root);
     auto last = report();
-    root.remark_on_dropped(last);
-    root.leave_branch(last, root.files.changes());
+    root.leave_branch(last, root.own_draft());
     announce_end(run, "run_finished", last);
     return result(last);
   }
@@ -59,7 +68,7 @@ struct engine::state {
   /// The root's result so far, with the files that it has changed.
   [[nodiscard]] agent_result report() const {
     auto all = root.result;
-    auto const drafted = root.files.changes();
+    auto const drafted = root.own_draft();
     all.changed_files = spec->publishes ? run.gate.published() : paths_of(drafted);
     all.patch = to_patch(drafted);
     return all;
@@ -67,7 +76,7 @@ struct engine::state {
 
   [[nodiscard]] run_result result(agent_result const& of_root) const {
     auto all = run.result(of_root);
-    all.draft = root.files.changes();
+    all.draft = root.own_draft();
     return all;
   }
 

@@ -23,10 +23,15 @@ public:
     if (type == "agent_finished" || type == "run_finished") finish(agent.result, data);
     if (type == "approval_requested" || type == "approval_answered")
       interrupted.unapproved = !data.value("allowed", false);
-    if (type == "transaction_committed") interrupted.changed = data.at("files");
+    if (type == "merge_started") interrupted.merging = data.at("drafts");
+    if (type == "transaction_abandoned") interrupted.merging.clear();
+    if (type == "transaction_committed") {
+      interrupted.changed = data.at("files");
+      agent.merged.merge(interrupted.merging);
+    }
+    if (type == "run_resumed" && data.at("undone").get<bool>()) agent.merged.clear();
     if (type == "transaction_proposed" && interrupted.dispatch && !interrupted.dispatch->diff)
       interrupted.dispatch->diff = data.at("diff");
-    if (type == "drafts_merged") agent.merged.insert(data.at("drafts").begin(), data.at("drafts").end());
     if (type == "compacted") compact(agent, data);
     if (data.contains("draft")) add_edits(agent, data);
   }

@@ -30,6 +30,7 @@ struct past_dispatch {
 struct interruption {
   std::optional<past_dispatch> dispatch{};
   std::optional<std::vector<std::string>> changed{}; ///< Its transaction went through.
+  std::set<std::string> merging{};                   ///< The drafts that its transaction brings.
   bool unapproved = false;                           ///< It was waiting for a yes.
   bool message_sent = false;                         ///< It had revived a child.
   bool cut_short = false;                            ///< The last reply was.

@@ -71,7 +71,7 @@ inline std::string read_artifact(agent_state const& self, artifact_args const& a
   if (args.offset > report.size())
     throw error(cat("offset is past the end; the report has ", report.size(), " bytes"));
   auto const start = utf8_prefix(report, args.offset).size();
-  auto const page = utf8_prefix(report.substr(start), page_bytes);
+  auto const page = utf8_prefix(report.substr(start), self.page);
   auto const end = start + page.size();
   if (end == report.size()) return std::string(page);
   return cat(page, "\n[cut at ", end, " of ", report.size(), " bytes; go on with offset ", end, ']');

@@ -33,34 +33,52 @@ inline void adopt(run_state& run, agent_spec const& root) {
   }
 }
 
+/// Throws `error` if work that is still open cannot go on under this root, with these paths.
+inline void check_resumable(agent_state const& root) {
+  if (root.record.draft && root.spec.publishes)
+    throw error("that run left a draft, and so cannot go on under a root that publishes");
+  auto open = root.record.unheard;
+  open.push_back(&root.record);
+  for (auto const* const agent : open)
+    for (auto const& change :
+         agent->draft ? std::span(agent->draft->changes) : std::span<file_change const>())
+      if (!root.files.scope().contains(change.path))
+        throw error(cat("the draft of ", agent->result.agent.id, " changes ", quote_path(change.path),
+                        ", which is no longer allowed"));
+}
+
+inline bool is_as_left(repository const& files, file_ptr const& file, file_content const& left) {
+  if (!file || !left) return !file && !left;
+  return file->stamp.value_or(file_stamp{}).size <= max_file_bytes && *files.read(*file) == *left.bytes;
+}
+
 /// Gives the root back its draft, or the list of what it has published. Returns what to tell it.
-inline std::string restore_root(agent_state& root) {
+inline std::string restore_root(agent_state& root, published_so_far const& published) {
   auto& run = root.run;
   auto& record = root.record;
-  adopt(run, root.spec);
-  std::set<std::string> changed;
   auto const now = root.files.draft().table();
-  if (record.mark) changed = run.files->changed_since(*record.mark, *now, record.log.paths());
-
-  auto const published =
-      root.spec.publishes && run.files->is_checkout() ? published_by(run.place, run.id) : published_so_far{};
-  if (published.last_call == record.calls + 1) record.interrupted.changed = published.last_files;
+  auto changed = changed_while_away(*run.files, record, *now);
+  if (auto& past = record.interrupted; published.last_call == record.calls + 1 && !past.changed) {
+    past.changed = published.last_files;
+    record.merged.merge(past.merging);
+    root.emit("transaction_committed", {{"files", published.last_files}, {"published", true}});
+  }
   for (auto const& [path, content] : published.files) {
-    run.gate.note_published(path);
-    auto const file = now->file_at(path);
-    bool const is_as_left = file ? content && file->stamp.value_or(file_stamp{}).size <= max_file_bytes &&
-                                       *run.files->read(*file) == *content.bytes
-                                 : !content;
-    if (is_as_left)
+    if (root.spec.publishes) run.gate.note_published(path);
+    if (is_as_left(*run.files, now->file_at(path), content))
       changed.erase(path);
-    else if (!file)
+    else if (!now->file_at(path))
       changed.insert(path);
   }
 
-  if (record.draft && root.spec.publishes)
-    throw error("that run left a draft, and so cannot go on under a root that publishes");
+  // What has been applied since is no longer a draft.
+  auto edits = record.draft ? record.draft->changes : std::vector<file_change>();
+  std::erase_if(edits, [&](file_change const& edit) {
+    auto const applied = published.files.find(edit.path);
+    return applied != published.files.end() && applied->second == edit.after;
+  });
   root.files.log() = record.log;
-  auto const note = carry_over(root, record.draft ? record.draft->changes : std::vector<file_change>());
+  auto const note = carry_over(root, edits);
   root.has_unchecked_changes =
       record.result.status != agent_status::completed && (!published.files.empty() || record.draft);
   return moved_note(root, changed) + note;

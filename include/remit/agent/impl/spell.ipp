@@ -10,6 +10,20 @@ namespace remit::detail {
 /// Equips an agent, and lets its model work to the end.
 inline void run_agent(agent_state& self, any_model const& model, assignment const& work);
 
+/// The files that have changed since an agent's last turn, which was before the run was resumed.
+inline std::set<std::string> changed_while_away(repository const& files, agent_record const& agent,
+                                                file_table const& now) {
+  if (!agent.mark) return {};
+  auto const known = agent.log.paths();
+  auto changed = files.changed_since(*agent.mark, now, known);
+  // A file keeps its time when its folder is moved. An agent with a draft has read other bytes than these.
+  for (auto const& path : known)
+    if (auto const file = agent.draft ? nullptr : now.file_at(path);
+        file && !changed.contains(path) && agent.log.is_outdated(path, *files.read(*file)))
+      changed.insert(path);
+  return changed;
+}
+
 /// The files that a parent hands down.
 struct handed_files {
   file_view snapshot;
@@ -40,9 +54,16 @@ public:
 
   [[nodiscard]] agent_state& state() { return self_; }
 
-  [[nodiscard]] bool has_edits() const {
-    return !self_.files.changes().empty() ||
-           (self_.record.draft && !own_part(self_.record.draft).first.empty());
+  /// For one of several attempts: runs every check on its draft, if its parent was allowed to.
+  void check_attempt(bool is_allowed) {
+    auto const& record = self_.record;
+    bool const has_edits =
+        !self_.files.changes().empty() || (record.draft && !own_part(record.draft).first.empty());
+    if (record.task.attempts <= 1 || self_.run.options.checks.empty() || !has_edits) return;
+    if (is_allowed)
+      self_.result.checks = self_.run_checks(self_.files, self_.run.check_names());
+    else
+      add_remark(self_.result, "its draft was not checked, because the checks were not approved");
   }
 
   void begin() {
@@ -72,8 +93,8 @@ public:
     std::set<std::string> changed;
     if (record.seen)
       changed = changed_between(*record.seen, *now);
-    else if (record.mark)
-      changed = self_.run.files->changed_since(*record.mark, *now, record.log.paths());
+    else
+      changed = changed_while_away(*self_.run.files, record, *now);
 
     std::vector<file_change> misfits;
     if (record.draft && !lay({record.draft})) {
@@ -142,7 +163,8 @@ private:
   void keep_draft() {
     auto& record = self_.record;
     auto& result = record.result;
-    auto const edits = self_.files.changes();
+    settle_misfits(self_);
+    auto const edits = self_.own_draft();
     record.log = std::move(self_.files.log());
     record.seen = handed_.snapshot.beneath();
     record.draft = nullptr;
@@ -153,7 +175,6 @@ private:
           draft_record{record.task.id, self_.draft_name(), edits, under_});
       result.changed_files = paths_of(own_part(record.draft).first);
     }
-    self_.remark_on_dropped(result);
     if (result.changed_files.empty()) return;
     inherited_.insert(inherited_.end(), edits.begin(), edits.end());
     auto whole = net_effect(inherited_);

@@ -34,6 +34,7 @@ public:
       : self_(self), said_(said), model_(model), tools_(tools), traits_(model.traits(self.who())) {
     if (self.run.options.budget.cost && !traits_.prices)
       throw error("the run has a limit on cost, and this agent's model has no prices");
+    fit_pages();
   }
 
   /// Adds the reply to the transcript, and returns its text and calls. One that was cut short has no calls.
@@ -50,8 +51,9 @@ public:
         said_.note_count(reply.usage.total());
         return std::move(reply);
       } catch (context_error const&) {
-        if (self_.steps_left() == 0 || said_.messages().size() <= 2) throw;
+        if (said_.messages().size() <= 2) throw;
         traits_.context_tokens = said_.tokens();
+        fit_pages();
         compact(true);
       }
     }
@@ -68,7 +70,13 @@ private:
     auto const reserved = run.spent.reserve_turn({tokens, prices.cost_of({tokens})}, self_.cancel);
     auto const in_flight = run.options.capacity->requests.borrow(self_.cancel);
     ++result.steps;
-    auto reply = model_.complete({self_.who(), messages, tools, self_.cancel, wanted_tool});
+    model_reply reply;
+    try {
+      reply = model_.complete({self_.who(), messages, tools, self_.cancel, wanted_tool});
+    } catch (context_error const&) {
+      --result.steps; // The model took no turn.
+      throw;
+    }
     reply.text = to_utf8(reply.text);
 
     bool const is_estimated = reply.usage.total() == 0;
@@ -80,6 +88,12 @@ private:
     run.spent.add({reply.usage.total(), cost});
     json data{{"usage", reply.usage}, {"cost", cost}, {"estimated", is_estimated}};
     return {std::move(reply), std::move(data)};
+  }
+
+  /// One result takes about a quarter of the context at most.
+  void fit_pages() const {
+    if (traits_.context_tokens > 0)
+      self_.page = std::clamp<std::size_t>(traits_.context_tokens, 2 * kibibyte, page_bytes);
   }
 
   /// Servers leave ids out, and repeat them.
@@ -94,7 +108,7 @@ private:
   [[nodiscard]] bool is_near_limit() const {
     auto const limit = traits_.context_tokens;
     auto const messages = std::span(said_.messages());
-    if (limit == 0 || said_.tokens() < limit - (limit / 5) || self_.steps_left() < 2) return false;
+    if (limit == 0 || said_.tokens() < limit - (limit / 5)) return false;
     return std::ranges::count(messages, speaker::assistant, &message::from) > (was_compacted_ ? 1 : 0);
   }
 
@@ -123,7 +137,7 @@ private:
                                      excerpt_of(history, room - (room / 4)))}};
       try {
         auto [reply, cost] = ask(request, {}, tokens_in(size_of(request[0]) + size_of(request[1])));
-        summary = trim(reply.text);
+        if (!reply.cut_short) summary = trim(reply.text);
         data = std::move(cost);
       } catch (context_error const&) {
         continue;

@@ -14,7 +14,9 @@ public:
 
   static std::string body(wire_request& request) {
     auto const most = request.settings.max_output_tokens;
-    request.fields["max_tokens"] = most > 0 ? most : 32'000;
+    auto const share = request.settings.traits.context_tokens / 5; // what a conversation leaves free
+    request.fields["max_tokens"] =
+        most > 0 ? most : std::min<std::uint64_t>(share > 0 ? share : 32'000, 32'000);
     // This mark follows the conversation's end. The one on the system prompt serves siblings.
     json const mark{{"type", "ephemeral"}};
     request.offer("cache_control", mark);
@@ -60,7 +62,7 @@ public:
   [[nodiscard]] bool is_over() const { return finished_; }
 
   model_reply take() && {
-    if (!finished_) throw http::passing_fault("the reply was cut off");
+    if (!finished_) throw_cut();
     reply_.usage.input_tokens += reply_.usage.cache_read_tokens + reply_.usage.cache_write_tokens;
     for (auto& [index, each] : blocks_) {
       auto const type = text_in(each.fields, "type");

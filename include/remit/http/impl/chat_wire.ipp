@@ -36,11 +36,16 @@ public:
 
   void add(json const& chunk) {
     if (auto const& failure = field_of(chunk, "error"); !failure.is_null()) throw_streamed(failure);
-    if (auto const& usage = field_of(chunk, "usage"); usage.is_object())
-      reply_.usage = {count_in(usage, "prompt_tokens"), count_in(usage, "completion_tokens"),
-                      std::max(count_in(usage, "prompt_tokens_details", "cached_tokens"),
-                               count_in(usage, "prompt_cache_hit_tokens")),
-                      count_in(usage, "prompt_tokens_details", "cache_write_tokens")};
+    if (text_in(chunk, "object") == "error") throw_streamed(chunk);
+    // Some servers count reasoning only in the total.
+    auto const& usage = field_of(chunk, "usage");
+    if (auto const input = count_in(usage, "prompt_tokens"); usage.is_object())
+      reply_.usage = {
+          input,
+          std::max(input + count_in(usage, "completion_tokens"), count_in(usage, "total_tokens")) - input,
+          std::max(count_in(usage, "prompt_tokens_details", "cached_tokens"),
+                   count_in(usage, "prompt_cache_hit_tokens")),
+          count_in(usage, "prompt_tokens_details", "cache_write_tokens")};
 
     auto const& choices = field_of(chunk, "choices");
     if (!choices.is_array() || choices.empty()) return;
@@ -49,7 +54,8 @@ public:
     add_delta(delta.is_object() ? delta : whole);
 
     auto const finish = text_in(choices[0], "finish_reason");
-    if (finish == "error" || finish == "insufficient_system_resource")
+    if (contains(std::array{"error", "abort", "insufficient_system_resource"}, finish) ||
+        lowercase(finish).find("malformed") != npos)
       throw http::passing_fault("the server failed in the middle of its reply");
     if (finish == "content_filter") throw_filtered();
     reply_.cut_short = reply_.cut_short || finish == "length";
@@ -64,7 +70,7 @@ public:
   [[nodiscard]] bool is_over() const { return over_; }
 
   model_reply take() && {
-    if (!finished_) throw http::passing_fault("the reply was cut off");
+    if (!finished_) throw_cut();
     if (unknown_.contains("reasoning_details")) join_reasoning(unknown_["reasoning_details"]);
     if (!unknown_.is_null()) reply_.extra["chat"] = std::move(unknown_);
     return std::move(reply_);

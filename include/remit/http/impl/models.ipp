@@ -11,11 +11,13 @@
 
 namespace remit::detail {
 
-/// Local servers are given words such as `ollama` for a key. Taking those out of replies would corrupt code.
+/// Local servers are given words such as `ollama` for a key, and code may well have those in it.
 inline bool is_placeholder(std::string_view key) {
-  return key.size() < 5 || key == "EMPTY" ||
-         (key.size() < 16 && !key.starts_with("sk-") &&
-          key.find_first_not_of("abcdefghijklmnopqrstuvwxyz-_") == npos);
+  auto const only = [&](std::string_view letters) { return key.find_first_not_of(letters) == npos; };
+  return key.size() < 5 ||
+         contains(std::array{"EMPTY", "sk-no-key-required", "sk-1234", "token-abc123"}, key) ||
+         (key.size() < 12 && !key.starts_with("sk-") &&
+          (only("abcdefghijklmnopqrstuvwxyz-_") || only("0123456789")));
 }
 
 template <class Use>
@@ -53,10 +55,6 @@ struct endpoint::state {
     if (is_anthropic) headers.emplace_back("anthropic-version: 2023-06-01");
   }
 
-  [[nodiscard]] std::string_view secret() const {
-    return detail::is_placeholder(key) ? "" : std::string_view(key);
-  }
-
   /// One try, and one more for each optional field that the server turns out to refuse.
   template <class Wire>
   model_reply exchange(model_request const& turn) {
@@ -65,7 +63,7 @@ struct endpoint::state {
       auto const left_out = refused;
       lock.unlock();
       detail::wire_request request{settings, turn, left_out};
-      detail::reply_reader<Wire> reader(secret());
+      detail::reply_reader<Wire> reader(key, !detail::is_placeholder(key));
       try {
         auto const head = connections->send(
             {url, headers, Wire::body(request), settings.timeouts}, turn.cancel,

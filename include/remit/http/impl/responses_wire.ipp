@@ -58,7 +58,7 @@ public:
   [[nodiscard]] bool is_over() const { return finished_; }
 
   model_reply take() && {
-    if (!finished_) throw http::passing_fault("the reply was cut off");
+    if (!finished_) throw_cut();
     for (auto const& item : items_) {
       if (text_in(item, "type") == "function_call")
         reply_.calls.push_back({std::string(text_in(item, "call_id")), std::string(text_in(item, "name")),

@@ -95,10 +95,10 @@ REMIT_DECL void throw_for(response_head const& head, std::string_view body) {
     throw error(reason + " (check the API key)");
   if (status == 404 || status == 405 || status < 400)
     throw error(reason + " (check the base URL and the model's name)");
-  throw bad_request(says("model") && (says("not exist") || says("not a valid"))
-                        ? reason + " (check the model's name)"
-                        : reason,
-                    body);
+  if (says("max_tokens")) throw bad_request(reason + " (set a lower limit on output tokens)", body);
+  if (says("model") && (says("not exist") || says("not a valid")))
+    throw bad_request(reason + " (check the model's name)", body);
+  throw bad_request(reason, body);
 }
 
 } // namespace remit::http

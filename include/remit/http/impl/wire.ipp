@@ -68,6 +68,9 @@ inline std::string_view sendable_arguments(tool_call const& call) {
   http::throw_for({status >= 400 && status < 600 ? status : 500}, dump_json(failure));
 }
 
+[[noreturn]] inline void throw_cut() {
+  throw http::passing_fault("the reply was cut off, or is in another wire format");
+}
 [[noreturn]] inline void throw_filtered() { throw error("the provider's content filter stopped the reply"); }
 
 /// One request to write. Tools' schemas and calls' arguments are spliced in as text, which keeps their order.

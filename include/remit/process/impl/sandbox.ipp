@@ -14,7 +14,9 @@ inline constexpr std::size_t max_check_output = 16 * kibibyte;
 inline std::vector<std::string> check_environment(sandbox_settings const& settings,
                                                   std::filesystem::path const& home,
                                                   std::filesystem::path const& tmp) {
-  std::vector<std::string> variables{"HOME=" + home.string(), "TMPDIR=" + tmp.string(), "TERM=dumb"};
+  // Python's cache goes by size and whole seconds, and so would hide a quick second edit from the next check.
+  std::vector<std::string> variables{"HOME=" + home.string(), "TMPDIR=" + tmp.string(), "TERM=dumb",
+                                     "PYTHONDONTWRITEBYTECODE=1"};
   auto names = settings.environment;
   names.insert(names.end(), {"PATH", "LANG", "LC_ALL", "TZ"});
   for (auto const& name : names)

@@ -41,7 +41,7 @@ inline std::string list_files(invocation& call, list_args const& args) {
   if (files.empty()) return "no files";
   std::string text;
   std::size_t shown = 0;
-  while (shown < std::min(files.size(), max_listed_files) && text.size() < page_bytes)
+  while (shown < std::min(files.size(), max_listed_files) && text.size() < call.page)
     text += quote_path(files[shown++]->path) + '\n';
   if (shown == files.size()) return text;
   return cat(text, "[cut at ", shown, " of ", files.size(), " files; give a path or a glob]",
@@ -80,9 +80,9 @@ inline std::string read_file(invocation& call, read_args const& args) {
   bool lines_whole = true;
   while (end < total && end - first < args.limit.value_or(default_read_lines)) {
     auto const line = to_utf8(take_line(rest).body);
-    if (end > first && text.size() + line.size() > page_bytes) break;
-    lines_whole = line.size() <= page_bytes;
-    text += cat(++end, '\t', bounded(line, page_bytes, "search finds text in the rest of this line"), '\n');
+    if (end > first && text.size() + line.size() > call.page) break;
+    lines_whole = line.size() <= call.page;
+    text += cat(++end, '\t', bounded(line, call.page, "search finds text in the rest of this line"), '\n');
   }
   log.note_lines(file->path, *bytes, first, lines_whole ? end : first, total);
   if (end == total) return text;
@@ -102,7 +102,7 @@ inline std::string search_files(invocation& call, search_args const& args) {
   auto const found = search(call.files, {args.pattern, args.path, args.glob, args.ignore_case, args.literal});
   std::string text = found.matches.empty() ? "no matches\n" : "";
   std::size_t shown = 0;
-  for (; shown < found.matches.size() && text.size() < page_bytes; ++shown) {
+  for (; shown < found.matches.size() && text.size() < call.page; ++shown) {
     auto const& match = found.matches[shown];
     text += cat(match.path, ':', match.line, ':', match.text, '\n');
   }
@@ -119,7 +119,7 @@ struct diff_args {
 };
 
 inline std::string show_diff(invocation& call, diff_args const& args) {
-  auto text = diff_against_base(call.files, args.path, page_bytes);
+  auto text = diff_against_base(call.files, args.path, call.page);
   return text.empty() ? "no differences" : text;
 }
 

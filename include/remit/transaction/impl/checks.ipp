@@ -41,7 +41,7 @@ REMIT_DECL check_result check_room::run(check const& what, file_view draft, canc
   auto const wanted = draft.table();
   auto const disk = draft.is_live() ? draft.beneath() : files.snapshot();
   auto overrides = overrides_for(files, *wanted, *disk);
-  sandbox_layout const layout{files.root(), self.scratch.path(), stand_in_for_git(files, overrides)};
+  sandbox_layout const layout{files.root(), self.scratch.path(), stand_in_for_git(files, *disk, overrides)};
 
   std::vector<std::string> failures;
   for (auto const kind : self.kinds) {

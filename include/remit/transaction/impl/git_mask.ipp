@@ -35,7 +35,8 @@ inline file_content masked_config(std::string_view config, bool keep_worktree) {
 
 /// In a linked worktree or a submodule, `.git` only points outside. This puts a git folder in its place, and
 /// returns the objects that that borrows; otherwise it returns nothing.
-inline std::filesystem::path stand_in_for_git(repository const& files, override_map& overrides) {
+inline std::filesystem::path stand_in_for_git(repository const& files, file_table const& disk,
+                                              override_map& overrides) {
   auto const pointer = status_at(AT_FDCWD, (files.root() / ".git").c_str());
   if (!pointer || S_ISDIR(pointer->st_mode)) return {};
   auto const [own, common] = files.git_folders();
@@ -49,6 +50,11 @@ inline std::filesystem::path stand_in_for_git(repository const& files, override_
   for (auto const* const path : {"refs", "packed-refs", "shallow", "info/exclude"})
     bring(bring, common, path);
   for (auto const* const path : {"HEAD", "index", "info/sparse-checkout"}) bring(bring, own, path);
+  for (auto const& entry : list_folder(open_inner(AT_FDCWD, own)))
+    if (entry.name.starts_with("sharedindex.")) bring(bring, own, entry.name);
+  // Submodules point outside too. They become plain folders.
+  for (auto const& path : disk.hidden)
+    if (path.ends_with("/.git") && !open_inner(AT_FDCWD, files.root() / path)) overrides[path] = {};
   auto objects = std::filesystem::canonical(common / "objects");
   overrides[".git/refs/.keep"] = text_content("");
   overrides[".git/config"] = masked_config(read_rules(AT_FDCWD, common / "config"), false);

@@ -36,6 +36,7 @@ public:
   void update(scratch_folder const& scratch, repository const& files, file_table const& wanted,
               override_map overrides) {
     auto const upper = claim_folder(scratch.top(), "upper");
+    remove_tree(upper.get(), ".git");
     clean(upper, "", wanted, overrides);
     // A file that fell back to the checkout's would get its old time again, and a build would not notice.
     for (auto const& path : touched_)
@@ -139,10 +140,11 @@ private:
       if (is_folder) return mirror(open_inner(from.get(), name), claim_folder(to, name), path + '/', next);
       auto const status = status_at(from.get(), name.c_str());
       if (!status || !mode_of(*status)) return;
-      // A check may rebuild an ignored file, but a source file is put back.
+      // A check may rebuild an ignored file, but a source file, or one of git's, is put back.
       auto const old = copied_.find(path);
-      bool const current = old != copied_.end() && old->second.source == stamp_of(*status) &&
-                           (old->second.left == stamp_at(to, name) || !next.wanted.file_at(path));
+      bool const current =
+          old != copied_.end() && old->second.source == stamp_of(*status) &&
+          (old->second.left == stamp_at(to, name) || !(next.wanted.file_at(path) || is_under(path, ".git")));
       if (!current) copy_file(from, to, name, *status);
       next.copied[path] = current ? old->second : copied_file{stamp_of(*status), stamp_at(to, name)};
     });

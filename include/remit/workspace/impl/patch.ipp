@@ -190,14 +190,25 @@ inline void apply_to_file(file_view& view, patched_file const& patch) {
         cat("the patch deletes ", patch.from, " but not all of its lines; read it, or use delete_file"));
   if (!patch.to.empty() && old->mode == file_mode::link)
     throw error(patch.from + " is a link, which a patch cannot move");
-  if (!patch.to.empty()) create_from_patch(view, patch.to, std::move(content), old.get());
   // Nothing unseen is lost: the patch has spelled out every line, or has carried them to the new name.
-  view.put({old->path, {path_entry::kind::file, old}}, {});
+  bool const is_in_the_way =
+      !patch.to.empty() && (is_under(patch.to, old->path) || is_under(old->path, patch.to));
+  if (is_in_the_way) view.put({old->path, {path_entry::kind::file, old}}, {});
+  if (!patch.to.empty()) create_from_patch(view, patch.to, std::move(content), old.get());
+  if (!is_in_the_way) view.put({old->path, {path_entry::kind::file, old}}, {});
 }
 
 REMIT_DECL void apply_patch(file_view& view, std::string_view patch) {
   consume_prefix(patch, byte_order_mark);
-  for (auto const& file : patch_parser::parse(patch)) apply_to_file(view, file);
+  auto files = patch_parser::parse(patch);
+  // Git goes by name, so a file that takes a folder's place comes before the folder is emptied.
+  std::set<std::string> sources;
+  for (auto const& file : files) sources.insert(file.from);
+  std::ranges::stable_partition(files, [&](patched_file const& file) {
+    auto const inside = sources.lower_bound(file.to + '/');
+    return file.to.empty() || inside == sources.end() || !is_under(*inside, file.to);
+  });
+  for (auto const& file : files) apply_to_file(view, file);
 }
 
 } // namespace remit::detail
