@@ -1,6 +1,7 @@
 #include "support/server.hpp"
 #include "support/world.hpp"
 
+#include <remit/http/impl/chat_wire.ipp>
 #include <remit/http/models.hpp>
 #include <remit/http/server_events.hpp>
 
@@ -236,4 +237,21 @@ TEST_CASE("each server's way to say that a conversation is too long is understoo
   test_server const server({answer});
   CHECK_THROWS_AS(ask(settings_for(server)), context_error);
   CHECK(server.requests().size() == 1);
+}
+
+TEST_CASE("OpenAI and OpenRouter get their own fields") {
+  auto const body_for = [](std::string const& url) { // It is written, and not sent.
+    http::endpoint_settings const settings{.model = "anthropic/m", .base_url = url, .max_output_tokens = 7};
+    agent_identity const who{"a", "scout", "run-1", "run"};
+    cancellation const never;
+    model_request const turn{who, {}, {}, never};
+    std::set<std::string> const refused;
+    detail::wire_request request{settings, turn, refused};
+    return detail::chat_wire::body(request);
+  };
+  CHECK_THAT(body_for("https://api.openai.com/v1"), has(R"("max_completion_tokens":7)") &&
+                                                        has(R"("prompt_cache_key":"run-scout")") &&
+                                                        !has("max_tokens"));
+  CHECK_THAT(body_for("https://openrouter.ai/api/v1"),
+             has(R"("max_tokens":7)") && has("cache_control") && !has("prompt_cache_key"));
 }

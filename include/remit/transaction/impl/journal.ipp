@@ -73,11 +73,7 @@ inline journal_entry load_entry(std::filesystem::path const& path) {
   try {
     auto const stored = json::from_cbor(read_up_to(file.get(), stamp_of(*status).size, path.native()));
     if (stored.at("format") != journal_format) throw error("it was written by a later version of remit");
-    journal_entry entry{stored.at("run_id"),
-                        stored.at("token"),
-                        {},
-                        stored.at("folders"),
-                        stored.value("call", std::size_t{0})};
+    journal_entry entry{stored.at("run_id"), stored.at("token"), {}, stored.at("folders"), stored.at("call")};
     for (auto const& change : stored.at("changes")) {
       auto const name = change.at("path").get<std::string>();
       if (clean_path(quote_path(name)) != name || name.empty())
