@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -46,8 +45,10 @@ namespace detail {
 
 /// The order in which changes can be made when a file takes a folder's place, or a folder a file's.
 inline std::vector<file_change> deletions_first(std::span<file_change const> changes) {
-  std::vector<file_change> ordered(changes.begin(), changes.end());
-  std::ranges::stable_partition(ordered, [](file_change const& change) { return !change.after; });
+  std::vector<file_change> ordered;
+  for (bool const deletes : {true, false})
+    for (auto const& change : changes)
+      if (!change.after == deletes) ordered.push_back(change);
   return ordered;
 }
 

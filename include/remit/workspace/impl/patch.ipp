@@ -200,15 +200,17 @@ inline void apply_to_file(file_view& view, patched_file const& patch) {
 
 REMIT_DECL void apply_patch(file_view& view, std::string_view patch) {
   consume_prefix(patch, byte_order_mark);
-  auto files = patch_parser::parse(patch);
+  auto const files = patch_parser::parse(patch);
   // Git goes by name, so a file that takes a folder's place comes before the folder is emptied.
   std::set<std::string> sources;
   for (auto const& file : files) sources.insert(file.from);
-  std::ranges::stable_partition(files, [&](patched_file const& file) {
+  auto const must_wait = [&](patched_file const& file) {
     auto const inside = sources.lower_bound(file.to + '/');
-    return file.to.empty() || inside == sources.end() || !is_under(*inside, file.to);
-  });
-  for (auto const& file : files) apply_to_file(view, file);
+    return !file.to.empty() && inside != sources.end() && is_under(*inside, file.to);
+  };
+  for (bool const later : {false, true})
+    for (auto const& file : files)
+      if (must_wait(file) == later) apply_to_file(view, file);
 }
 
 } // namespace remit::detail
