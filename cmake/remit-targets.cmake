@@ -2,8 +2,10 @@
 # installed package share this file, because the compiled engine is always built in the user's own build, with
 # the user's own flags.
 #
-#   remit::remit  header-only           remit::compiled       the engine built once
-#   remit::http   header-only, libcurl  remit::http_compiled  the same, built once
+#   Header-only         The engine built once        Adds
+#   remit::remit        remit::compiled
+#   remit::http         remit::http_compiled         libcurl, for http/ and mcp/
+#   remit::agent_files  remit::agent_files_compiled  yaml-cpp
 
 set(remit_FOUND TRUE)
 if(TARGET remit::remit)
@@ -18,6 +20,7 @@ if(PkgConfig_FOUND)
   pkg_check_modules(remit_git2 QUIET IMPORTED_TARGET GLOBAL libgit2>=1.5)
   pkg_check_modules(remit_pcre2 QUIET IMPORTED_TARGET GLOBAL libpcre2-8>=10.36)
   pkg_check_modules(remit_curl QUIET IMPORTED_TARGET GLOBAL libcurl>=7.85)
+  pkg_check_modules(remit_yaml QUIET IMPORTED_TARGET GLOBAL yaml-cpp>=0.7)
 endif()
 
 set(remit_missing "")
@@ -57,11 +60,17 @@ remit_add_engine(compiled core plan workspace process transaction tool agent tra
 target_compile_definitions(remit_compiled PUBLIC REMIT_SEPARATE_COMPILATION)
 target_link_libraries(remit_compiled PUBLIC remit::remit)
 
-if(remit_curl_FOUND)
-  add_library(remit_http INTERFACE)
-  add_library(remit::http ALIAS remit_http)
-  target_link_libraries(remit_http INTERFACE remit::remit PkgConfig::remit_curl)
+# A component that needs one more library, and is there only if that is.
+function(remit_add_component name library)
+  if(NOT ${library}_FOUND)
+    return()
+  endif()
+  add_library(remit_${name} INTERFACE)
+  add_library(remit::${name} ALIAS remit_${name})
+  target_link_libraries(remit_${name} INTERFACE remit::remit PkgConfig::${library})
+  remit_add_engine(${name}_compiled ${ARGN})
+  target_link_libraries(remit_${name}_compiled PUBLIC remit::compiled remit::${name})
+endfunction()
 
-  remit_add_engine(http_compiled http)
-  target_link_libraries(remit_http_compiled PUBLIC remit::compiled remit::http)
-endif()
+remit_add_component(http remit_curl http mcp)
+remit_add_component(agent_files remit_yaml agent_files)

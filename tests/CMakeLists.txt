@@ -3,9 +3,10 @@ find_package(Catch2 REQUIRED)
 # Tests spend their time in the engine, and are much quicker to build unoptimised.
 add_library(test_support OBJECT support/main.cpp support/server.cpp support/world.cpp)
 target_compile_options(test_support PUBLIC -O0)
-target_compile_definitions(test_support PUBLIC REMIT_CATCH_VERSION=${Catch2_VERSION_MAJOR})
+target_compile_definitions(test_support PUBLIC REMIT_CATCH_VERSION=${Catch2_VERSION_MAJOR}
+                           REMIT_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC remit::http_compiled
+target_link_libraries(test_support PUBLIC remit::http_compiled remit::agent_files_compiled
                       $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 
 # One program and one test for each folder.
@@ -18,19 +19,26 @@ function(add_suite folder)
                        ENVIRONMENT "HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_STATE_HOME=")
 endfunction()
 
-foreach(folder core plan policy workspace tool transaction drafts agent lifecycle team testing http cli)
+foreach(folder core plan policy workspace tool transaction drafts agent lifecycle team testing http mcp agent_files trace cli)
   add_suite(${folder})
 endforeach()
 target_compile_definitions(cli_tests PRIVATE REMIT_COMMAND="$<TARGET_FILE:remit_command>")
 add_dependencies(cli_tests remit_command)
 
-find_program(REMIT_LLAMA_SERVER llama-server HINTS ${PROJECT_SOURCE_DIR}/build/tools/llama/bin)
-if(REMIT_LLAMA_SERVER)
-  add_suite(llama)
-  target_compile_definitions(llama_tests PRIVATE REMIT_LLAMA_SERVER="${REMIT_LLAMA_SERVER}")
-else()
-  message(WARNING "There is no llama-server, so the wire formats are tested against scripted servers only.")
-endif()
+# Other people's programs, which `cmake/run test` installs. The tests that need one are left out without it.
+set(tools ${PROJECT_SOURCE_DIR}/build/tools)
+find_program(REMIT_LLAMA_SERVER llama-server HINTS ${tools}/llama/bin)
+find_path(REMIT_MCP_PACKAGES server-everything HINTS ${tools}/mcp/node_modules/@modelcontextprotocol)
+find_program(REMIT_CHROMIUM chromium)
+foreach(suite_and_need llama:REMIT_LLAMA_SERVER mcp_servers:REMIT_MCP_PACKAGES browser:REMIT_CHROMIUM)
+  string(REGEX MATCH "(.+):(.+)" matched ${suite_and_need})
+  if(${CMAKE_MATCH_2})
+    add_suite(${CMAKE_MATCH_1})
+    target_compile_definitions(${CMAKE_MATCH_1}_tests PRIVATE ${CMAKE_MATCH_2}="${${CMAKE_MATCH_2}}")
+  else()
+    message(WARNING "${CMAKE_MATCH_2} was not found, so the suite ${CMAKE_MATCH_1} is left out.")
+  endif()
+endforeach()
 
 add_executable(example_policy_tests ${PROJECT_SOURCE_DIR}/examples/policy_tests.cpp)
 target_link_libraries(example_policy_tests PRIVATE test_support)

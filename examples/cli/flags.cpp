@@ -48,7 +48,16 @@ void add_files(CLI::App& command, run_arguments& arguments) {
   group.add_flag("--patch-only", arguments.patch_only, "Never touch the checkout; leave changes.patch");
   group.add_option("--branch", options.branch_prefix, "Also leave each draft as a branch under this name")
       ->type_name("PREFIX");
-  group.add_flag("!--no-agents-md", options.agents_md, "Do not give AGENTS.md to the agents");
+  group.add_flag_function(
+      "--no-agents-md", [&](auto count) { options.agents_md = count <= 0; },
+      "Do not give AGENTS.md to the agents");
+  group.add_flag("--no-agent-files", arguments.skips_agent_files,
+                 "Do not read roles from .remit, .claude and .opencode");
+  group
+      .add_option("--mcp-config", arguments.mcp_config,
+                  "MCP servers whose tools the root may call, each time with approval")
+      ->type_name("FILE")
+      ->transform([](std::string const& path) { return std::filesystem::absolute(path).string(); });
 }
 
 void add_model(CLI::App& command, model_arguments& models) {
@@ -162,19 +171,22 @@ json kept_flags(CLI::App& command) {
   return kept;
 }
 
-void restore_flags(CLI::App& command, json const& kept) {
-  auto const options = grouped_options(command);
-  auto const names_endpoint = [](CLI::Option const* option) {
-    return option->check_name("--api") || option->check_name("--base-url");
-  };
-  bool const has_new_endpoint = std::ranges::any_of(
-      options, [&](auto const* option) { return option->count() > 0 && names_endpoint(option); });
-  for (auto* const option : options) {
-    auto const found = kept.find(option->get_name());
-    if (found == kept.end() || option->count() > 0 || (has_new_endpoint && names_endpoint(option))) continue;
-    if (found->is_null())
-      throw error("give " + option->get_name() + " again; it was not kept, since it may have a key in it");
-    option->add_result(found->get<std::vector<std::string>>())->run_callback();
+void set_flags(CLI::App& command, json const& values, std::set<std::string> const& additive) {
+  std::map<std::string, CLI::Option*> options;
+  for (auto* const option : grouped_options(command)) options[option->get_name()] = option;
+  bool const has_endpoint = options["--api"]->count() + options["--base-url"]->count() > 0;
+  for (auto const& item : values.items()) {
+    auto const& name = item.key();
+    if (!options.contains(name)) throw CLI::ValidationError("there is no setting " + name.substr(2));
+    auto& option = *options[name];
+    if ((option.count() > 0 && !additive.contains(name)) ||
+        (has_endpoint && (name == "--api" || name == "--base-url")))
+      continue;
+    if (item.value().is_null())
+      throw CLI::ValidationError("give " + name + " again; it was not kept, since it may have a key in it");
+    auto const given = option.results();
+    option.clear();
+    option.add_result(item.value().get<std::vector<std::string>>())->add_result(given)->run_callback();
   }
 }
 

@@ -12,7 +12,8 @@ void add_run_flags(CLI::App& command, run_arguments& arguments);
 /// The options that were given and that a resumed run keeps, by name.
 remit::json kept_flags(CLI::App& command);
 
-/// Gives each option that has not been given anew the value that `kept_flags` found.
-void restore_flags(CLI::App& command, remit::json const& kept);
+/// Gives each option that has not been given yet its `values`, by name. Those that are `additive` get them in
+/// any case, before their own. Throws `CLI::Error` for a bad name or value.
+void set_flags(CLI::App& command, remit::json const& values, std::set<std::string> const& additive = {});
 
 } // namespace cli

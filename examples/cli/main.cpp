@@ -1,3 +1,4 @@
+#include "config.hpp"
 #include "flags.hpp"
 #include "recorded.hpp"
 #include "run.hpp"
@@ -32,14 +33,13 @@ remit::run_history reopen(CLI::App& command, cli::run_arguments& arguments) {
   if (command.count("MESSAGE") == 0 && !is_path) options.instruction = std::exchange(arguments.run_dir, {});
   if (arguments.run_dir.empty()) {
     arguments.run_dir = remit::latest_run(remit::repository_root(options.repository));
-    std::cerr << remit::printable("remit: going on with the latest run, " + arguments.run_dir.string() +
-                                  '\n');
+    cli::note("going on with the latest run, " + arguments.run_dir.string());
   }
 
   auto [history, recorder] = remit::reopen_run(arguments.run_dir);
   if (!history.metadata().contains("flags"))
     throw remit::error("that run was made by another program, which must resume it");
-  cli::restore_flags(command, history.metadata()["flags"]);
+  cli::set_flags(command, history.metadata()["flags"]);
   if (command.count("--repo") == 0) options.repository = history.repository();
   options.listeners = {std::move(recorder)};
   return std::move(history);
@@ -52,7 +52,10 @@ int main(int argc, char** argv) try {
       "Coding agents that delegate. Children read or draft; only the root changes files with your approval.",
       "remit");
   app.set_version_flag("--version", "remit " REMIT_VERSION);
-  app.require_subcommand(1);
+  app.require_subcommand(0, 1);
+  app.footer("For example:\n  remit run --model MODEL --check test='make test' \"Fix the failing test\"\n\n"
+             "'remit run --help' lists the options. Any of them can be kept in " +
+             remit::printable(cli::user_config_path().string()) + '.');
 
   cli::run_arguments arguments;
   auto& run = *app.add_subcommand("run", "Give a task to the team");
@@ -63,9 +66,9 @@ int main(int argc, char** argv) try {
       ->type_name("DIR");
   cli::add_run_flags(run, arguments);
 
-  auto& resume = *app.add_subcommand(
-      "resume",
-      "Go on with a run, or give it a follow-up. It keeps its options but for --approve, and its budget starts anew");
+  auto& resume = *app.add_subcommand("resume", "Go on with a run, or give it a follow-up");
+  resume.footer(
+      "A run keeps each option that is not given anew, but for --approve. Its budget starts afresh.");
   resume.add_option("RUN_DIR", arguments.run_dir, "By default, this repository's latest run");
   resume.add_option("MESSAGE", arguments.options.instruction,
                     "A follow-up, or - to read it from standard input");
@@ -73,10 +76,26 @@ int main(int argc, char** argv) try {
 
   auto& undo = *app.add_subcommand("undo", "Reverse what a run published");
   auto& apply = *app.add_subcommand("apply", "Publish the patch of a run that had --patch-only");
-  for (auto* const command : {&undo, &apply}) {
+  auto& trace = *app.add_subcommand("trace", "Show what a run's agents did");
+  std::filesystem::path html;
+  trace.add_flag("--json", arguments.json, "Print it as one JSON object");
+  trace.add_option("--html", html, "Write it as one page, with the transcripts and diffs")->type_name("FILE");
+  for (auto* const command : {&undo, &apply, &trace}) {
     command->add_option("RUN_DIR", arguments.run_dir, "By default, this repository's latest run");
     command->add_option("--repo", arguments.options.repository, "Whose latest run")->type_name("DIR");
   }
+
+  auto& runs = *app.add_subcommand("runs", "List this repository's runs, or prune the old ones");
+  double days = 30;
+  runs.add_option("--repo", arguments.options.repository, "Whose runs")->type_name("DIR");
+  runs.add_flag("--json", arguments.json, "Print them as a JSON list");
+  auto* const prune = runs.add_flag("--prune")->description(
+      "Delete old runs, and their undo; never one with an unpublished draft or an open journal");
+  runs.add_option("--older-than", days, "How old")
+      ->type_name("DAYS")
+      ->check(CLI::Range(0.0, 36'500.0).description(""))
+      ->needs(prune)
+      ->capture_default_str();
 
   auto& policies = *app.add_subcommand("policies", "Print who may do what, with which tools, as JSON");
   bool as_picture = false;
@@ -90,18 +109,29 @@ int main(int argc, char** argv) try {
   } catch (CLI::ParseError const& failure) {
     return app.exit(failure) == 0 ? 0 : cli::exit_wrong_call;
   }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return cli::exit_wrong_call;
+  }
   if (policies) {
-    auto const manifest =
-        cli::with_team(arguments.patch_only, of_revision, [](auto const& team) { return team.manifest(); });
+    auto const manifest = cli::with_team(arguments.patch_only, of_revision, {},
+                                         [](auto const& team) { return team.manifest(); });
     std::cout << (as_picture ? remit::to_mermaid(manifest) : manifest.dump(2) + '\n');
     return 0;
   }
   if (undo) return cli::undo_run(arguments.run_dir, arguments.options.repository);
   if (apply) return cli::apply_run(arguments.run_dir, arguments.options.repository);
+  if (trace) return cli::show_trace(arguments.run_dir, arguments.options.repository, arguments.json, html);
+  if (runs)
+    return cli::show_runs(arguments.options.repository, *prune ? std::optional(days) : std::nullopt,
+                          arguments.json);
   prepare_process();
   return cli::run(arguments, [&] {
     auto history = resume ? std::optional(reopen(resume, arguments)) : std::nullopt;
-    arguments.options.metadata = {{"flags", cli::kept_flags(resume ? resume : run)}};
+    auto& command = resume ? resume : run;
+    arguments.options.metadata = {{"flags", cli::kept_flags(command)}};
+    cli::apply_user_config(command);
+    cli::apply_repository_config(arguments);
     return history;
   });
 } catch (std::exception const& failure) {

@@ -1,5 +1,7 @@
 #include "models.hpp"
 
+#include "config.hpp"
+
 #include <remit/core/environment.hpp>
 
 #include <charconv>
@@ -52,8 +54,10 @@ model_traits traits_of(std::string const& model, model_arguments const& given, b
   };
   if (!prices.empty())
     traits.prices = {prices[0], prices[1], at(2), at(3)};
-  else if (needs_prices || !given.prices.empty())
+  else if (needs_prices)
     throw error("the cost cannot be counted without --price " + model + "=IN,OUT");
+  else if (!given.prices.empty())
+    note("the cost leaves out " + model + ", which has no price");
   return traits;
 }
 
@@ -64,19 +68,35 @@ http::wire_format usual_format(std::string const& url, std::string const& model)
   return url.starts_with("https://api.openai.com") ? openai_responses : openai_chat;
 }
 
+/// Agent files name models so, and only the operator can say which is meant.
+bool is_alias(std::string const& name) {
+  return name == "haiku" || name == "sonnet" || name == "opus" || name == "fable";
+}
+
+/// The model that an agent file means. It never takes the run to another provider than the operator chose.
+std::string model_meant_by(std::string wish, keyed const& names, model_arguments const& given) {
+  if (is_alias(wish)) {
+    if (!names.contains(wish)) throw error("say which it is with --model " + wish + "=NAME");
+    return names.at(wish);
+  }
+  auto const& url = given.endpoint.base_url;
+  if (url.empty() && (wish.starts_with("openai/") || wish.starts_with("anthropic/")))
+    wish.erase(0, wish.find('/') + 1);
+  if (url.empty() &&
+      (wish.find('/') != std::string::npos || usual_format(url, wish) != usual_format(url, names.at(""))))
+    throw error("it is another provider's");
+  return wish;
+}
+
 } // namespace
 
 model_router choose_models(model_arguments const& given, std::set<std::string> const& roles,
-                           bool needs_prices) {
+                           keyed const& wishes, bool needs_prices) {
   auto names = by_key(given.names);
   if (names[""].empty())
     throw error(
-        "no model is set; give --model NAME, and --base-url URL unless it is OpenAI's or Anthropic's");
-  for (auto const* const flag : {&given.prices, &given.contexts})
-    for (auto const& each : by_key(*flag))
-      if (!each.first.empty() &&
-          std::ranges::none_of(names, [&](auto const& name) { return name.second == each.first; }))
-        throw error("'" + each.first + "' has a price or a context, and is not a model of this run");
+        "no model is set. Give --model NAME, and --base-url URL unless it is OpenAI's or Anthropic's.\nTo keep the choice, write model = \"NAME\" in " +
+        user_config_path().string());
 
   // With no URL, one run can use both providers. Models at one endpoint share its connections.
   std::map<http::wire_format, http::endpoint> endpoints;
@@ -96,8 +116,16 @@ model_router choose_models(model_arguments const& given, std::set<std::string> c
       router.agents.emplace(key.substr(1), model_named(name));
     } else if (roles.contains(key)) {
       router.roles.emplace(key, model_named(name));
-    } else if (!key.empty()) {
+    } else if (!key.empty() && !is_alias(key)) {
       throw error("--model names the role '" + key + "'; the roles are " + dump_json(roles));
+    }
+  }
+  for (auto const& [role, wish] : wishes) {
+    try {
+      if (!router.roles.contains(role))
+        router.roles.emplace(role, model_named(model_meant_by(wish, names, given)));
+    } catch (error const& failure) {
+      note(role + " gets the run's model, and not '" + wish + "': " + failure.what());
     }
   }
   return router;

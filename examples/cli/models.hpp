@@ -16,9 +16,10 @@ struct model_arguments {
   std::vector<std::string> contexts{};
 };
 
-/// Throws `remit::error`, saying what to type, if they do not make sense for a team with these `roles`. If
-/// any model has prices, or the run `needs_prices`, all must.
+/// Throws `remit::error`, saying what to type, if the flags do not make sense for a team with these `roles`.
+/// `wishes` are agent files' models, by role;
+/// one that cannot be had costs only a note.
 remit::model_router choose_models(model_arguments const& given, std::set<std::string> const& roles,
-                                  bool needs_prices);
+                                  std::map<std::string, std::string> const& wishes, bool needs_prices);
 
 } // namespace cli

@@ -1,10 +1,37 @@
 #pragma once
 
-#include <remit/core/event.hpp>
+#include "agent_tree.hpp"
+
+#include <remit/transaction/approver.hpp>
+
+#include <thread>
 
 namespace cli {
 
-/// A listener that says on standard error what the run is doing, a line at a time.
-void show_progress(remit::event const& happened);
+/// Says on standard error what a run is doing: a line at a time and, on a terminal, with a live tree of the
+/// agents below. It must outlast the run.
+class progress {
+public:
+  progress();
+  progress(progress const&) = delete;
+  progress& operator=(progress const&) = delete;
+  ~progress();
+
+  void show(remit::event const& happened);
+
+  /// `ask`, with nothing else written while it has the terminal.
+  [[nodiscard]] remit::approver making_way_for(remit::approver ask);
+
+private:
+  void draw(bool with_tree);
+
+  bool is_live_;
+  std::mutex mutex_;
+  agent_tree tree_;
+  std::string unwritten_;
+  std::size_t drawn_ = 0; ///< Lines of the tree that are on the screen.
+  std::size_t questions_ = 0;
+  std::jthread ticker_;
+};
 
 } // namespace cli

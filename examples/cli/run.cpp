@@ -4,9 +4,12 @@
 #include "signals.hpp"
 #include "team.hpp"
 
+#include <remit/agent_files/agent_files.hpp>
+#include <remit/trace/report.hpp>
 #include <remit/trace/run_directory.hpp>
 #include <remit/transaction/terminal_approver.hpp>
 
+#include <future>
 #include <iomanip>
 #include <iostream>
 #include <sstream>
@@ -26,8 +29,24 @@ approver choose_approver(std::string const& choice, bool task_was_piped) {
   return terminal_approver(task_was_piped ? ::open("/dev/tty", O_RDONLY | O_CLOEXEC) : STDIN_FILENO, output);
 }
 
-/// Throws for a call that cannot start a run.
-run_result start(run_arguments& arguments, std::optional<run_history> history) {
+/// Starts the servers side by side. One that fails is left out.
+toolset<cap::mcp> tools_of(std::vector<mcp::server_settings> const& servers, std::stop_token const& stop) {
+  std::vector<std::future<mcp::server>> starting;
+  for (auto const& each : servers)
+    starting.push_back(std::async(std::launch::async, [&] { return mcp::server(each, {stop}); }));
+  toolset<cap::mcp> all;
+  for (auto& each : starting) {
+    try {
+      all += each.get().tools<cap::mcp>();
+    } catch (error const& failure) {
+      note(failure.what());
+    }
+  }
+  return all;
+}
+
+/// Turns what was typed into the run's options.
+void finish_options(run_arguments& arguments) {
   auto& options = arguments.options;
   bool const task_is_piped = options.instruction == "-";
   if (task_is_piped) {
@@ -42,6 +61,8 @@ run_result start(run_arguments& arguments, std::optional<run_history> history) {
   for (auto const& given : arguments.checks) {
     auto const equals = given.find('=');
     if (equals == std::string::npos) throw error("--check takes NAME=COMMAND, not '" + given + "'");
+    std::erase_if(options.checks,
+                  [&](check const& earlier) { return earlier.name == given.substr(0, equals); });
     options.checks.push_back({given.substr(0, equals), given.substr(equals + 1), arguments.check_timeout});
   }
   options.sandbox.toolchains.insert(options.sandbox.toolchains.end(), arguments.toolchains.begin(),
@@ -54,27 +75,48 @@ run_result start(run_arguments& arguments, std::optional<run_history> history) {
   if (arguments.run_dir.empty()) arguments.run_dir = new_run_path(root);
   arguments.run_dir = std::filesystem::absolute(arguments.run_dir);
   options.hide = {arguments.run_dir};
-  if (!history) options.listeners.push_back(record_in(arguments.run_dir));
-  options.listeners.emplace_back(show_progress);
+  if (!arguments.mcp_config.empty()) options.protect = {arguments.mcp_config};
+}
 
+/// Throws for a call that cannot start a run.
+run_result start(run_arguments& arguments, std::optional<run_history> history) {
+  auto& options = arguments.options;
+  finish_options(arguments);
+  if (!history) options.listeners.push_back(record_in(arguments.run_dir));
   interrupt_watcher const interrupts;
   options.stop = interrupts.token();
-  return with_team(arguments.patch_only, options.revision.has_value(), [&](auto const& team) {
-    std::set<std::string> roles;
-    for (auto const manifest = team.manifest(); auto const& member : manifest["agents"])
-      roles.insert(member["role"].template get<std::string>());
-    auto const models = choose_models(arguments.models, roles, options.budget.cost.has_value());
+
+  bool const on_revision = options.revision.has_value();
+  auto const manifest =
+      with_team(arguments.patch_only, on_revision, {}, [](auto const& team) { return team.manifest(); });
+  // A change that is under review must not write its reviewers' roles.
+  auto const found =
+      arguments.skips_agent_files
+          ? found_roles{}
+          : load_roles({options.repository, on_revision ? std::optional(options.base) : std::nullopt},
+                       manifest);
+  std::ranges::for_each(found.notes, note);
+  std::set<std::string> roles;
+  for (auto const& member : manifest["agents"]) roles.insert(member["role"].get<std::string>());
+  for (auto const& role : found.roles) roles.insert(role.name);
+  auto const models = choose_models(arguments.models, roles, found.models, options.budget.cost.has_value());
+  auto const servers = arguments.mcp_config.empty()
+                           ? toolset<cap::mcp>()
+                           : tools_of(mcp::read_config(arguments.mcp_config), options.stop);
+
+  progress shown;
+  options.listeners.emplace_back([&](event const& happened) { shown.show(happened); });
+  options.approver = shown.making_way_for(std::move(options.approver));
+  return with_team(arguments.patch_only, on_revision, servers, [&](auto const& compiled) {
+    auto const team = compiled.with_roles(found.roles);
     return history ? team.resume(models, std::move(*history), options) : team.run(models, options);
   });
 }
 
 std::string usage_line(run_result const& result, bool has_prices) {
-  auto const& used = result.usage;
   std::ostringstream line;
   line << "usage: " << (std::ranges::any_of(result.agents, &agent_result::usage_is_estimated) ? "about " : "")
-       << used.uncached_tokens() << " input tokens, " << used.cache_read_tokens << " cached, ";
-  if (used.cache_write_tokens > 0) line << used.cache_write_tokens << " written to the cache, ";
-  line << used.output_tokens << " output";
+       << usage_text(result.usage);
   if (has_prices) line << "; cost " << std::fixed << std::setprecision(4) << result.cost;
   return line.str() + '\n';
 }
@@ -115,6 +157,8 @@ void report(run_result result, run_arguments const& arguments) {
 }
 
 } // namespace
+
+void note(std::string const& text) { std::cerr << printable_line("remit: " + text) + '\n'; }
 
 int run(run_arguments& arguments, preparation const& prepare) {
   run_result result;

@@ -25,9 +25,14 @@ struct run_arguments {
   std::vector<std::string> checks{};
   std::chrono::milliseconds check_timeout = remit::check{}.timeout;
   std::vector<std::filesystem::path> toolchains{};
+  std::filesystem::path mcp_config{};
+  bool skips_agent_files = false;
   bool patch_only = false;
   bool json = false;
 };
+
+/// Tells the operator of something that the run goes on without.
+void note(std::string const& text);
 
 /// Finishes the arguments. For a run to go on with, it adds its recorder to them and returns its history.
 using preparation = std::function<std::optional<remit::run_history>()>;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/mcp/server.hpp>
 #include <remit/remit.hpp>
 
 /// The command's agents. Flags choose the approver and lower the limits; nothing at run time widens these.
@@ -21,17 +22,17 @@ struct reader : policy<Role, authority<cap::read>, isolation::snapshot, approval
 struct editor : policy<role::editor, authority<cap::read, cap::draft, cap::execute>, isolation::worktree,
                        approval::allow_checks> {};
 
-struct lead : policy<role::lead, authority<cap::read, cap::modify, cap::execute, cap::dispatch>,
+struct lead : policy<role::lead, authority<cap::read, cap::modify, cap::execute, cap::dispatch, cap::mcp>,
                      isolation::checkout, approval::ask, ceilings> {};
 
 /// The root under `--patch-only`, which cannot touch the checkout.
-struct drafting_lead : policy<role::lead, authority<cap::read, cap::draft, cap::execute, cap::dispatch>,
-                              isolation::worktree, approval::ask, ceilings> {};
+struct drafting_lead
+    : policy<role::lead, authority<cap::read, cap::draft, cap::execute, cap::dispatch, cap::mcp>,
+             isolation::worktree, approval::ask, ceilings> {};
 
 /// The root of a run on a revision, which has no checkout to change.
-struct revision_lead
-    : policy<role::lead, authority<cap::read, cap::dispatch>, isolation::snapshot, approval::deny, ceilings> {
-};
+struct revision_lead : policy<role::lead, authority<cap::read, cap::dispatch, cap::mcp>, isolation::snapshot,
+                              approval::ask, ceilings> {};
 
 template <class Root>
 auto team_under(auto const&... parts) {
@@ -39,11 +40,12 @@ auto team_under(auto const&... parts) {
                      child<reader<role::reviewer>>(tools::reading), parts...);
 }
 
-/// Calls `use` with the team for these flags.
-auto with_team(bool patch_only, bool on_revision, auto use) {
-  if (patch_only) return use(team_under<drafting_lead>(tools::editing, child<editor>(tools::editing)));
-  if (on_revision) return use(team_under<revision_lead>(tools::reading));
-  return use(team_under<lead>(tools::editing, child<editor>(tools::editing)));
+/// Calls `use` with the team for these flags. Only its root gets the `servers`' tools.
+auto with_team(bool patch_only, bool on_revision, toolset<cap::mcp> const& servers, auto use) {
+  if (patch_only)
+    return use(team_under<drafting_lead>(tools::editing, servers, child<editor>(tools::editing)));
+  if (on_revision) return use(team_under<revision_lead>(tools::reading, servers));
+  return use(team_under<lead>(tools::editing, servers, child<editor>(tools::editing)));
 }
 
 } // namespace cli

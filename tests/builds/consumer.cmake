@@ -27,3 +27,8 @@ run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/consumer -B ${WORK}/build -G $
 run(${CMAKE_COMMAND} --build ${WORK}/build --parallel 1)
 run(${WORK}/build/header_only)
 run(${WORK}/build/compiled)
+
+execute_process(COMMAND readelf --dynamic ${WORK}/build/core_only OUTPUT_VARIABLE linked COMMAND_ERROR_IS_FATAL ANY)
+if(NOT linked MATCHES "libgit2" OR linked MATCHES "curl|yaml")
+  message(FATAL_ERROR "remit::remit must link libgit2, and neither libcurl nor yaml-cpp: ${linked}")
+endif()

@@ -45,8 +45,7 @@ TEST_CASE("each role can have its model, and the command ends with usage and cos
   CHECK_THAT(t.err, has("budget") && has("to go on: remit resume"));
   for (auto const& [flag, value, advice] : {std::array{"--max-cost", "1", "--price m="},
                                             {"--model", "scuot=x", "the roles are"},
-                                            {"--price", "$3,15", "IN,OUT"},
-                                            {"--price", "other=1,2", "not a model of this run"}}) {
+                                            {"--price", "$3,15", "IN,OUT"}}) {
     CHECK(t.run_with(turns, {flag, value, "Go."}) == 2);
     CHECK_THAT(t.err, has(advice));
   }

@@ -113,7 +113,7 @@ TEST_CASE("the command prints its own policies") {
   terminal t;
   REQUIRE(t.remit({"policies"}) == 0);
   auto const agents = parse_json(t.out)["agents"];
-  CHECK(agents[0]["authority"] == json{"dispatch", "draft", "execute", "modify", "read"});
+  CHECK(agents[0]["authority"] == json{"dispatch", "draft", "execute", "mcp", "modify", "read"});
   CHECK(
       (agents.size() == 5 && agents[3]["name"] == "root/reviewer" && agents[3]["authority"] == json{"read"}));
   REQUIRE(t.remit({"policies", "--mermaid", "--revision"}) == 0);

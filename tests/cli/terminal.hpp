@@ -21,10 +21,12 @@ struct terminal : world {
   /// Returns the exit code.
   int remit(strings const& words, std::string const& input = "") {
     command shell{
-        .arguments = {"sh", "-c", R"(echo $$ >"$HOME/pid"; exec "$0" "$@" 2>"$HOME/stderr")", REMIT_COMMAND},
+        .arguments = {"sh", "-c", R"(echo $$ >"$HOME/pid"; : >"$HOME/stderr"; exec "$0" "$@" 2>)" + errors_to,
+                      REMIT_COMMAND},
         .folder = repo.path(),
         .input = input,
         .environment = {"PATH=" + path, "HOME=" + repo.beside("").string(), "OPENAI_API_KEY=sk-CANARY"}};
+    shell.environment.insert(shell.environment.end(), variables.begin(), variables.end());
     shell.arguments.insert(shell.arguments.end(), words.begin(), words.end());
     auto const finished = run_command(shell);
     out = finished.output;
@@ -48,6 +50,8 @@ struct terminal : world {
 
   std::string verb = "run";
   std::vector<http_exchange> requests;
+  std::string errors_to = R"("$HOME/stderr")";
+  strings variables;
   std::string path = "/usr/bin:/bin";
   std::string out;
   std::string err;

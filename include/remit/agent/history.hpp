@@ -35,6 +35,10 @@ public:
   /// The edits of a root that does not publish, for `session::apply`.
   [[nodiscard]] REMIT_DECL std::vector<file_change> draft() const;
 
+  /// Whether some draft has edits that never reached the user's files. `state` is the checkout's
+  /// `state_folder`.
+  [[nodiscard]] REMIT_DECL bool has_unpublished_work(std::filesystem::path const& state) const;
+
 private:
   friend class detail::engine;
   REMIT_DECL detail::past_run take() &&;

@@ -58,6 +58,8 @@ struct run_options {
   std::vector<std::string> expose{};     ///< Globs of ignored or secret files that agents may see after all.
   std::vector<std::filesystem::path> hide{}; ///< Never shown. A relative path starts at the top.
 
+  std::vector<std::filesystem::path> protect{}; ///< Never changed, though they may be read.
+
   remit::approver approver{}; ///< Consulted under `approval::ask`. With none, the answer is no.
   std::vector<hook> hooks{};
   std::vector<edit_guard> guards{};

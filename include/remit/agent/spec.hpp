@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/agent/variant.hpp>
 #include <remit/core/config.hpp>
 #include <remit/policy/policy.hpp>
 #include <remit/tool/codec.hpp>
@@ -24,9 +25,10 @@ struct child_spec {
 
 /// An agent that has passed the rules, as an ordinary value. The engine sees nothing else of the types.
 struct agent_spec {
-  std::string_view role{};
+  std::string role{};
   std::type_index role_type = typeid(void);
   std::string prompt{};
+  std::string description{};
   bool reviews = false;
   std::optional<json_schema> report{};
   /// Set if its role lifts labels. It rewrites a report from its parsed value, and other agents get that
@@ -39,6 +41,7 @@ struct agent_spec {
   approval_facts approval{};
   run_limits whole_run{}; ///< Only the root's count.
   limit_values (*limits)(limit_values inherited) = nullptr;
+  std::size_t most_steps = limit_values::none; ///< As a child.
   tool_list tools{};
   std::vector<child_spec> children{};
 
@@ -57,6 +60,9 @@ struct agent_spec {
   REMIT_DECL void add(spec_ptr child);
 };
 
+/// `root` with these children too. Throws `error` for a bad name, or a child that it does not have.
+REMIT_DECL spec_ptr with_variants(agent_spec const& root, std::span<role_variant const> variants);
+
 template <class Report>
 json rewrite(json const& data) {
   return encode(read_checked<Report>(data));
@@ -65,7 +71,7 @@ json rewrite(json const& data) {
 template <agent_policy Policy>
 agent_spec spec_of() {
   using role = role_of<Policy>;
-  agent_spec spec{.role = role::name,
+  agent_spec spec{.role = std::string(role::name),
                   .role_type = typeid(role),
                   .prompt = std::string(role::prompt),
 

@@ -89,17 +89,25 @@ public:
     return session<Policy, Parts...>({spec_, std::move(options), {{typeid(Bound), resources.resource}...}});
   }
 
+  /// This team with more roles for the root to dispatch. Its type, its rules and its manifest stay the same.
+  [[nodiscard]] team with_roles(std::span<role_variant const> variants) const {
+    auto wider = *this;
+    wider.spec_ = detail::with_variants(*spec_, variants);
+    return wider;
+  }
+
   /// Who may do what, with which tools. docs/teams.md has the layout, and `to_mermaid` draws it.
   [[nodiscard]] json manifest() const {
-    return detail::manifest_of(*spec_, roster_of<outline>, worst_case<outline>,
+    return detail::manifest_of(*compiled_, roster_of<outline>, worst_case<outline>,
                                detail::sentences_of(detail::rules_in<outline>{}));
   }
 
 private:
   friend struct detail::assembler;
 
-  explicit team(detail::spec_ptr spec) : spec_(std::move(spec)) {}
+  explicit team(detail::spec_ptr spec) : compiled_(spec), spec_(std::move(spec)) {}
 
+  detail::spec_ptr compiled_;
   detail::spec_ptr spec_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -78,6 +79,13 @@ inline std::string replace_all(std::string_view text, std::string_view from, std
   return out.append(text);
 }
 
+/// FNV-1a, which unlike `std::hash` gives the same number in every build.
+constexpr std::uint64_t stable_hash(std::string_view text) {
+  std::uint64_t hash = 0xCBF29CE484222325;
+  for (char const c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+  return hash;
+}
+
 /// These ignore the locale, which belongs to the host program.
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
@@ -93,6 +101,12 @@ inline std::string lowercase(std::string_view text) {
 constexpr bool is_plain_name(std::string_view text) {
   auto const plain = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-'; };
   return !text.empty() && text.size() <= 64 && std::all_of(text.begin(), text.end(), plain);
+}
+
+/// `text` with `_` for each character that a plain name cannot have.
+inline std::string to_plain_name(std::string text) {
+  std::replace_if(text.begin(), text.end(), [](char c) { return !is_alphanumeric(c) && c != '-'; }, '_');
+  return text;
 }
 
 /// A plain name that no command would take for an option.

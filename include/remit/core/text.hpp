@@ -17,9 +17,18 @@ REMIT_DECL std::string_view utf8_prefix(std::string_view text, std::size_t limit
 /// `text` if it fits in `limit` bytes; otherwise as much as fits beside a mark that gives `advice`.
 REMIT_DECL std::string bounded(std::string_view text, std::size_t limit, std::string_view advice = {});
 
+/// `text` if it fits in `limit` bytes; otherwise its start and an ellipsis.
+inline std::string shortened(std::string_view text, std::size_t limit) {
+  return text.size() <= limit ? std::string(text)
+                              : std::string(utf8_prefix(text, limit - 1)) + "\xE2\x80\xA6";
+}
+
 /// Text that a terminal shows and does not obey. Control characters other than newline and tab, invisible
 /// and direction-changing characters, and bytes that are not UTF-8 are spelled out as escapes.
 REMIT_DECL std::string printable(std::string_view bytes);
+
+/// The same with newlines and tabs as spaces, so that it cannot pass for a line of the program's own.
+REMIT_DECL std::string printable_line(std::string_view bytes);
 
 /// A file name as one line of UTF-8. Most names are unchanged; the rest are quoted as git quotes them.
 /// Every function that takes a path accepts this form.

@@ -29,6 +29,7 @@ struct request {
   std::vector<std::string> headers{}; ///< Each as `Name: value`.
   std::optional<std::string> body{};  ///< With one it is a POST, and otherwise a GET.
   http::timeouts timeouts{};
+  std::string method{}; ///< If it is neither of those.
 };
 
 struct response_head {

@@ -24,6 +24,14 @@ class toolset {
 public:
   using outline = remit::outline::uses<Caps...>;
 
+  /// No tools yet, for when only the run knows how many there are.
+  toolset() = default;
+
+  toolset& operator+=(toolset const& more) {
+    tools_.insert(tools_.end(), more.tools_.begin(), more.tools_.end());
+    return *this;
+  }
+
 private:
   friend struct detail::tool_access;
 

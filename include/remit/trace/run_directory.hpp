@@ -21,7 +21,9 @@ REMIT_DECL event_listener record_in(std::filesystem::path const& folder);
 /// was.
 REMIT_DECL std::filesystem::path latest_run(std::filesystem::path const& root);
 
-/// Throws `error` if `folder` is not a run directory.
+/// Its `events.jsonl`, for `read_events`. This and the next throw `error` if `folder` is not a run directory.
+REMIT_DECL std::filesystem::path log_in(std::filesystem::path const& folder);
+
 REMIT_DECL run_history read_run(std::filesystem::path const& folder);
 
 /// A recorded run for `team::resume`, and the listener that goes on recording it.

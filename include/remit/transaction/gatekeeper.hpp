@@ -25,6 +25,7 @@ struct oversight {
   approver ask{};
   std::vector<hook> hooks{};
   std::vector<edit_guard> guards{};
+  std::vector<std::filesystem::path> protect{};
   checkout_place place{};
   std::string run_id{};
 };

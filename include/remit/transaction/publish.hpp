@@ -41,6 +41,11 @@ struct published_so_far {
   std::map<std::string, file_content> files{}; ///< As the run left them.
   std::size_t last_call = 0;
   std::vector<std::string> last_files{};
+
+  [[nodiscard]] bool has(file_change const& edit) const {
+    auto const found = files.find(edit.path);
+    return found != files.end() && found->second == edit.after;
+  }
 };
 
 REMIT_DECL published_so_far published_by(checkout_place const& where, std::string const& run_id);

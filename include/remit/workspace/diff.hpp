@@ -16,6 +16,22 @@ namespace remit {
 /// that looks binary; only the deletion of a binary file is summarised.
 REMIT_DECL std::string to_patch(std::span<file_change const> changes);
 
+enum class diff_line { header, hunk, added, removed, context };
+
+/// Calls `visit(diff_line, line)` for each line of a patch, for those who colour it.
+template <class Visit>
+void for_each_diff_line(std::string_view patch, Visit visit) {
+  for (bool in_header = false; !patch.empty();) {
+    auto const line = detail::take_until(patch, '\n');
+    in_header = line.starts_with("diff --git ") || (in_header && !line.starts_with("@@"));
+    auto kind = diff_line::context;
+    if (line.starts_with('+')) kind = diff_line::added;
+    if (line.starts_with('-')) kind = diff_line::removed;
+    if (line.starts_with('@')) kind = diff_line::hunk;
+    visit(in_header ? diff_line::header : kind, line);
+  }
+}
+
 namespace detail {
 
 /// What changes that were made one after another come to, by path.

@@ -9,7 +9,7 @@ if(REMIT_URL)
     message(FATAL_ERROR "As a subproject, remit must add no tests, examples or settings")
   endif()
 else()
-  find_package(remit 0.1 REQUIRED COMPONENTS http)
+  find_package(remit 0.1 REQUIRED COMPONENTS http agent_files)
   find_package(remit REQUIRED)
 endif()
 
@@ -18,3 +18,8 @@ target_link_libraries(header_only PRIVATE remit::remit remit::http)
 
 add_executable(compiled main.cpp team.cpp)
 target_link_libraries(compiled PRIVATE remit::compiled remit::http_compiled)
+
+# Every library on this one's link line is kept, so that the test can see which they are.
+add_executable(core_only core_only.cpp)
+target_link_libraries(core_only PRIVATE remit::remit)
+target_link_options(core_only PRIVATE -Wl,--no-as-needed)

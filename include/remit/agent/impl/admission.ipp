@@ -67,7 +67,7 @@ inline admitted_child admit_child(agent_state const& parent, child_task const& t
   if (steps == 0 || steps > limits.child_steps)
     throw error(cat("max_steps must be from 1 to ", limits.child_steps));
   check_reach(task.allowed_paths, snapshot);
-  return {&spec, limits, steps, snapshot.narrowed(task.allowed_paths)};
+  return {&spec, limits, std::min(steps, spec.most_steps), snapshot.narrowed(task.allowed_paths)};
 }
 
 /// Checks the plan, and takes the snapshot that its children share.
@@ -121,7 +121,7 @@ inline void request_grants(agent_state const& parent, agent_spec const& child) {
     for (auto const& need : each->needs)
       if (need.needs_approval) tools[need.name][each->spec.name] = each->spec.description;
   if (child.executes && !run.options.checks.empty())
-    tools[cap::execute::name]["run_check"] = run.check_names();
+    tools[cap::execute::name]["run_check"] = run.commands_of(run.check_names());
   for (auto const& each : tools) {
     run_state::grant const wanted{&child, each.first};
     if (child.approval.grant(each.first) && !run.allows(wanted) && is_allowed(parent, [&] {

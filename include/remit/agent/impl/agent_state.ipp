@@ -113,7 +113,7 @@ struct agent_state {
   }
 
   void approve_checks(std::vector<std::string> const& names) const {
-    approve_call(cap::execute::name, "run_check", {{"names", names}});
+    approve_call(cap::execute::name, "run_check", run.commands_of(names));
   }
 
   /// Approval comes first.

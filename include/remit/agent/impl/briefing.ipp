@@ -90,7 +90,8 @@ inline std::string dispatch_description(agent_state const& self) {
     for (auto const& tool : child->tools) tools.push_back(tool->spec.name);
     if (child->executes && !self.run.options.checks.empty()) tools.emplace_back("run_check");
     text += cat("\n- ", name, " (tools: ", tools.empty() ? "none" : join(tools, ", "),
-                "), told: ", utf8_prefix(child->prompt, 300));
+                child->description.empty() ? cat("), told: ", utf8_prefix(child->prompt, 300))
+                                           : cat("): ", utf8_prefix(child->description, 600)));
   }
   return text;
 }

@@ -3,6 +3,7 @@
 #include <remit/agent/history.hpp>
 #include <remit/agent/impl/attempts.ipp>
 #include <remit/agent/impl/record.ipp>
+#include <remit/transaction/publish.hpp>
 
 namespace remit {
 
@@ -39,6 +40,18 @@ public:
   [[nodiscard]] std::vector<file_change> root_draft() const {
     auto const draft = run.records.empty() ? nullptr : run.records.front().draft;
     return draft ? drafts_.at(draft->name).log.changes() : std::vector<file_change>();
+  }
+
+  [[nodiscard]] bool has_unpublished_work(detail::published_so_far const& published) const {
+    auto const edits = root_draft();
+    if (!std::ranges::all_of(edits, [&](file_change const& edit) { return published.has(edit); }))
+      return true;
+    // With nothing published, what was merged has been undone. A merge into a child makes a draft of its own.
+    return std::ranges::any_of(drafts_, [&](auto const& each) {
+      auto const& parent = record_of(each.first.substr(0, each.first.find('#'))).result.agent.parent_run_id;
+      return !parent.empty() && !each.second.log.changes().empty() &&
+             (published.files.empty() || !record_of(parent).merged.contains(each.first));
+    });
   }
 
   detail::past_run take() {
@@ -185,6 +198,10 @@ REMIT_DECL std::string const& run_history::run_id() const {
 
 REMIT_DECL std::filesystem::path const& run_history::repository() const { return reader_->run.repository; }
 REMIT_DECL json const& run_history::metadata() const { return reader_->run.opening["metadata"]; }
+REMIT_DECL bool run_history::has_unpublished_work(std::filesystem::path const& state) const {
+  return reader_->has_unpublished_work(detail::published_by({repository(), state}, run_id()));
+}
+
 REMIT_DECL std::vector<file_change> run_history::draft() const { return reader_->root_draft(); }
 
 } // namespace remit

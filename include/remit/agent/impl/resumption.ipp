@@ -73,10 +73,7 @@ inline std::string restore_root(agent_state& root, published_so_far const& publi
 
   // What has been applied since is no longer a draft.
   auto edits = record.draft ? record.draft->changes : std::vector<file_change>();
-  std::erase_if(edits, [&](file_change const& edit) {
-    auto const applied = published.files.find(edit.path);
-    return applied != published.files.end() && applied->second == edit.after;
-  });
+  std::erase_if(edits, [&](file_change const& edit) { return published.has(edit); });
   root.files.log() = record.log;
   auto const note = carry_over(root, edits);
   root.has_unchecked_changes =

@@ -46,8 +46,7 @@ class run_state {
 
   static std::deque<agent_record> first_record(agent_spec const& root, std::string const& fixed_id) {
     std::deque<agent_record> records(1);
-    records.front().result.agent = {"root", std::string(root.role),
-                                    fixed_id.empty() ? random_name() : fixed_id};
+    records.front().result.agent = {"root", root.role, fixed_id.empty() ? random_name() : fixed_id};
     return records;
   }
 
@@ -82,14 +81,23 @@ public:
                                 .capacity = options.capacity,
                                 .cancel = cancel,
                                 .run_began = agents.root().mark})),
-        gate(*files, {root.approval, options.approver, options.hooks, options.guards, place, id}, events,
-             stop),
+        gate(*files,
+             {root.approval, options.approver, options.hooks, options.guards, options.protect, place, id},
+             events, stop),
         spent(options.budget, root.whole_run.agents) {}
 
   [[nodiscard]] std::vector<std::string> check_names() const {
     std::vector<std::string> names;
     for (auto const& each : options.checks) names.push_back(each.name);
     return names;
+  }
+
+  /// For an approver, who must see what would run: a repository can bring checks of its own.
+  [[nodiscard]] json commands_of(std::span<std::string const> names) const {
+    auto commands = json::object();
+    for (auto const& each : options.checks)
+      if (contains(names, each.name)) commands[each.name] = each.script;
+    return commands;
   }
 
   void record(denial denied) {

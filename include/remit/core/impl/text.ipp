@@ -87,6 +87,12 @@ REMIT_DECL std::string printable(std::string_view bytes) {
   return out;
 }
 
+REMIT_DECL std::string printable_line(std::string_view bytes) {
+  auto line = printable(bytes);
+  std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\t'; }, ' ');
+  return line;
+}
+
 REMIT_DECL std::string quote_path(std::string_view path) {
   std::string out;
   for (auto rest = path; !rest.empty();) {

@@ -86,16 +86,10 @@ private:
     std::string input{};
   };
 
-  /// Another format's ids may have characters that this one refuses.
-  static std::string plain_id(std::string id) {
-    std::ranges::replace_if(id, [](char c) { return !is_alphanumeric(c) && c != '-'; }, '_');
-    return id;
-  }
-
-  /// Blank text is refused, and so is a turn with no block.
+  /// Blank text is refused, and so is a turn with no block, and the odd characters of another format's ids.
   static void write(message const& entry, std::vector<std::string>& into) {
     if (entry.from == speaker::tool) {
-      json result{{"type", "tool_result"}, {"tool_use_id", plain_id(entry.call_id)}};
+      json result{{"type", "tool_result"}, {"tool_use_id", to_plain_name(entry.call_id)}};
       if (!trim(entry.text).empty()) result["content"] = entry.text;
       if (entry.text.starts_with("error:")) result["is_error"] = true;
       return into.push_back(dump_json(result));
@@ -114,7 +108,7 @@ private:
                              : type == "text" && trim(text_in(each, "text")).empty())
         continue;
       says_something = says_something || type == "text" || type == "tool_use";
-      if (type == "tool_use") each.update({{"id", plain_id(call->id)}, {"name", call->name}});
+      if (type == "tool_use") each.update({{"id", to_plain_name(call->id)}, {"name", call->name}});
       auto& text = into.emplace_back(dump_json(each));
       if (type == "tool_use") text.insert(text.size() - 1, cat(R"(,"input":)", sendable_arguments(*call++)));
     }

@@ -36,6 +36,7 @@ public:
       set(CURLOPT_POSTFIELDS, body->data());
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body->size()));
     }
+    if (!request_.method.empty()) set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
     set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(request_.timeouts.connect.count()));
     set(CURLOPT_TIMEOUT_MS, static_cast<long>(request_.timeouts.total.count()));
     set(CURLOPT_USERAGENT, "remit");

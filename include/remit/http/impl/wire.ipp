@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/loose_json.hpp>
 #include <remit/core/strings.hpp>
 #include <remit/http/models.hpp>
 
@@ -9,34 +10,6 @@
 /// reply together: `add(json)` for each event or for one whole body, `end()` for `[DONE]`, `is_over()`, and
 /// `take()`, which throws `passing_fault` unless the server finished the reply.
 namespace remit::detail {
-
-/// The field, or null. Servers leave out, and send as null, whatever they like.
-template <class... Deeper>
-json const& field_of(json const& object, char const* name, Deeper... deeper) {
-  static json const none;
-  auto const found = object.find(name);
-  if (found == object.end()) return none;
-  if constexpr (sizeof...(Deeper) == 0)
-    return *found;
-  else
-    return detail::field_of(*found, deeper...);
-}
-
-template <class... Names>
-std::string_view text_in(json const& value, Names... names) {
-  if constexpr (sizeof...(Names) == 0)
-    return value.is_string() ? std::string_view(value.get_ref<std::string const&>()) : "";
-  else
-    return detail::text_in(detail::field_of(value, names...));
-}
-
-/// Bounded, so that no sum of counts can wrap.
-template <class... Names>
-std::uint64_t count_in(json const& object, Names... names) {
-  auto const& value = detail::field_of(object, names...);
-  return value.is_number_unsigned() ? std::min(value.template get<std::uint64_t>(), std::uint64_t{1} << 40U)
-                                    : 0;
-}
 
 /// Some servers send an object where text belongs.
 inline std::string arguments_in(json const& value) {

@@ -24,14 +24,6 @@ inline descriptor open_private(std::filesystem::path const& path, int flags = 0)
   return file;
 }
 
-inline std::filesystem::path log_in(std::filesystem::path const& folder) {
-  std::error_code unknown;
-  auto log = std::filesystem::absolute(folder) / "events.jsonl";
-  if (!std::filesystem::is_regular_file(log, unknown) || std::filesystem::is_empty(log, unknown))
-    throw error(folder.string() + " is not a run directory");
-  return log;
-}
-
 class run_recorder {
 public:
   explicit run_recorder(std::filesystem::path top) : top_(std::move(top)) {}
@@ -163,14 +155,22 @@ REMIT_DECL std::filesystem::path latest_run(std::filesystem::path const& root) {
   return folder;
 }
 
+REMIT_DECL std::filesystem::path log_in(std::filesystem::path const& folder) {
+  std::error_code unknown;
+  auto log = std::filesystem::absolute(folder) / "events.jsonl";
+  if (!std::filesystem::is_regular_file(log, unknown) || std::filesystem::is_empty(log, unknown))
+    throw error(folder.string() + " is not a run directory");
+  return log;
+}
+
 REMIT_DECL run_history read_run(std::filesystem::path const& folder) {
   run_history history;
-  read_events(detail::log_in(folder), [&](event const& happened) { history.add(happened); });
+  read_events(log_in(folder), [&](event const& happened) { history.add(happened); });
   return history;
 }
 
 REMIT_DECL reopened_run reopen_run(std::filesystem::path const& folder) {
-  auto const recorder = std::make_shared<detail::run_recorder>(detail::log_in(folder).parent_path());
+  auto const recorder = std::make_shared<detail::run_recorder>(log_in(folder).parent_path());
   reopened_run run{{}, [recorder](event const& happened) { recorder->record(happened); }};
   recorder->reopen([&](event const& happened) { run.history.add(happened); });
   return run;

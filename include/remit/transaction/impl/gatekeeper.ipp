@@ -36,7 +36,7 @@ inline json with_real_paths(drafted_step const& step) {
 REMIT_DECL gatekeeper::gatekeeper(repository& files, oversight rules, event_stream& events,
                                   std::stop_source stop)
     : files_(files), rules_(std::move(rules)), events_(events), stop_(std::move(stop)),
-      protected_(std::make_unique<protected_paths const>(files, rules_.hooks)) {}
+      protected_(std::make_unique<protected_paths const>(files, rules_.hooks, rules_.protect)) {}
 
 REMIT_DECL gatekeeper::~gatekeeper() = default;
 

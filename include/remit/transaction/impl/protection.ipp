@@ -43,8 +43,11 @@ inline std::vector<shell_word> shell_words(std::string_view script) {
 /// Files that agents may read but never change, because they decide what agents may do.
 class protected_paths {
 public:
-  protected_paths(repository const& files, std::span<hook const> hooks) : root_(files.root()) {
+  protected_paths(repository const& files, std::span<hook const> hooks,
+                  std::span<std::filesystem::path const> more)
+      : root_(files.root()) {
     add(".remit");
+    for (auto const& each : more) add(each);
     if (auto const git_hooks = files.git_hooks(); !git_hooks.empty()) add(git_hooks);
     for (auto const& each : hooks) add_command(each.script());
   }

@@ -15,11 +15,8 @@ REMIT_DECL std::filesystem::path state_folder(std::filesystem::path const& root,
     if (!home.is_absolute()) home = std::filesystem::path(environment_variable("HOME")) / ".local/state";
     if (!home.is_absolute()) return {};
   }
-  // FNV-1a, which unlike `std::hash` gives the same name in every build.
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (char const c : root.native()) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
   return std::filesystem::absolute(home) / "remit" /
-         detail::cat(utf8_prefix(root.filename().native(), 40), '-', hash);
+         detail::cat(utf8_prefix(root.filename().native(), 40), '-', detail::stable_hash(root.native()));
 }
 
 REMIT_DECL void detail::make_private_folder(std::filesystem::path const& folder) {

@@ -5,6 +5,7 @@
 #include <remit/core/posix.hpp>
 #include <remit/core/text.hpp>
 #include <remit/transaction/terminal_approver.hpp>
+#include <remit/workspace/diff.hpp>
 
 #include <poll.h>
 #include <termios.h>
@@ -13,18 +14,12 @@ namespace remit {
 
 REMIT_DECL std::string diff_for_terminal(std::string_view diff, bool colour) {
   std::string out;
-  bool in_header = false;
-  while (!diff.empty()) {
-    auto const line = detail::take_until(diff, '\n');
-    in_header = line.starts_with("diff --git ") || (in_header && !line.starts_with("@@"));
-    std::string_view style;
-    if (line.starts_with('+')) style = "\x1b[32m";
-    if (line.starts_with('-')) style = "\x1b[31m";
-    if (line.starts_with('@')) style = "\x1b[36m";
-    if (in_header) style = "\x1b[1m";
-    out +=
-        colour && !style.empty() ? detail::cat(style, printable(line), "\x1b[0m\n") : printable(line) + '\n';
-  }
+  for_each_diff_line(diff, [&](diff_line kind, std::string_view line) {
+    auto const* const style = std::array{"1", "36", "32", "31", ""}.at(static_cast<std::size_t>(kind));
+    out += colour && kind != diff_line::context
+               ? detail::cat("\x1b[", style, 'm', printable(line), "\x1b[0m\n")
+               : printable(line) + '\n';
+  });
   return out;
 }
 

@@ -2,6 +2,8 @@
 
 #include <remit/workspace/impl/git_open.ipp>
 
+#include <ctime>
+
 namespace remit::detail {
 
 /// Commits `changes` on top of `revision`, as a new branch. This is the one thing that remit writes in
@@ -40,7 +42,7 @@ inline void make_branch(std::filesystem::path const& place, std::string const& r
   }
 
   c_handle<git_signature, git_signature_free> author;
-  check_git(git_signature_now(out(author), "remit", "remit@localhost"), failed);
+  check_git(git_signature_new(out(author), "remit", "remit@localhost", std::time(nullptr), 0), failed);
   check_git(git_commit_create_v(&id, repository.get(), nullptr, author.get(), author.get(), nullptr,
                                 message.c_str(), tree.get(), 1, parent.get()),
             failed);

@@ -70,7 +70,7 @@ struct folder_rules {
   void add_settings(git_store const& store) {
     auto const user_file = [&](char const* setting, char const* name) {
       auto const path = store.path_setting(setting);
-      return read_rules(AT_FDCWD, path.empty() ? user_git_folder() / name : path, 0);
+      return read_rules(AT_FDCWD, path.empty() ? config_home() / "git" / name : path, 0);
     };
     ignores.add_lines(user_file("core.excludesFile", "ignore"));
     ignores.add_lines(read_rules(AT_FDCWD, store.common_dir() / "info/exclude", 0));
@@ -101,12 +101,6 @@ private:
       if (auto const verdict = (rules->*list).verdict(path.substr(rules->prefix.size()), is_folder))
         return *verdict;
     return false;
-  }
-
-  static std::filesystem::path user_git_folder() {
-    std::filesystem::path const config = environment_variable("XDG_CONFIG_HOME");
-    return (config.empty() ? std::filesystem::path(environment_variable("HOME") + "/.config") : config) /
-           "git";
   }
 };
 

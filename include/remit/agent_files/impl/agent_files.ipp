@@ -1,0 +1,82 @@
+#pragma once
+
+#include <remit/agent_files/agent_files.hpp>
+#include <remit/agent_files/impl/fitting.ipp>
+#include <remit/agent_files/impl/front_matter.ipp>
+#include <remit/core/environment.hpp>
+#include <remit/workspace/impl/disk.ipp>
+#include <remit/workspace/view.hpp>
+
+namespace remit {
+namespace detail {
+
+inline constexpr std::size_t max_agent_files = 1000;
+inline constexpr std::array agent_folders{".remit/agents", ".claude/agents", ".opencode/agents",
+                                          ".opencode/agent"};
+
+struct agent_file_finder {
+  template <class Read>
+  void add(std::string const& path, Read read) {
+    if (++seen == max_agent_files + 1)
+      notes.push_back(cat("only the first ", max_agent_files, " agent files were read"));
+    if (seen > max_agent_files) return;
+    try {
+      files.push_back(parse_agent_file(path, read()));
+    } catch (error const& failure) {
+      notes.emplace_back(failure.what());
+    }
+  }
+
+  /// These folders are often ignored by git, or linked from elsewhere, so the path rule does not apply.
+  void add_folder(std::filesystem::path const& folder, std::string const& shown, int depth = 0) {
+    auto entries = list_folder(open_at(AT_FDCWD, folder, O_DIRECTORY));
+    std::ranges::sort(entries, {}, &folder_entry::name);
+    for (auto const& entry : entries) {
+      auto const path = cat(shown, '/', entry.name);
+      if (entry.is_folder && depth < 8) add_folder(folder / entry.name, path, depth + 1);
+      if (entry.is_folder || entry.name.starts_with('.') || !lowercase(entry.name).ends_with(".md")) continue;
+      add(quote_path(path), [&] {
+        auto const file = open_at(AT_FDCWD, folder / entry.name, 0);
+        auto const status = status_of(file);
+        if (!status || !S_ISREG(status->st_mode)) throw error("cannot read " + quote_path(path));
+        return read_up_to(file.get(), std::min(stamp_of(*status).size, max_agent_file_bytes + 1), path);
+      });
+    }
+  }
+
+  void add_revision(std::filesystem::path const& place, std::string const& revision) {
+    file_view view(std::make_shared<repository>(
+                       repository_settings{.place = place, .revision = revision, .base = revision}),
+                   {});
+    for (auto const* const folder : agent_folders)
+      for (auto const& file : view.files_under(folder))
+        if (auto const path = quote_path(file->path); path.ends_with(".md"))
+          add(path, [&] { return *view.read(*view.open(path)); });
+  }
+
+  std::vector<agent_file> files{};
+  std::vector<std::string> notes{};
+  std::size_t seen = 0;
+};
+
+} // namespace detail
+
+REMIT_DECL found_roles load_roles(agent_file_places const& places, json const& manifest) {
+  detail::agent_file_finder finder;
+  if (places.revision) {
+    finder.add_revision(places.repository, *places.revision);
+  } else {
+    auto const root = repository_root(places.repository);
+    for (auto const* const folder : detail::agent_folders) finder.add_folder(root / folder, folder);
+  }
+  std::filesystem::path const home = environment_variable("HOME");
+  for (auto const& folder : {config_home() / "remit/agents", home / ".claude/agents",
+                             config_home() / "opencode/agents", config_home() / "opencode/agent"})
+    if (places.user && folder.is_absolute()) finder.add_folder(folder, folder);
+
+  auto found = fit_roles(finder.files, manifest);
+  found.notes.insert(found.notes.begin(), finder.notes.begin(), finder.notes.end());
+  return found;
+}
+
+} // namespace remit

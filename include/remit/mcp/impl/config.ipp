@@ -1,0 +1,83 @@
+#pragma once
+
+#include <remit/core/environment.hpp>
+#include <remit/core/loose_json.hpp>
+#include <remit/core/text.hpp>
+#include <remit/mcp/server.hpp>
+
+#include <fstream>
+#include <sstream>
+
+namespace remit::detail {
+
+/// People write ports and flags without quotes, too.
+inline std::string expanded(json const& value) {
+  if (!value.is_primitive() || value.is_null()) throw error("a value that should be text is not");
+  auto const given = value.is_string() ? value.get<std::string>() : dump_json(value);
+  std::string text;
+  std::string_view rest = given;
+  for (auto at = rest.find("${"); at != npos && rest.find('}', at) != npos; at = rest.find("${")) {
+    text += rest.substr(0, at);
+    rest.remove_prefix(at + 2);
+    auto inside = take_until(rest, '}');
+    consume_prefix(inside, "env:");
+    auto const name = std::string(inside.substr(0, inside.find(":-")));
+    auto const found = environment_variable(name.c_str());
+    if (found.empty() && name.size() == inside.size()) throw error(cat("the variable ", name, " is not set"));
+    text += found.empty() ? inside.substr(name.size() + 2) : found;
+  }
+  return text.append(rest);
+}
+
+inline mcp::server_settings server_from(std::string name, json const& entry) {
+  mcp::server_settings settings{std::move(name)};
+  if (auto const type = text_in(entry, "type"); type == "sse" || type == "ws")
+    throw error(cat("the transport '", type, "' is not supported; use stdio or http"));
+  if (entry.contains("url") == entry.contains("command")) throw error("give it a command or a url");
+  if (entry.contains("url"))
+    settings.url = expanded(entry["url"]);
+  else
+    settings.command = {expanded(entry["command"])};
+  auto const& args = field_of(entry, "args");
+  if (!args.is_null() && !args.is_array()) throw error("args must be a list");
+  for (auto const& word : args) settings.command.push_back(expanded(word));
+  for (auto const& [field, into] :
+       {std::pair{"env", &settings.environment}, {"headers", &settings.headers}}) {
+    auto const& given = field_of(entry, field);
+    if (!given.is_null() && !given.is_object()) throw error(cat(field, " must be an object"));
+    for (auto const& item : given.items()) (*into)[item.key()] = expanded(item.value());
+  }
+  if (entry.contains("cwd")) settings.folder = expanded(entry["cwd"]);
+  if (auto const time = count_in(entry, "timeout"); time > 0) {
+    if (time < 1000) throw error("timeout is in milliseconds, and at least 1000");
+    settings.call_timeout = std::chrono::milliseconds(time);
+    settings.start_timeout = settings.call_timeout;
+  }
+  return settings;
+}
+
+} // namespace remit::detail
+
+REMIT_DECL std::vector<remit::mcp::server_settings>
+remit::mcp::read_config(std::filesystem::path const& file) {
+  using namespace detail;
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream) throw error("cannot read " + file.string());
+  std::ostringstream text;
+  text << stream.rdbuf();
+  auto place = file.string();
+  try {
+    auto const all = field_of(parse_json(text.view()), "mcpServers");
+    if (!all.is_object()) throw error("it has no object mcpServers");
+    std::vector<server_settings> servers;
+    for (auto const& item : all.items()) {
+      place = cat(file.string(), ", server '", item.key(), "'");
+      if (field_of(item.value(), "disabled") != true)
+        servers.push_back(server_from(item.key(), item.value()));
+    }
+    return servers;
+  } catch (error& failure) {
+    failure.add_context(place + ": ");
+    throw;
+  }
+}

@@ -1,0 +1,3 @@
+// The engine of `agent_files/`, for programs that define REMIT_SEPARATE_COMPILATION.
+
+#include <remit/agent_files/impl/agent_files.ipp>

@@ -1,0 +1,3 @@
+// The engine of `mcp/`, for programs that define REMIT_SEPARATE_COMPILATION.
+
+#include <remit/mcp/impl/server.ipp>

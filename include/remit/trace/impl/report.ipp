@@ -1,0 +1,129 @@
+#pragma once
+
+#include <remit/core/text.hpp>
+#include <remit/trace/impl/wording.ipp>
+#include <remit/trace/report.hpp>
+
+namespace remit {
+
+namespace detail {
+
+/// Columns of ASCII names and numbers, with a line for each row.
+inline std::string table_of(std::vector<std::vector<std::string>> const& rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (auto const& row : rows)
+    for (std::size_t at = 0; at < row.size(); ++at) widths[at] = std::max(widths[at], row[at].size());
+  std::string text;
+  for (auto const& row : rows) {
+    std::string line;
+    for (std::size_t at = 0; at < row.size(); ++at)
+      line += row[at] + std::string(widths[at] + 2 - row[at].size(), ' ');
+    text += printable_line(trim(line)) + '\n';
+  }
+  return text;
+}
+
+} // namespace detail
+
+REMIT_DECL std::string duration_text(double seconds) {
+  using detail::fixed;
+  if (seconds < 1) return fixed(seconds * 1000, seconds < 0.01 ? 1 : 0) + " ms";
+  if (seconds < 60) return fixed(seconds, 1) + " s";
+  auto const whole = static_cast<std::uint64_t>(seconds);
+  return detail::cat(whole / 60, " min ", whole % 60, " s");
+}
+
+REMIT_DECL std::string usage_text(token_usage const& used) {
+  using detail::cat;
+  return cat(used.uncached_tokens(), " input tokens, ", used.cache_read_tokens, " cached, ",
+             used.cache_write_tokens > 0 ? cat(used.cache_write_tokens, " written to the cache, ") : "",
+             used.output_tokens, " output");
+}
+
+REMIT_DECL std::string to_text(run_trace const& trace) {
+  using namespace detail;
+  std::string text;
+  auto const say = [&](auto const&... parts) { text += printable_line(cat(parts...)) + '\n'; };
+  say("task: ", utf8_prefix(trace.instruction, 200));
+  say(run_line(trace));
+
+  std::vector<std::vector<std::string>> rows{
+      {"agent", "role", "wave", "status", "start", "time", "steps", "input", "output"}};
+  for (auto const& agent : trace.agents)
+    rows.push_back({agent.id, agent.role, agent.wave > 0 ? cat(agent.wave) : "", status_of(agent),
+                    agent.spells.empty() ? "" : duration_text(agent.spells.front().start),
+                    duration_text(agent.seconds()), cat(agent.steps), cat(agent.usage.input_tokens),
+                    cat(agent.usage.output_tokens)});
+  text += cat('\n', table_of(rows), '\n');
+
+  for (auto const& dispatch : trace.dispatches) {
+    say("dispatch by ", trace.agents[dispatch.parent].id, ": ", dispatch_line(trace, dispatch));
+    for (std::size_t number = 0; auto const& wave : dispatch.waves)
+      say("  wave ", ++number, ": ", join(ids_of(trace, wave), ", "));
+  }
+  for (auto const& each : trace.transactions)
+    say("transaction ", each.status, ": ", each.tool, " on ", join(each.files, ", "), "; ",
+        review_line(each));
+  for (auto const& each : trace.denials)
+    say("denied to ", trace.agents[each.agent].id, " (", each.cause, "): ", each.tool, ": ", each.reason);
+  for (auto const& warning : trace.warnings) say("warning: ", warning);
+  if (trace.left_out > 0) say(trace.left_out, " more transactions, denials and warnings are left out");
+  return text;
+}
+
+REMIT_DECL json to_report(run_trace const& trace) {
+  using detail::ids_of;
+  auto const& root = trace.agents.front();
+  json report{{"run_id", root.run_id},  {"status", root.status},      {"instruction", trace.instruction},
+              {"events", trace.events}, {"seconds", trace.seconds},   {"usage", trace.usage},
+              {"cost", trace.cost},     {"warnings", trace.warnings}, {"left_out", trace.left_out}};
+  for (auto const* const name : {"agents", "dispatches", "transactions", "denials"})
+    report[name] = json::array();
+  for (auto const& agent : trace.agents) {
+    auto spells = json::array();
+    for (auto const& [start, end] : agent.spells) spells.push_back({{"start", start}, {"end", end}});
+    report["agents"].push_back({{"id", agent.id},
+                                {"role", agent.role},
+                                {"run_id", agent.run_id},
+                                {"parent_run_id", agent.parent_run_id},
+                                {"status", agent.status},
+                                {"error", agent.error},
+                                {"verdict", agent.verdict},
+                                {"wave", agent.wave},
+                                {"depends_on", ids_of(trace, agent.depends_on)},
+                                {"spells", std::move(spells)},
+                                {"seconds", agent.seconds()},
+                                {"steps", agent.steps},
+                                {"usage", agent.usage},
+                                {"cost", agent.cost}});
+  }
+  for (auto const& each : trace.dispatches) {
+    auto waves = json::array();
+    for (auto const& wave : each.waves) waves.push_back(ids_of(trace, wave));
+    report["dispatches"].push_back({{"agent", trace.agents[each.parent].id},
+                                    {"waves", std::move(waves)},
+                                    {"start", each.time.start},
+                                    {"end", each.time.end},
+                                    {"most_at_once", each.most_at_once},
+                                    {"overlap", each.overlap},
+                                    {"critical_path", ids_of(trace, each.critical_path)},
+                                    {"critical_seconds", each.critical_seconds}});
+  }
+  for (auto const& each : trace.transactions)
+    report["transactions"].push_back({{"seq", each.seq},
+                                      {"agent", trace.agents[each.agent].id},
+                                      {"tool", each.tool},
+                                      {"files", each.files},
+                                      {"status", each.status},
+                                      {"reason", each.reason},
+                                      {"approval", each.approval},
+                                      {"verdicts", each.verdicts}});
+  for (auto const& each : trace.denials)
+    report["denials"].push_back({{"agent", trace.agents[each.agent].id},
+                                 {"tool", each.tool},
+                                 {"cause", each.cause},
+                                 {"reason", each.reason}});
+  return report;
+}
+
+} // namespace remit

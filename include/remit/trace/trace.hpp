@@ -1,0 +1,112 @@
+#pragma once
+
+#include <remit/core/config.hpp>
+#include <remit/core/event.hpp>
+#include <remit/model/message.hpp>
+
+#include <map>
+#include <memory>
+
+/// What a run did, as its events tell it. Nothing is worked out anew: a wave is the one that was recorded.
+namespace remit {
+
+/// In seconds from the run's start, less any time between an interruption and its resumption.
+struct time_span {
+  double start = 0;
+  double end = 0;
+};
+
+struct traced_agent {
+  std::string id{};
+  std::string role{};
+  std::string run_id{};
+  std::string parent_run_id{};
+  std::string status = "queued"; ///< Or an `agent_status`. It stays `running` if the log stops first.
+  std::string error{};
+  std::string verdict{};
+  std::size_t wave = 0;                  ///< From 1; 0 for the root.
+  std::vector<std::size_t> depends_on{}; ///< Positions in `run_trace::agents`, as all such numbers are.
+  std::vector<time_span> spells{};
+  std::size_t steps = 0;
+  token_usage usage{};
+  double cost = 0;
+
+  [[nodiscard]] double seconds() const {
+    double all = 0;
+    for (auto const& each : spells) all += each.end - each.start;
+    return all;
+  }
+};
+
+/// Its figures are of each child's work up to the dispatch's end.
+struct traced_dispatch {
+  std::size_t parent = 0;
+  std::vector<std::vector<std::size_t>> waves{};
+  time_span time{};
+  std::size_t most_at_once = 0;
+  double overlap = 0;                       ///< Children at work, on average, while any was.
+  std::vector<std::size_t> critical_path{}; ///< The chain of dependencies that took longest.
+  double critical_seconds = 0;
+};
+
+/// A change to the user's files, or a parent's proposal or merge. A child's own edits are in its patch.
+struct traced_transaction {
+  std::uint64_t seq = 0; ///< Of its `transaction_proposed`, which has the diff.
+  std::size_t agent = 0;
+  std::string tool{};
+  std::vector<std::string> files{};
+  std::string status = "open"; ///< Or `published`, `drafted` or `abandoned`.
+  std::string reason{};
+  std::string approval = "not asked";            ///< Or `unanswered`, `allowed` or `denied`.
+  std::map<std::string, std::string> verdicts{}; ///< By the reviewer's id.
+};
+
+struct traced_denial {
+  std::size_t agent = 0;
+  std::string tool{};
+  std::string cause{};
+  std::string reason{};
+};
+
+struct run_trace {
+  /// Of transactions, of denials and of warnings. Past it they are only counted, in `left_out`.
+  static constexpr std::size_t max_listed = 10'000;
+
+  std::string instruction{};
+  std::uint64_t events = 0;
+  double seconds = 0;
+  token_usage usage{};
+  double cost = 0;
+  std::vector<traced_agent> agents{}; ///< The root first.
+  std::vector<traced_dispatch> dispatches{};
+  std::vector<traced_transaction> transactions{};
+  std::vector<traced_denial> denials{};
+  std::vector<std::string> warnings{};
+  std::size_t left_out = 0;
+};
+
+/// Builds a trace from events as they come. It keeps no message, so its memory grows only with the agents.
+class tracer {
+public:
+  REMIT_DECL tracer();
+  REMIT_DECL tracer(tracer&&) noexcept;
+  REMIT_DECL tracer& operator=(tracer&&) noexcept;
+  REMIT_DECL ~tracer();
+
+  REMIT_DECL void add(event const& happened);
+  /// Throws `error` if there was no event.
+  [[nodiscard]] REMIT_DECL run_trace finish() &&;
+
+private:
+  class builder;
+  std::unique_ptr<builder> builder_;
+};
+
+/// The trace of a run directory, whether its run ended, was killed or is still going.
+REMIT_DECL run_trace trace_run(std::filesystem::path const& folder);
+
+} // namespace remit
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/trace/impl/trace.ipp>
+#endif
