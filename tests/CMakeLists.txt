@@ -9,13 +9,18 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC remit::http_compiled remit::agent_files_compiled
                       $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain>)
 
+# Parsing Catch2 and remit is most of each test's time to build.
+target_precompile_headers(test_support PRIVATE support/catch.hpp <remit/remit.hpp>)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
 # One program and one test for each folder.
 function(add_suite folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_support)
+  target_precompile_headers(${folder}_tests REUSE_FROM test_support)
   add_test(NAME ${folder} COMMAND ${folder}_tests)
-  set_tests_properties(${folder} PROPERTIES LABELS behaviour TIMEOUT 600
+  set_tests_properties(${folder} PROPERTIES TIMEOUT 600
                        ENVIRONMENT "HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_STATE_HOME=")
 endfunction()
 

@@ -53,9 +53,6 @@ int main(int argc, char** argv) try {
       "remit");
   app.set_version_flag("--version", "remit " REMIT_VERSION);
   app.require_subcommand(0, 1);
-  app.footer("For example:\n  remit run --model MODEL --check test='make test' \"Fix the failing test\"\n\n"
-             "'remit run --help' lists the options. Any of them can be kept in " +
-             remit::printable(cli::user_config_path().string()) + '.');
 
   cli::run_arguments arguments;
   auto& run = *app.add_subcommand("run", "Give a task to the team");
@@ -103,6 +100,10 @@ int main(int argc, char** argv) try {
   policies.add_flag("--mermaid", as_picture, "Print it as a Mermaid picture");
   policies.add_flag("--revision", of_revision, "Show the team that works on a revision");
   policies.add_flag("--patch-only", arguments.patch_only, "Show the team that leaves a patch");
+
+  app.footer("For example:\n  remit run --model MODEL --check test='make test' \"Fix the failing test\"\n\n"
+             "'remit run --help' lists the options, which can also be kept in " +
+             remit::printable(cli::user_config_path().string()) + '.');
 
   try {
     app.parse(argc, argv);

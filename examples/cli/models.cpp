@@ -120,12 +120,14 @@ model_router choose_models(model_arguments const& given, std::set<std::string> c
       throw error("--model names the role '" + key + "'; the roles are " + dump_json(roles));
     }
   }
+  std::set<std::string> unmet;
   for (auto const& [role, wish] : wishes) {
     try {
       if (!router.roles.contains(role))
         router.roles.emplace(role, model_named(model_meant_by(wish, names, given)));
     } catch (error const& failure) {
-      note(role + " gets the run's model, and not '" + wish + "': " + failure.what());
+      if (unmet.insert(wish).second)
+        note("roles that ask for '" + wish + "' get the run's model: " + failure.what());
     }
   }
   return router;

@@ -30,9 +30,10 @@ approver choose_approver(std::string const& choice, bool task_was_piped) {
 }
 
 /// Starts the servers side by side. One that fails is left out.
-toolset<cap::mcp> tools_of(std::vector<mcp::server_settings> const& servers, std::stop_token const& stop) {
+toolset<cap::mcp> tools_of(mcp::config const& config, std::stop_token const& stop) {
+  std::ranges::for_each(config.notes, note);
   std::vector<std::future<mcp::server>> starting;
-  for (auto const& each : servers)
+  for (auto const& each : config.servers)
     starting.push_back(std::async(std::launch::async, [&] { return mcp::server(each, {stop}); }));
   toolset<cap::mcp> all;
   for (auto& each : starting) {

@@ -63,12 +63,19 @@ TEST_CASE("a file is fitted onto the least policy that has its tools, and can on
         "scout: diff list_files read_file search");
   CHECK(shape_of("permission: {edit: deny, grep: {'*': allow, secret: deny}}") ==
         "scout: diff list_files read_file");
-  CHECK(shape_of("disallowedTools: Write, Read") == "editor: list_files replace_text search");
+  CHECK(shape_of("disallowedTools: Write, Read") == "editor: list_files replace_text");
   CHECK(shape_of("role: reviewer\ntools: Grep, Write") == "reviewer: search");
   CHECK(shape_of("tools: Grep, Write", "scout.md") == "scout: search");
   CHECK(fitted("tools: Read, Bash, Task(a, b), Edit(docs/**)\npermissionMode: bypassPermissions").notes ==
-        strings{"auditor.md: dropped the tools Bash, Task(a, b), Edit(docs/**)",
-                "auditor.md: dropped the settings permissionMode"});
+        strings{"dropped the setting permissionMode from auditor.md", "dropped the tool Bash from auditor.md",
+                "dropped the tool Edit(docs/**) from auditor.md",
+                "dropped the tool Task(a, b) from auditor.md"});
+  CHECK(shape_of("Allowed-Tools: Grep, Glob\npermission: {'*': deny, edit: allow, grep: allow}") ==
+        "scout: search");
+  CHECK(
+      shape_of(
+          "description: As in\nuser: \"a: b\"\n\nuser: c\n<end>\ntools: *\ndisallowed_tools: Edit, Write") ==
+      "scout: diff list_files read_file search");
   for (auto const* const settings : {"role: lead", "name: lead", "mode: primary", "disable: true"})
     CHECK(fitted(settings).roles.empty());
 }

@@ -19,9 +19,10 @@ TEST_CASE("the user's file gives options, which flags go before") {
   CHECK_THAT(t.err, has("no model is set") && has(".config/remit/config.toml"));
   script const turns{{"root", {call("diff"), call("run_check", {{"name", "t"}}), "over"}}};
   t.repo.write(
-      {{"../.config/remit/config.toml", "\xEF\xBB\xBF"
-                                        "model = \"unused\" # a note\r\nmax_steps = 1\r\napprove = 'all'\r\n"
-                                        "hook = \"! grep -q diff\"\r\n[checks]\r\nt = \"echo a, b\"\r\n"}});
+      {{"../.config/remit/config.toml",
+        "\xEF\xBB\xBF"
+        "model = \"unused\" # a note\r\nmax_steps = 1\r\napprove = 'all'\r\n"
+        "max-tokens = 1_000_000\r\nallow = []\r\nhook = [ # a list\r\n  \"! grep -q 'diff'\",\r\n]\r\n[checks]\r\nt = \"echo a, b\"\r\n"}});
   CHECK(t.run_with(turns, {"Go."}) == 1);
   CHECK(t.run_with(turns, {"--max-steps", "3", "--hook", "true", "Go."}) == 0);
   CHECK(t.requests.at(0).body["model"] == "m");
@@ -29,7 +30,8 @@ TEST_CASE("the user's file gives options, which flags go before") {
 
   for (auto const& [text, complaint] : {std::pair{"modle = 'x'", "no setting modle"},
                                         {"\nhook = 'echo #1'", "line 2"},
-                                        {"max-steps = 0", "--max-steps"}}) {
+                                        {"max-steps = 0", "--max-steps"},
+                                        {R"(hook = "'a' 'b'")", "start with a quote"}}) {
     t.repo.write({{"../.config/remit/config.toml", text}});
     CHECK(t.run_with(turns, {"Go."}) == 2);
     CHECK_THAT(t.err, has("config.toml") && has(complaint));
@@ -91,8 +93,8 @@ TEST_CASE("agent files give roles and their models") {
   strings names;
   for (auto const& request : t.requests) names.push_back(request.body["model"]);
   CHECK(names == strings{"m", "small", "tiny", "m", "m"});
-  CHECK_THAT(t.err,
-             has("a.md: dropped the tools Bash") && has("broken.md, line 2") && has("--model opus=NAME"));
+  CHECK_THAT(t.err, has("dropped the tool Bash from .claude/agents/a.md") && has("broken.md, line 2") &&
+                        has("--model opus=NAME"));
 }
 
 TEST_CASE("trace and runs show what was recorded") {

@@ -61,7 +61,7 @@ TEST_CASE("each call needs approval, whatever the server says of itself") {
 TEST_CASE("a server that fails, hangs, prints rubbish or dies gives a tool error, and the run goes on") {
   world w;
   auto settings = scripted();
-  settings.call_timeout = 3s;
+  settings.call_timeout = 2s;
   auto const results =
       results_of(w, mcp::server(settings),
                  {act("fail"), act("hang"), act("rubbish"), act("fine"), act("die"), act("fine")});
@@ -79,7 +79,8 @@ TEST_CASE("a server that will not end is ended, and one that cannot start says w
   settings.call_timeout = 200ms;
   results_of(w, mcp::server(settings), {act("stay")});
   CHECK(::waitpid(-1, nullptr, WNOHANG) == -1);
-  CHECK_THROWS_WITH(mcp::server({"s", {"sh", "-c", "echo no token >&2"}}), has("'s'") && has("no token"));
+  CHECK_THROWS_WITH(mcp::server({"s", {"sh", "-c", "echo bad $T >&2"}, {{"T", "secret"}}}),
+                    has("'s'") && has("bad $T"));
   CHECK_THROWS_WITH(mcp::server({"s", {"no-such-program"}}), has("cannot run no-such-program"));
   CHECK_THROWS_WITH(mcp::server({.name = "s", .command = {"yes"}, .start_timeout = 200ms}),
                     has("did not answer"));
@@ -116,14 +117,15 @@ TEST_CASE("a file of mcpServers is read as people write it") {
   auto const servers = read("\xEF\xBB\xBF"
                             R"({"mcpServers": {"off": {"disabled": true},
       "a": {"command": "run", "args": ["${PATH}", 80], "env": {"K": "<${UNSET_NAME:-else}>"}},
-      "b": {"url": "http://127.0.0.1/", "headers": {"H": "${env:PATH}"}, "timeout": 2000}}})");
+      "b": {"url": "http://127.0.0.1/", "headers": {"H": "${env:PATH}"}, "timeout": 2000}}})")
+                           .servers;
   REQUIRE(servers.size() == 2);
   CHECK((servers[0].command == strings{"run", environment_variable("PATH"), "80"} &&
          servers[0].environment.at("K") == "<else>"));
   CHECK((servers[1].headers.at("H") == environment_variable("PATH") && servers[1].call_timeout == 2s));
-  CHECK_THROWS_WITH(read(R"({"mcpServers": {"a": {"command": "${UNSET_NAME}"}}})"),
-                    has("server 'a': the variable UNSET_NAME is not set"));
-  CHECK_THROWS_WITH(read(R"({"mcpServers": {"a": {"type": "sse", "url": "x"}}})"),
-                    has("'sse' is not supported"));
+  CHECK_THAT(read(R"({"mcpServers": {"a": {"command": "${UNSET_NAME}"}}})").notes.at(0),
+             has("server 'a': the variable UNSET_NAME is not set"));
+  CHECK_THAT(read(R"({"mcpServers": {"a": {"type": "sse", "url": "x"}}})").notes.at(0),
+             has("'sse' is not supported"));
   CHECK_THROWS_WITH(read("{\n\"mcpServers\": {,}}"), has("mcp.json") && has("line 2"));
 }

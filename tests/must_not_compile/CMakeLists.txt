@@ -1,10 +1,23 @@
-# Each case must fail with its phrases, which | separates, in at most 40 lines, and its twin must compile.
-# The phrases are here and
-# not in the cases, so that a compiler cannot pass a test by quoting the test.
+# remit's headers are parsed once, and not twice for each case.
+set(prelude ${CMAKE_CURRENT_BINARY_DIR}/prelude.hpp)
+file(CONFIGURE OUTPUT ${prelude} CONTENT "#include <remit/remit.hpp>\n#include <remit/testing/scripted_model.hpp>\n")
+string(REPLACE "-fsyntax-only" "-xc++-header" precompile "${check_syntax}")
+add_custom_command(OUTPUT ${prelude}.gch COMMAND "${precompile}" ${prelude} -o ${prelude}.gch -MD -MF ${prelude}.d
+                   DEPFILE ${prelude}.d COMMAND_EXPAND_LISTS VERBATIM)
+add_custom_target(diagnostics_prelude ALL DEPENDS ${prelude}.gch)
+
+# GCC 16 gives each step of its reasoning a line or two more.
+set(most_lines 40)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 16)
+  set(most_lines 64)
+endif()
+
+# Each case must fail with its phrases, which | separates, in at most that many lines, and its twin must compile.
+# The phrases are here and not in the cases, so that a compiler cannot pass a test by quoting the test.
 function(must_not_compile phrase)
   foreach(case IN LISTS ARGN)
     add_test(NAME must_not_compile/${case}
-             COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${check_syntax}" "-DPHRASES=${phrase}"
+             COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${check_syntax};-include;${prelude}" -DMOST=${most_lines} "-DPHRASES=${phrase}"
                      -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${case}.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/check.cmake)
     set_tests_properties(must_not_compile/${case} PROPERTIES LABELS diagnostics)
   endforeach()

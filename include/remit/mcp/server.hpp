@@ -35,9 +35,14 @@ struct server_settings {
   std::chrono::milliseconds call_timeout = std::chrono::minutes(1);
 };
 
+struct config {
+  std::vector<server_settings> servers{};
+  std::vector<std::string> notes{}; ///< Why each of the others is left out.
+};
+
 /// The servers in a file of the usual `mcpServers` JSON, with `${NAME}` and `${NAME:-default}` taken from the
-/// environment. It starts nothing. Throws `error`, naming the file and the server.
-REMIT_DECL std::vector<server_settings> read_config(std::filesystem::path const& file);
+/// environment. It starts nothing. Throws `error` if the file as a whole is wrong.
+REMIT_DECL config read_config(std::filesystem::path const& file);
 
 template <class... Caps>
 concept ask_for_each_call =

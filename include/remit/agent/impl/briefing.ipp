@@ -85,13 +85,16 @@ inline std::string dispatch_description(agent_state const& self) {
           "conversation that reads everything anew, so a dispatch uses several times the tokens of doing "
           "the work yourself. Do not use it for one lookup or one edit. Use it for separate lines of "
           "inquiry, or for an independent review. The roles:");
+  // Some users keep hundreds of roles.
+  auto const room = std::clamp<std::size_t>(16 * kibibyte / self.spec.children.size(), 100, 600);
   for (auto const& [name, child] : self.spec.children) {
     std::vector<std::string_view> tools;
     for (auto const& tool : child->tools) tools.push_back(tool->spec.name);
     if (child->executes && !self.run.options.checks.empty()) tools.emplace_back("run_check");
+    if (room < 600) tools.assign(1, child->drafts ? "for editing" : "for reading");
     text += cat("\n- ", name, " (tools: ", tools.empty() ? "none" : join(tools, ", "),
-                child->description.empty() ? cat("), told: ", utf8_prefix(child->prompt, 300))
-                                           : cat("): ", utf8_prefix(child->description, 600)));
+                child->description.empty() ? "), told: " : "): ",
+                shortened(child->description.empty() ? child->prompt : child->description, room));
   }
   return text;
 }

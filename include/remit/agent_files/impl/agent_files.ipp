@@ -17,6 +17,8 @@ inline constexpr std::array agent_folders{".remit/agents", ".claude/agents", ".o
 struct agent_file_finder {
   template <class Read>
   void add(std::string const& path, Read read) {
+    auto const name = lowercase(name_of(path));
+    if (!name.ends_with(".md") || name.starts_with('.') || name == "readme.md") return;
     if (++seen == max_agent_files + 1)
       notes.push_back(cat("only the first ", max_agent_files, " agent files were read"));
     if (seen > max_agent_files) return;
@@ -34,8 +36,8 @@ struct agent_file_finder {
     for (auto const& entry : entries) {
       auto const path = cat(shown, '/', entry.name);
       if (entry.is_folder && depth < 8) add_folder(folder / entry.name, path, depth + 1);
-      if (entry.is_folder || entry.name.starts_with('.') || !lowercase(entry.name).ends_with(".md")) continue;
-      add(quote_path(path), [&] {
+      if (entry.is_folder) continue;
+      add(path, [&] {
         auto const file = open_at(AT_FDCWD, folder / entry.name, 0);
         auto const status = status_of(file);
         if (!status || !S_ISREG(status->st_mode)) throw error("cannot read " + quote_path(path));
@@ -50,8 +52,7 @@ struct agent_file_finder {
                    {});
     for (auto const* const folder : agent_folders)
       for (auto const& file : view.files_under(folder))
-        if (auto const path = quote_path(file->path); path.ends_with(".md"))
-          add(path, [&] { return *view.read(*view.open(path)); });
+        add(file->path, [&] { return *view.read(*view.open(quote_path(file->path))); });
   }
 
   std::vector<agent_file> files{};

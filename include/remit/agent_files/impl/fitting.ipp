@@ -33,6 +33,7 @@ inline std::set<std::string> tools_meant_by(std::vector<std::string> const& name
     tools.insert(plain);
     for (auto const& [usual, own] : meanings)
       if (usual == lowercase(plain)) tools.insert(own);
+    if (are_denied && lowercase(plain) == "read") tools.insert("search"); // It shows the same lines.
     if (are_denied && lowercase(plain) == "bash") tools.insert("run_check");
   }
   if (tools.count("replace_text") + tools.count("write_file") >= (are_denied ? 1U : 2U) &&
@@ -92,10 +93,13 @@ REMIT_DECL remit::found_roles remit::fit_roles(std::span<agent_file const> files
 
   found_roles found;
   std::set<std::string> names;
+  std::map<std::string, std::vector<std::string>> losers; // by what they lost
   for (auto const& file : files) {
-    if (!names.insert(file.name).second || !file.is_offered) continue;
+    bool const is_first = names.insert(file.name).second;
+    if (!is_first) losers["the role, whose name is taken,"].push_back(file.path);
+    if (!is_first || !file.is_offered) continue;
     try {
-      if (file.name == manifest.at("agents").at(0).at("role"))
+      if (manifest.at("agents").at(0).at("role") == file.name)
         throw error("that is the name of the root's role");
       found.roles.push_back(fit(file, children, order));
     } catch (error const& failure) {
@@ -109,9 +113,14 @@ REMIT_DECL remit::found_roles remit::fit_roles(std::span<agent_file const> files
       return name == "*" || std::ranges::any_of(tools_meant_by({name}, false),
                                                 [&](auto const& tool) { return contains(kept, tool); });
     });
-    if (!dropped.empty()) found.notes.push_back(cat(file.path, ": dropped the tools ", join(dropped, ", ")));
-    if (!file.unused_keys.empty())
-      found.notes.push_back(cat(file.path, ": dropped the settings ", join(file.unused_keys, ", ")));
+    for (auto const& name : dropped) losers["the tool " + name].push_back(file.path);
+    for (auto const& key : file.unused_keys) losers["the setting " + key].push_back(file.path);
+  }
+  for (auto const& [what, paths] : losers) {
+    auto const named = std::span(paths).first(std::min<std::size_t>(paths.size(), 3));
+    found.notes.push_back(
+        cat("dropped ", what, " from ", join(named, ", "),
+            named.size() < paths.size() ? cat(" and ", paths.size() - named.size(), " more") : ""));
   }
   return found;
 }

@@ -13,20 +13,37 @@ namespace remit::detail {
 
 inline constexpr std::size_t max_agent_file_bytes = 256 * kibibyte;
 
-/// People write a description as prose, with colons and `#` in it, which YAML would refuse or cut. This puts
-/// it in quotes, and keeps every line in its place.
-inline std::string with_description_quoted(std::string_view yaml) {
+/// A key in lower case, less its `-` and `_`.
+inline std::string plain_key(std::string_view key) {
+  return replace_all(replace_all(lowercase(key), "-", ""), "_", "");
+}
+
+/// Whether the first line of `text` starts another setting, and not a turn of an example dialogue.
+inline bool starts_setting(std::string_view text) {
+  auto const key = text.substr(0, text.find_first_of(":\n"));
+  return text.starts_with('#') ||
+         (is_plain_name(key) && text.substr(key.size()).starts_with(':') &&
+          !contains(std::array{"user", "assistant", "context", "example", "examples", "commentary"},
+                    lowercase(key)));
+}
+
+/// People write a description as prose, with colons, `#` and more lines, which YAML would refuse or cut. This
+/// puts it in quotes, as it does a lone `*`, and keeps every line in its place.
+inline std::string with_prose_quoted(std::string_view yaml) {
   std::string out;
   while (!yaml.empty()) {
-    auto line = take_until(yaml, '\n');
-    if (!line.starts_with("description:") || trim(line.substr(12)).empty() ||
-        contains(std::string_view("\"'|>"), trim(line.substr(12)).front())) {
+    auto const line = take_until(yaml, '\n');
+    auto rest = line;
+    auto const key = take_until(rest, ':');
+    std::string prose(trim(rest));
+    if (prose != "*" && (lowercase(key) != "description" || prose.empty() ||
+                         contains(std::string_view("\"'|>"), prose.front()))) {
       out += cat(line, '\n');
       continue;
     }
-    std::string prose(trim(line.substr(12)));
-    while (yaml.starts_with(' ') || yaml.starts_with('\t')) prose += cat("\n ", trim(take_until(yaml, '\n')));
-    out += cat("description: '", replace_all(prose, "'", "''"), "'\n");
+    while (prose != "*" && !yaml.empty() && !starts_setting(yaml))
+      prose += cat("\n ", trim(take_until(yaml, '\n')));
+    out += cat(key, ": '", replace_all(prose, "'", "''"), "'\n");
   }
   return out;
 }
@@ -95,39 +112,48 @@ inline void read_permissions(YAML::Node const& node, agent_file& into) {
     bool is_denied = is_deny(entry.second);
     if (entry.second.IsMap())
       for (auto const& rule : entry.second) is_denied = is_denied || is_deny(rule.second);
+    if (entry.second.IsMap() && is_denied)
+      into.unused_keys.push_back(cat("permission.", name, " by pattern (the tool is denied)"));
     denies_rest = denies_rest || (name == "*" && is_denied);
     auto& list = is_denied ? into.denied_tools : allowed;
     if (name != "*") list.push_back(name);
     if (name == "edit") list.emplace_back("write");
   }
-  if (denies_rest) into.tools = std::move(allowed);
+  if (!denies_rest) return;
+  if (into.tools && !contains(*into.tools, "*"))
+    std::erase_if(*into.tools, [&](std::string const& name) { return !contains(allowed, lowercase(name)); });
+  else
+    into.tools = std::move(allowed);
 }
 
-inline void read_setting(std::string const& key, YAML::Node const& value, agent_file& into) {
+inline bool is_permissions(std::string_view key) { return key == "permission" || key == "permissions"; }
+
+inline void read_setting(std::string const& typed, YAML::Node const& value, agent_file& into) {
+  auto const key = plain_key(typed);
   std::map<std::string, std::string*> const texts{
       {"name", &into.name}, {"description", &into.description}, {"model", &into.model}, {"role", &into.role}};
   if (auto const text = texts.find(key); text != texts.end()) {
     *text->second = text_of(value, key);
-  } else if (key == "steps" || key == "maxSteps" || key == "maxTurns") {
+  } else if (key == "steps" || key == "maxsteps" || key == "maxturns") {
     auto const number = text_of(value, key);
     auto const [end, failure] =
         std::from_chars(number.data(), number.data() + number.size(), into.steps.emplace());
     if (failure != std::errc{} || end != number.data() + number.size() || into.steps == 0U)
       refuse(value, key + " must be a whole number above 0");
-  } else if (key == "tools") {
+  } else if (key == "tools" || key == "allowedtools") {
     if (value.IsMap())
       read_tool_map(value, into);
     else if (!value.IsNull())
       into.tools = tool_names_in(value);
-  } else if (key == "disallowedTools") {
+  } else if (key == "disallowedtools") {
     std::ranges::move(tool_names_in(value), std::back_inserter(into.denied_tools));
   } else if (key == "disable" || key == "mode") {
     into.is_offered =
         into.is_offered && (key == "mode" ? text_of(value, key) != "primary" : !flag_of(value, key));
-  } else if (key == "permissionMode" && text_of(value, key) == "plan") {
+  } else if (key == "permissionmode" && text_of(value, key) == "plan") {
     into.denied_tools.insert(into.denied_tools.end(), {"edit", "write"});
-  } else if (key != "permission" && key != "color") {
-    into.unused_keys.push_back(key);
+  } else if (!is_permissions(key) && key != "color") {
+    into.unused_keys.push_back(typed);
   }
 }
 
@@ -157,15 +183,16 @@ REMIT_DECL remit::agent_file remit::parse_agent_file(std::string const& path, st
 
   agent_file file{.path = path, .prompt = std::string(trim(rest))};
   try {
-    auto const settings = YAML::Load(with_description_quoted(yaml));
+    auto const settings = YAML::Load(with_prose_quoted(yaml));
     if (!settings.IsMap()) throw fault(opening + 1, "the front matter must be lines of key: value");
     std::set<std::string> keys;
     for (auto const& entry : settings) {
       auto const key = text_of(entry.first, "a key");
-      if (!keys.insert(key).second) refuse(entry.first, key + " is given twice");
+      if (!keys.insert(plain_key(key)).second) refuse(entry.first, key + " is given twice");
       read_setting(key, entry.second, file);
     }
-    if (auto const permissions = settings["permission"]) read_permissions(permissions, file);
+    for (auto const& entry : settings)
+      if (is_permissions(plain_key(entry.first.Scalar()))) read_permissions(entry.second, file);
   } catch (YAML::Exception const& failure) {
     throw fault(opening + 1 + static_cast<std::size_t>(std::max(failure.mark.line, 0)),
                 bounded(failure.msg, 200));

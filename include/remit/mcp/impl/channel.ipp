@@ -3,6 +3,7 @@
 #include <remit/core/cancellation.hpp>
 #include <remit/core/loose_json.hpp>
 #include <remit/core/strings.hpp>
+#include <remit/http/impl/surrogates.ipp>
 
 namespace remit::detail {
 
@@ -27,6 +28,13 @@ public:
                         cancellation const& cancel) = 0;
 
 protected:
+  /// Null if it is not JSON.
+  static json parse_or_null(std::string_view text) try {
+    return trim(text).starts_with('{') ? parse_json(surrogate_mender().mend(text)) : json();
+  } catch (error const&) {
+    return {};
+  }
+
   static bool is_request(json const& message) { return message.contains("id") && message.contains("method"); }
 
   static bool answers(json const& reply, json const& request) {

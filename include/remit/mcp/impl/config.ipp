@@ -23,7 +23,8 @@ inline std::string expanded(json const& value) {
     consume_prefix(inside, "env:");
     auto const name = std::string(inside.substr(0, inside.find(":-")));
     auto const found = environment_variable(name.c_str());
-    if (found.empty() && name.size() == inside.size()) throw error(cat("the variable ", name, " is not set"));
+    if (found.empty() && name.size() == inside.size())
+      throw error(cat("the variable ", name, " is not set, or is empty"));
     text += found.empty() ? inside.substr(name.size() + 2) : found;
   }
   return text.append(rest);
@@ -58,26 +59,28 @@ inline mcp::server_settings server_from(std::string name, json const& entry) {
 
 } // namespace remit::detail
 
-REMIT_DECL std::vector<remit::mcp::server_settings>
-remit::mcp::read_config(std::filesystem::path const& file) {
+REMIT_DECL remit::mcp::config remit::mcp::read_config(std::filesystem::path const& file) {
   using namespace detail;
   std::ifstream stream(file, std::ios::binary);
   if (!stream) throw error("cannot read " + file.string());
   std::ostringstream text;
   text << stream.rdbuf();
-  auto place = file.string();
+  json all;
   try {
-    auto const all = field_of(parse_json(text.view()), "mcpServers");
+    all = field_of(parse_json(text.view()), "mcpServers");
     if (!all.is_object()) throw error("it has no object mcpServers");
-    std::vector<server_settings> servers;
-    for (auto const& item : all.items()) {
-      place = cat(file.string(), ", server '", item.key(), "'");
-      if (field_of(item.value(), "disabled") != true)
-        servers.push_back(server_from(item.key(), item.value()));
-    }
-    return servers;
   } catch (error& failure) {
-    failure.add_context(place + ": ");
+    failure.add_context(file.string() + ": ");
     throw;
   }
+  config found;
+  for (auto const& item : all.items()) {
+    try {
+      if (field_of(item.value(), "disabled") != true)
+        found.servers.push_back(server_from(item.key(), item.value()));
+    } catch (error const& failure) {
+      found.notes.push_back(cat(file.string(), ", server '", item.key(), "': ", failure.what()));
+    }
+  }
+  return found;
 }

@@ -47,7 +47,7 @@ public:
     std::string body;
     http::server_events events;
     auto const on_data = [&](std::string_view data) {
-      auto found = trim(data).empty() ? json() : parse_json(data);
+      auto found = parse_or_null(data);
       if (is_request(found) && is_request(message))
         exchange(answer_to(found), headers, cancel);
       else if (is_request(message) && answers(found, message))
@@ -71,10 +71,11 @@ public:
     if (head.status == 401 || head.status == 403)
       throw error(cat("HTTP ", head.status, "; check its headers"));
     if (!is_request(message) || !reply.is_null()) return reply;
-    if (head.status / 100 == 2 && body.empty()) throw error("its reply ended with no answer");
-    if (head.status / 100 == 2 || (json::accept(body) && parse_json(body).contains("error")))
-      return parse_json(body);
-    return {{"error", {{"message", cat("HTTP ", head.status)}}}};
+    if (auto whole = parse_or_null(body); whole.contains("result") || field_of(whole, "error").is_object())
+      return whole;
+    throw error(head.status / 100 == 2 ? "its reply has no JSON-RPC answer in it"
+                                       : cat("HTTP ", head.status, ' ', head.header("location"),
+                                             to_utf8(utf8_prefix(body, 200))));
   }
 
 private:

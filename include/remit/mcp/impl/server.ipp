@@ -140,7 +140,7 @@ private:
       if (discover({cancel.token, std::min(cancel.deadline, cancellation::clock::now() + patience)})) return;
     } catch (stopped_error const&) {
       cancel.check();
-    } catch (detail::lost_server const&) {
+    } catch (error const&) {
       open();
     }
     shake_hands(cancel);
@@ -204,10 +204,12 @@ REMIT_DECL detail::tool_list server::define(capability_list needs) const {
   using namespace detail;
   tool_list defined;
   for (auto const& tool : session_->tools) {
-    // A name that has to be changed gets a number made from it, which keeps it apart from the others.
+    // A name that has to be changed, or could be another server's, gets a number made from it, which keeps it
+    // apart from the others.
     auto name = cat("mcp__", session_->settings.name, "__", text_in(tool, "name"));
-    if (!is_plain_name(name))
-      name = cat(to_plain_name(name).substr(0, 57), '_', stable_hash(name) % 1'000'000);
+    auto const& owner = session_->settings.name;
+    if (!is_plain_name(name) || owner.find("__") != npos)
+      name = cat(to_plain_name(name).substr(0, 57), '_', stable_hash(cat(owner, '/', name)) % 1'000'000);
     auto schema = field_of(tool, "inputSchema").is_object() ? tool["inputSchema"] : json::object();
     schema.update(
         {{"type", "object"},

@@ -14,7 +14,7 @@ namespace remit::detail {
 /// A server that is a process of ours, with a message on each line.
 class stdio_channel final : public mcp_channel {
 public:
-  explicit stdio_channel(mcp::server_settings const& settings) {
+  explicit stdio_channel(mcp::server_settings const& settings) : settings_(settings) {
     auto variables = settings.environment;
     for (auto const* const name : {"HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TMPDIR", "USER"})
       if (auto value = environment_variable(name); !value.empty())
@@ -54,7 +54,7 @@ public:
     while (is_request(message) || !unsent_.empty()) {
       cancel.check();
       if (give_up && cancellation::clock::now() > *give_up)
-        throw error("it printed something that is not JSON-RPC: " + rubbish);
+        throw error("the call may have taken effect, but what it printed is not JSON-RPC: " + rubbish);
       auto const end = received_.find('\n', searched_);
       searched_ = end == npos ? received_.size() : 0;
       if (end == npos) {
@@ -70,7 +70,7 @@ public:
       }
       if (is_request(reply) && unsent_.size() < mebibyte) unsent_ += dump_json(answer_to(reply)) + '\n';
       if (reply.contains("jsonrpc") || trim(line).empty() || give_up || !has_answered_) continue;
-      give_up = cancellation::clock::now() + std::chrono::seconds(2);
+      give_up = cancellation::clock::now() + (settings_.call_timeout / 6);
       rubbish = to_utf8(utf8_prefix(line, 200));
     }
     return {};
@@ -79,10 +79,12 @@ public:
 private:
   enum : std::size_t { input, output, errors };
 
-  static json parse_or_null(std::string_view line) try {
-    return trim(line).starts_with('{') ? parse_json(line) : json();
-  } catch (error const&) {
-    return {};
+  /// Its last words may have the secrets that it was given in them.
+  [[noreturn]] void throw_ended() const {
+    auto words = to_utf8(trim(complaints_));
+    for (auto const& [name, value] : settings_.environment)
+      if (value.size() >= 5) words = replace_all(words, value, cat('$', name));
+    throw lost_server(cat("it has ended", words.empty() ? "" : ": ", words));
   }
 
   /// Moves what bytes it can, waiting a moment at most.
@@ -107,9 +109,7 @@ private:
       throw error(cat("it sent a line of more than ", max_mcp_message_bytes / mebibyte, " MiB"));
     }
     bool const is_drained = waiting[output].revents == 0 && waiting[errors].revents == 0;
-    if (!ours_[output] || (waiting[3].revents != 0 && is_drained))
-      throw lost_server(
-          cat("it has ended", has_answered_ || complaints_.empty() ? "" : ": " + to_utf8(trim(complaints_))));
+    if (!ours_[output] || (waiting[3].revents != 0 && is_drained)) throw_ended();
   }
 
   void read_some(std::size_t stream, std::string& into) {
@@ -118,6 +118,7 @@ private:
     if (count > 0) into.append(chunk_, 0, static_cast<std::size_t>(count));
   }
 
+  mcp::server_settings const& settings_;
   std::array<descriptor, 3> ours_;
   std::unique_ptr<process_group> process_;
   std::string chunk_ = std::string(64 * kibibyte, '\0');

@@ -48,7 +48,8 @@ p { margin: 4px 0; overflow-wrap: anywhere } a { color: inherit; text-decoration
 .warning { border-left: 3px solid var(--odd); padding-left: 8px }
 .good { --tone: var(--good) } .bad { --tone: var(--bad) } .odd { --tone: var(--odd) } .idle { --tone: var(--dim) }
 b { color: var(--tone, inherit); font-weight: 600 }
-.graph { overflow-x: auto } svg text { font-size: 12px; fill: var(--ink) } svg .role { fill: var(--dim); text-anchor: end; font-size: 11px }
+.pane { overflow: auto; max-height: 460px } .lane.dim { position: sticky; top: 0; background: var(--paper); z-index: 1 }
+ svg text { font-size: 12px; fill: var(--ink) } svg .role { fill: var(--dim); text-anchor: end; font-size: 11px }
 svg rect { fill: var(--card); stroke: var(--tone) } svg .critical rect { stroke-width: 2.5 }
 svg path { fill: none; stroke: var(--dim); opacity: .45 } svg path.critical { stroke: var(--link); stroke-width: 2; opacity: 1 }
 .lane { display: grid; grid-template-columns: 200px 1fr 190px; gap: 10px; font-size: 12px; line-height: 18px; white-space: nowrap }

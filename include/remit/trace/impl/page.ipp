@@ -62,6 +62,17 @@ private:
   std::size_t said_size_ = 0;
 };
 
+/// The warnings, and the agents that a reader will look for first.
+inline markup troubles_of(run_trace const& trace) {
+  markup html;
+  for (auto const& warning : trace.warnings) html("<p class='warning'>", warning, "</p>");
+  for (std::size_t at = 0; at < trace.agents.size(); ++at)
+    if (auto const& agent = trace.agents[at]; tone_of(agent) == "bad" || tone_of(agent) == "odd")
+      html("<p class='warning ", tone_of(agent), "'><a href='#agent", at, "'>", agent.id, " <b>",
+           status_of(agent), "</b> ", agent.error, "</a></p>");
+  return html.size() == 0 ? html : markup()("<div class='pane'>", html, "</div>");
+}
+
 inline markup changes_of(run_trace const& trace, page_texts& texts) {
   markup html;
   for (auto const& each : trace.transactions)
@@ -96,13 +107,13 @@ REMIT_DECL std::string trace_page(std::filesystem::path const& folder) {
       "<title>remit: ",
       shortened(trace.instruction, 60), "</title><style>", page_style, "</style><h1>",
       shortened(trace.instruction, 300), "</h1><p class='dim'>", run_line(trace), "</p>");
-  for (auto const& warning : trace.warnings) html("<p class='warning'>", warning, "</p>");
+  html(troubles_of(trace));
   if (texts.is_cut() || trace.left_out > 0)
     html("<p class='warning'>The run is too large for one page; events.jsonl has the rest.</p>");
   for (auto const& dispatch : trace.dispatches)
     html("<h2>Dispatch by ", trace.agents[dispatch.parent].id, "</h2><p class='dim'>",
          dispatch_line(trace, dispatch), "</p>", graph_of(trace, dispatch));
-  html("<h2>Timeline</h2>", timeline_of(trace));
+  html("<h2>Timeline</h2><div class='pane'>", timeline_of(trace), "</div>");
   if (auto const changes = changes_of(trace, texts); changes.size() > 0) html("<h2>Changes</h2>", changes);
   if (!trace.denials.empty()) html("<h2>Denials</h2>");
   for (auto const& each : trace.denials)

@@ -13,23 +13,46 @@ inline std::string_view tone_of(traced_agent const& agent) {
   return agent.spells.empty() ? "idle" : "odd";
 }
 
-/// A column for each wave, or several for a long one.
-inline markup graph_of(run_trace const& trace, traced_dispatch const& dispatch) {
-  constexpr std::size_t width = 160;
-  constexpr std::size_t height = 22;
-  constexpr std::size_t most_rows = 40;
-  std::map<std::size_t, std::pair<std::size_t, std::size_t>> corners;
-  std::size_t left = 2;
-  std::size_t bottom = 0;
-  for (auto const& wave : dispatch.waves) {
-    auto const columns = std::max<std::size_t>((wave.size() + most_rows - 1) / most_rows, 1);
-    auto const rows = (wave.size() + columns - 1) / columns;
-    for (std::size_t at = 0; at < wave.size(); ++at)
-      corners[wave[at]] = {left + (at / rows * (width + 8)), 2 + (at % rows * (height + 6))};
-    left += (columns * (width + 8)) + 48;
-    bottom = std::max(bottom, rows * (height + 6));
+struct graph_layout {
+  static constexpr std::size_t node_width = 160;
+  static constexpr std::size_t node_height = 22;
+
+  /// A column for each wave, with each child level with what it depends on. With no edges to draw, a grid.
+  graph_layout(run_trace const& trace, traced_dispatch const& dispatch) {
+    constexpr std::size_t pitch = node_height + 6;
+    for (std::size_t column = 0; auto const& wave : dispatch.waves) {
+      std::multimap<std::size_t, std::size_t> by_level;
+      for (auto const at : wave) {
+        std::size_t sum = 0;
+        for (auto const needed : trace.agents[at].depends_on)
+          sum += corners.contains(needed) ? corners[needed].second : 0;
+        by_level.emplace(sum / std::max<std::size_t>(trace.agents[at].depends_on.size(), 1), at);
+      }
+      std::size_t free = 2;
+      for (std::size_t count = 0; auto const& [level, at] : by_level) {
+        auto& [x, y] = corners[at] =
+            dispatch.waves.size() == 1
+                ? std::pair(2 + (count % 6 * (node_width + 8)), 2 + (count / 6 * pitch))
+                : std::pair(2 + (column * (node_width + 56)), std::max(level, free));
+        free = y + pitch;
+        width = std::max(width, x + node_width + 2);
+        height = std::max(height, free);
+        ++count;
+      }
+      ++column;
+    }
   }
 
+  std::map<std::size_t, std::pair<std::size_t, std::size_t>> corners;
+  std::size_t width = 0;
+  std::size_t height = 0;
+};
+
+inline markup graph_of(run_trace const& trace, traced_dispatch const& dispatch) {
+  constexpr auto width = graph_layout::node_width;
+  constexpr auto height = graph_layout::node_height;
+  graph_layout layout(trace, dispatch);
+  auto& corners = layout.corners;
   std::map<std::size_t, std::size_t> critical; // From each child on the path to the one before it.
   for (auto before = npos; auto const at : dispatch.critical_path) critical[at] = std::exchange(before, at);
   markup edges;
@@ -53,8 +76,8 @@ inline markup graph_of(run_trace const& trace, traced_dispatch const& dispatch) 
           shortened(name, 13), "</text><text class='role' x='", x + width - 7, "' y='", y + 15, "'>",
           shortened(agent.role, 9), "</text></a>");
   }
-  return markup()("<div class='graph'><svg width='", left - 48, "' height='", bottom, "'>", edges, nodes,
-                  "</svg></div>");
+  return markup()("<div class='pane'><svg width='", layout.width, "' height='", layout.height, "'>", edges,
+                  nodes, "</svg></div>");
 }
 
 inline markup timeline_of(run_trace const& trace) {
