@@ -1,6 +1,5 @@
 #pragma once
 
-#include <remit/agent/history.hpp>
 #include <remit/agent/options.hpp>
 #include <remit/agent/plan.hpp>
 #include <remit/agent/result.hpp>
@@ -13,6 +12,8 @@
 #include <memory>
 
 namespace remit::detail {
+
+struct open_run;
 
 /// What a program's own transaction does to its draft.
 using edit_function = std::function<void(invocation&)>;
@@ -27,7 +28,7 @@ public:
 
   /// Opens an engine and lets the root's model drive it. Every failure is in the result.
   REMIT_DECL static run_result run(spec_ptr root, any_model const& model, run_options options,
-                                   resource_map resources, run_history* history = nullptr);
+                                   resource_map resources);
 
   REMIT_DECL dispatch_result dispatch(any_model const& model, dispatch_plan const& plan,
                                       instruction_writer instruct = {});
@@ -48,8 +49,7 @@ public:
   [[nodiscard]] REMIT_DECL run_result result() const;
 
 private:
-  struct state;
-  std::unique_ptr<state> state_;
+  std::unique_ptr<open_run> state_;
 };
 
 } // namespace remit::detail

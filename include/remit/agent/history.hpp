@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/agent/result.hpp>
+#include <remit/agent/team.hpp>
 #include <remit/core/config.hpp>
 #include <remit/core/event.hpp>
 #include <remit/workspace/change.hpp>
@@ -9,11 +9,6 @@
 #include <memory>
 
 namespace remit {
-
-namespace detail {
-struct past_run;
-class engine;
-} // namespace detail
 
 /// All that `team::resume` needs of a run, gathered from its events. Give it every one, in order, from a
 /// listener or from wherever you have stored them; they may stop anywhere.
@@ -40,8 +35,10 @@ public:
   [[nodiscard]] REMIT_DECL bool has_unpublished_work(std::filesystem::path const& state) const;
 
 private:
-  friend class detail::engine;
-  REMIT_DECL detail::past_run take() &&;
+  template <agent_policy, class...>
+  friend class team;
+  REMIT_DECL run_result resume(detail::spec_ptr root, any_model const& model, run_options options,
+                               detail::resource_map resources) &&;
 
   class reader;
   std::unique_ptr<reader> reader_;

@@ -5,6 +5,7 @@
 #include <remit/policy/policy.hpp>
 #include <remit/tool/codec.hpp>
 #include <remit/tool/definition.hpp>
+#include <remit/transaction/checks.hpp>
 #include <remit/transaction/gatekeeper.hpp>
 
 #include <memory>
@@ -37,6 +38,9 @@ struct agent_spec {
   bool drafts = false; ///< It holds what the editing tools need.
   bool publishes = false;
   bool executes = false;
+  /// Set if it executes. A team that does not then has none of the sandboxes' code in it.
+  check_runner (*make_runner)(std::shared_ptr<repository>, std::filesystem::path const&,
+                              sandbox_settings) = nullptr;
   bool live = false;
   approval_facts approval{};
   run_limits whole_run{}; ///< Only the root's count.
@@ -82,6 +86,7 @@ agent_spec spec_of() {
                   .approval = approval_facts_of<approval_of<Policy>>,
                   .whole_run = run_limits_of<limits_of<Policy>>,
                   .limits = &limits_under<limits_of<Policy>>};
+  if constexpr (may<Policy, cap::execute>) spec.make_runner = &open_check_room;
   if constexpr (requires { role::reviews; }) spec.reviews = role::reviews;
   using report = typename role::report;
   if constexpr (!std::same_as<report, free_report>) {

@@ -13,6 +13,8 @@
 #include <utility>
 
 namespace remit {
+class run_history;
+
 namespace detail {
 
 struct assembler;
@@ -76,10 +78,10 @@ public:
   /// stay unless the options give others; hooks, checks and the rest are as the options say.
   template <chat_model Model, class... Bound>
     requires rule::resources_provided<outline, Bound...>
-  run_result resume(Model&& model, run_history history, run_options options,
+  run_result resume(Model&& model, std::same_as<run_history> auto history, run_options options,
                     provided<Bound>... resources) const {
-    return detail::engine::run(spec_, model, std::move(options), {{typeid(Bound), resources.resource}...},
-                               &history);
+    return std::move(history).resume(spec_, model, std::move(options),
+                                     {{typeid(Bound), resources.resource}...});
   }
 
   /// Opens the repository for a program that acts as the root itself. Throws `error` if it cannot.

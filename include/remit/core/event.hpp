@@ -6,7 +6,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -33,11 +32,6 @@ REMIT_DECL std::string to_json_line(event const& happened);
 
 /// Called for one event at a time, in order, from any of the run's threads. If it throws, the run fails.
 using event_listener = std::function<void(event const&)>;
-
-/// Hands each event of an `events.jsonl` to `listener`, holding one at a time, and returns how many bytes
-/// they take. A last line that a crash tore is left out. Throws `error`, naming the line, for anything else
-/// that is not an event of this `event_format`.
-REMIT_DECL std::uintmax_t read_events(std::filesystem::path const& log, event_listener const& listener);
 
 /// Gives each event its time. It is called for one event at a time.
 using event_clock = std::function<std::chrono::system_clock::time_point()>;

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -21,14 +22,39 @@ template <class... Parts>
   throw error(cat(what..., ": ", reason));
 }
 
-template <auto Free>
-struct free_with {
-  void operator()(auto* handle) const { Free(handle); }
-};
-
-/// Owns a C library's handle.
+/// Owns a C library's handle. Each kind of `std::unique_ptr` would cost a header-only build sixty functions.
 template <class Handle, auto Free>
-using c_handle = std::unique_ptr<Handle, free_with<Free>>;
+class c_handle {
+public:
+  using pointer = Handle*;
+
+  c_handle() = default;
+  explicit c_handle(Handle* raw) : raw_(raw) {}
+  c_handle(c_handle&& other) noexcept : raw_(other.release()) {}
+  c_handle& operator=(c_handle&& other) noexcept {
+    reset(other.release());
+    return *this;
+  }
+  ~c_handle() { reset(nullptr); }
+
+  explicit operator bool() const { return raw_ != nullptr; }
+  [[nodiscard]] Handle* get() const { return raw_; }
+  auto& operator*() const { return *raw_; }
+
+  Handle* release() {
+    auto* const raw = raw_;
+    raw_ = nullptr;
+    return raw;
+  }
+
+  void reset(Handle* raw) {
+    if (raw_ != nullptr) Free(raw_);
+    raw_ = raw;
+  }
+
+private:
+  Handle* raw_ = nullptr;
+};
 
 /// Owns a file descriptor.
 class descriptor {
@@ -61,17 +87,21 @@ inline void write_all(int file, std::string_view bytes, std::string_view name) {
   }
 }
 
-/// Reads `size` bytes, or as many as there are.
-inline std::string read_up_to(int file, std::size_t size, std::string_view name) {
-  std::string bytes(size, '\0');
+/// Fills `room`, or as much as there are bytes for, and returns how many that is.
+inline std::size_t read_into(int file, std::span<char> room, std::string_view name) {
   std::size_t filled = 0;
-  while (filled < size) {
-    auto const count = ::read(file, &bytes[filled], size - filled);
+  while (filled < room.size()) {
+    auto const count = ::read(file, &room[filled], room.size() - filled);
     if (count == 0) break;
     if (count < 0 && errno != EINTR) throw_errno("cannot read ", name);
     if (count > 0) filled += static_cast<std::size_t>(count);
   }
-  bytes.resize(filled);
+  return filled;
+}
+
+inline std::string read_up_to(int file, std::size_t size, std::string_view name) {
+  std::string bytes(size, '\0');
+  bytes.resize(read_into(file, bytes, name));
   return bytes;
 }
 

@@ -2,5 +2,6 @@
 
 #include <remit/core/impl/capacity.ipp>
 #include <remit/core/impl/event.ipp>
+#include <remit/core/impl/event_log.ipp>
 #include <remit/core/impl/json.ipp>
 #include <remit/core/impl/text.ipp>

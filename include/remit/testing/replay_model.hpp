@@ -1,7 +1,7 @@
 #pragma once
 
 #include <remit/core/config.hpp>
-#include <remit/core/event.hpp>
+#include <remit/core/event_log.hpp>
 #include <remit/model/model.hpp>
 
 #include <deque>

@@ -2,7 +2,7 @@
 
 #include <remit/agent/history.hpp>
 #include <remit/core/config.hpp>
-#include <remit/core/event.hpp>
+#include <remit/core/event_log.hpp>
 
 #include <filesystem>
 

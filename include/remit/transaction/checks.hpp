@@ -29,24 +29,14 @@ struct check_result {
 
 namespace detail {
 
-/// One agent's place to run checks. What they build stays there for its next check, and goes when this does.
-class check_room {
-public:
-  /// `folder` is the checkout's `state_folder`.
-  REMIT_DECL check_room(std::shared_ptr<repository> files, std::filesystem::path const& folder,
-                        sandbox_settings settings);
-  REMIT_DECL ~check_room();
-  check_room(check_room const&) = delete;
-  check_room& operator=(check_room const&) = delete;
+/// Runs a check on the files of a draft, and the checkout's ignored ones, less every secret. Throws `error`,
+/// naming the fix, if no sandbox works.
+using check_runner = std::function<check_result(check const&, file_view, cancellation const&)>;
 
-  /// Runs the check on the files of `draft`, and the checkout's ignored ones, less every secret. Throws
-  /// `error`, naming the fix, if no sandbox works.
-  REMIT_DECL check_result run(check const& what, file_view draft, cancellation const& cancel);
-
-private:
-  struct state;
-  std::unique_ptr<state> state_;
-};
+/// One agent's place to run checks, in the checkout's `state_folder`. What they build stays there for its
+/// next check, and goes with the result.
+REMIT_DECL check_runner open_check_room(std::shared_ptr<repository> files,
+                                        std::filesystem::path const& folder, sandbox_settings settings);
 
 /// Removes the rooms of runs that died.
 REMIT_DECL void reclaim_scratch(std::filesystem::path const& state);

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -67,9 +68,13 @@ struct file_record {
   bool filtered = false;             ///< Git stores it through a filter program, which remit never runs.
   bool reusable = false;             ///< A later snapshot may trust the stamp, and keep this record.
 
-  mutable std::mutex mutex{};
-  mutable shared_bytes bytes{}; ///< Pinned, or cached.
-  mutable std::optional<bool> has_key{};
+  shared_bytes bytes{}; ///< If they were at hand when it was made.
+
+  mutable std::mutex mutex{}; ///< Held while the next two are filled, which happens once.
+  mutable std::shared_ptr<char> cached{};
+  mutable std::atomic<std::size_t> cached_size = npos;
+  enum class keys : char { unknown, none, some };
+  mutable std::atomic<keys> has_key = keys::unknown;
 };
 
 using file_ptr = std::shared_ptr<file_record const>;

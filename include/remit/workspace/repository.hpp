@@ -76,12 +76,15 @@ public:
   /// The bytes of this very version of the file, or an error: never newer ones.
   [[nodiscard]] REMIT_DECL shared_bytes read(file_record const& file) const;
 
+  /// The same with no copy: they are in the record, or else in `spare`.
+  [[nodiscard]] REMIT_DECL std::string_view peek(file_record const& file, std::string& spare) const;
   /// `content` as git would store it at the path of `stored`, whose own bytes are `stored_bytes`.
   [[nodiscard]] REMIT_DECL file_content as_stored(file_content content, file_record const& stored,
                                                   std::string_view stored_bytes) const;
 
   /// Whether the file has a private key in it that is not exposed. Give its bytes if you have them.
-  [[nodiscard]] REMIT_DECL bool withholds(file_record const& file, shared_bytes bytes = nullptr) const;
+  [[nodiscard]] REMIT_DECL bool withholds(file_record const& file,
+                                          std::optional<std::string_view> bytes = {}) const;
 
   /// Commits the changes on top of `HEAD`, or of the revision, as a new branch.
   REMIT_DECL void save_branch(std::string const& name, std::vector<file_change> changes,

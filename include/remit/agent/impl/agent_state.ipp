@@ -35,7 +35,7 @@ struct agent_state {
   agent_result& result = record.result;
   std::size_t last_step = result.steps + std::min(max_steps, limit_values::none - result.steps);
   quota::loan slot{}; ///< A child's place under the bound on concurrency.
-  std::unique_ptr<check_room> room{};
+  check_runner room{};
   std::size_t page = page_bytes;
   bool has_unchecked_changes = false;
   draft_log logged{};
@@ -118,11 +118,11 @@ struct agent_state {
 
   /// Approval comes first.
   std::vector<check_result> run_checks(file_view const& draft, std::span<std::string const> names) {
-    if (!room) room = std::make_unique<check_room>(run.files, run.place.state, run.options.sandbox);
+    if (!room) room = run.make_runner(run.files, run.place.state, run.options.sandbox);
     std::vector<check_result> results;
     for (auto const& name : names) {
       results.push_back(
-          room->run(*std::ranges::find(run.options.checks, name, &check::name), draft.draft(), cancel));
+          room(*std::ranges::find(run.options.checks, name, &check::name), draft.draft(), cancel));
       emit("check_finished", encode(results.back()));
     }
     return results;

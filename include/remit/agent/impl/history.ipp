@@ -1,186 +1,10 @@
 #pragma once
 
 #include <remit/agent/history.hpp>
-#include <remit/agent/impl/attempts.ipp>
-#include <remit/agent/impl/record.ipp>
-#include <remit/transaction/publish.hpp>
+#include <remit/agent/impl/history_reader.ipp>
+#include <remit/agent/impl/resumption.ipp>
 
 namespace remit {
-
-class run_history::reader {
-public:
-  void add(event const& happened) {
-    auto const& [seq, time, type, who, data] = happened;
-    if (seq != run.next_seq++ || (seq == 0) != (type == "run_started"))
-      throw error("the events are not those of one run, in order");
-    if (seq == 0) start(happened);
-    auto& agent = record_of(who.run_id);
-    auto& interrupted = agent.interrupted;
-    if (type == "run_started" || type == "run_resumed") run.opening.update(data);
-    if (type == "message") add_message(agent, happened);
-    if (type == "dispatch_started") add_dispatch(agent, data);
-    if (type == "agent_started" || type == "run_resumed") ++agent.spells;
-    if (type == "agent_started") restart(agent);
-    if (type == "agent_finished" || type == "run_finished") finish(agent.result, data);
-    if (type == "approval_requested" || type == "approval_answered")
-      interrupted.unapproved = !data.value("allowed", false);
-    if (type == "merge_started") interrupted.merging = data.at("drafts");
-    if (type == "transaction_abandoned") interrupted.merging.clear();
-    if (type == "transaction_committed") {
-      interrupted.changed = data.at("files");
-      agent.merged.merge(interrupted.merging);
-    }
-    if (type == "run_resumed" && data.at("undone").get<bool>()) agent.merged.clear();
-    if (type == "transaction_proposed" && interrupted.dispatch && !interrupted.dispatch->diff)
-      interrupted.dispatch->diff = data.at("diff");
-    if (type == "compacted") compact(agent, data);
-    if (data.contains("draft")) add_edits(agent, data);
-  }
-
-  [[nodiscard]] std::vector<file_change> root_draft() const {
-    auto const draft = run.records.empty() ? nullptr : run.records.front().draft;
-    return draft ? drafts_.at(draft->name).log.changes() : std::vector<file_change>();
-  }
-
-  [[nodiscard]] bool has_unpublished_work(detail::published_so_far const& published) const {
-    auto const edits = root_draft();
-    if (!std::ranges::all_of(edits, [&](file_change const& edit) { return published.has(edit); }))
-      return true;
-    // With nothing published, what was merged has been undone. A merge into a child makes a draft of its own.
-    return std::ranges::any_of(drafts_, [&](auto const& each) {
-      auto const& parent = record_of(each.first.substr(0, each.first.find('#'))).result.agent.parent_run_id;
-      return !parent.empty() && !each.second.log.changes().empty() &&
-             (published.files.empty() || !record_of(parent).merged.contains(each.first));
-    });
-  }
-
-  detail::past_run take() {
-    if (run.records.empty()) throw error("the history has no run in it");
-    for (auto& [name, each] : drafts_) each.draft->changes = each.log.changes();
-    for (auto& agent : run.records)
-      if (agent.draft && agent.draft->changes.empty() && agent.draft->under.empty()) agent.draft = nullptr;
-    return std::move(run);
-  }
-
-  detail::past_run run{.opening = {{"metadata", nullptr}}};
-
-private:
-  struct open_draft {
-    std::shared_ptr<detail::draft_record> draft;
-    detail::draft_log log;
-  };
-
-  [[nodiscard]] detail::agent_record& record_of(std::string const& run_id) const {
-    auto const found = by_run_id_.find(run_id);
-    if (found == by_run_id_.end()) throw error(detail::cat("no dispatch started the agent ", run_id));
-    return *found->second;
-  }
-
-  void start(event const& happened) {
-    auto const& id = happened.agent.run_id;
-    if (!detail::is_safe_id(id)) throw error("the run's id is not a plain name");
-    by_run_id_[id] =
-        &run.records.emplace_back(detail::agent_record{.result = {{"root", happened.data.at("role"), id}}});
-    run.instruction = happened.data.at("instruction");
-    run.repository = unquote_path(happened.data.value("repository", ""));
-  }
-
-  void restart(detail::agent_record& child) const {
-    child.result.status = agent_status::running;
-    auto& unheard = record_of(child.result.agent.parent_run_id).unheard;
-    if (child.spells > 1 && !detail::contains(unheard, &child)) unheard.push_back(&child);
-  }
-
-  static void add_usage(agent_result& result, json const& data) {
-    result.usage += data.at("usage").get<token_usage>();
-    result.cost += data.at("cost").get<double>();
-    result.usage_is_estimated = result.usage_is_estimated || data.at("estimated").get<bool>();
-    ++result.steps;
-  }
-
-  void add_message(detail::agent_record& agent, event const& happened) {
-    auto const& data = happened.data;
-    auto const& entry = agent.messages.emplace_back(data.get<message>());
-    auto ended = std::exchange(agent.interrupted, {.cut_short = data.value("cut_short", false)});
-    if (ended.dispatch && ended.dispatch->plan.background)
-      agent.background.push_back(std::move(*ended.dispatch));
-    if (entry.from == speaker::tool) ++agent.calls;
-    if (entry.from == speaker::assistant) {
-      add_usage(agent.result, data);
-      if (auto const& mark = run.opening["mark"]; !mark.is_null())
-        agent.mark = {mark.at("time"), mark.at("tree")};
-    }
-    if (data.value("is_task", false)) {
-      agent.tasks.push_back(entry.text);
-      agent.result.status = agent_status::running;
-      if (agent.tasks.size() > 1 && !happened.agent.parent_run_id.empty())
-        record_of(happened.agent.parent_run_id).interrupted.message_sent = true;
-    }
-    if (data.contains("read")) agent.log.restore(data["read"]);
-    if (data.contains("heard")) {
-      auto const heard = data["heard"].get<std::set<std::string>>();
-      std::erase_if(agent.unheard,
-                    [&](auto const* child) { return heard.contains(child->result.agent.run_id); });
-    }
-  }
-
-  static void compact(detail::agent_record& agent, json const& data) {
-    if (data.contains("usage")) add_usage(agent.result, data);
-    agent.messages.resize(1);
-    agent.messages.push_back({speaker::user, data.at("text")});
-    agent.log = {};
-  }
-
-  void add_dispatch(detail::agent_record& parent, json const& data) {
-    if (data.at("resumed").get<bool>()) return;
-    detail::past_dispatch past{decode<dispatch_plan>(data.at("plan"))};
-    auto const& agents = data.at("agents");
-    auto const tasks = detail::with_attempts(past.plan, agents.size()).agents;
-    for (auto const& task : tasks) {
-      auto const& named = agents.at(past.children.size());
-      if (!detail::is_safe_id(task.id)) throw error("a child's id is not a plain name");
-      auto const& above = parent.result.agent;
-      auto& child = run.records.emplace_back(
-          detail::agent_record{task,
-                               {{above.parent_run_id.empty() ? task.id : detail::cat(above.id, '/', task.id),
-                                 task.role, named.at("run_id"), above.run_id}}});
-      by_run_id_[child.result.agent.run_id] = parent.children[task.id] = &child;
-      parent.unheard.push_back(&child);
-      past.children.push_back(&child);
-    }
-    for (auto* const child : past.children)
-      for (auto const& id : child->task.depends_on) child->dependencies.push_back(parent.children.at(id));
-    parent.interrupted.dispatch = std::move(past);
-  }
-
-  void add_edits(detail::agent_record& agent, json const& data) {
-    auto const name = data["draft"].get<std::string>();
-    auto& [draft, log] = drafts_[name];
-    if (!draft) {
-      auto made = std::make_shared<detail::draft_record>(detail::draft_record{agent.task.id, name});
-      for (auto const& below : data.value("under", json()))
-        if (auto const& earlier = drafts_.at(below).draft) made->under.push_back(earlier);
-      agent.draft = draft = std::move(made);
-    }
-    log.read(data.at("edits"));
-  }
-
-  static void finish(agent_result& result, json const& data) {
-    result.status = decode<agent_status>(data.at("status"));
-    result.verdict = decode<std::optional<verdict>>(data.at("verdict"));
-    result.checks = decode<std::vector<check_result>>(data.at("checks"));
-    result.data = data.at("data");
-    result.changed_files = data.at("changed_files");
-    for (auto const& [name, text] : {std::pair{"error", &result.error},
-                                     {"summary", &result.summary},
-                                     {"patch", &result.patch},
-                                     {"branch", &result.branch}})
-      data.at(name).get_to(*text);
-  }
-
-  std::map<std::string, detail::agent_record*> by_run_id_;
-  std::map<std::string, open_draft> drafts_;
-};
 
 REMIT_DECL run_history::run_history() : reader_(std::make_unique<reader>()) {}
 REMIT_DECL run_history::run_history(run_history&&) noexcept = default;
@@ -188,7 +12,6 @@ REMIT_DECL run_history& run_history::operator=(run_history&&) noexcept = default
 REMIT_DECL run_history::~run_history() = default;
 
 REMIT_DECL void run_history::add(event const& happened) { reader_->add(happened); }
-REMIT_DECL detail::past_run run_history::take() && { return reader_->take(); }
 
 REMIT_DECL std::string const& run_history::run_id() const {
   static std::string const none;
@@ -203,5 +26,18 @@ REMIT_DECL bool run_history::has_unpublished_work(std::filesystem::path const& s
 }
 
 REMIT_DECL std::vector<file_change> run_history::draft() const { return reader_->root_draft(); }
+
+REMIT_DECL run_result run_history::resume(detail::spec_ptr root, any_model const& model, run_options options,
+                                          detail::resource_map resources) && {
+  using namespace detail;
+  auto task = trim(options.instruction).empty() ? "" : options.instruction;
+  return open_and_drive(model, [&](std::optional<open_run>& opened) {
+    auto past = reader_->take();
+    keep_to_same_files(options, past);
+    if (past.records.front().tasks.empty()) task = cat(past.instruction, task.empty() ? "" : "\n\n", task);
+    opened.emplace(std::move(root), std::move(options), std::move(resources), std::move(past));
+    return assignment{std::move(task), restore(*opened)};
+  });
+}
 
 } // namespace remit

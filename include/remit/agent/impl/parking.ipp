@@ -41,7 +41,9 @@ public:
     auto& stay = found->second;
     if (stay.messages.empty()) {
       ::lseek(file_.get(), stay.offset, SEEK_SET);
-      json::from_cbor(read_up_to(file_.get(), stay.size, "a parked conversation")).get_to(child.messages);
+      for (auto const& stored :
+           parse_json(read_up_to(file_.get(), stay.size, "a parked conversation"), 2 * max_json_depth))
+        from_json(stored, child.messages.emplace_back());
     } else {
       child.messages = std::move(stay.messages);
       idle_size_ -= stay.size;
@@ -67,8 +69,9 @@ private:
       file_ = descriptor(::mkostemp(name.data(), O_CLOEXEC));
       if (file_) ::unlink(name.c_str());
     }
-    std::string bytes;
-    json::to_cbor(stay.messages, bytes);
+    json stored;
+    for (auto const& entry : stay.messages) stored.push_back(entry);
+    auto const bytes = dump_json(stored);
     stay.offset = ::lseek(file_.get(), 0, SEEK_END);
     write_all(file_.get(), bytes, "a parked conversation");
     idle_size_ -= std::exchange(stay.size, bytes.size());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/agent/impl/spell.ipp>
+#include <remit/agent/impl/open_run.ipp>
 
 #include <ranges>
 
@@ -79,6 +79,20 @@ inline std::string restore_root(agent_state& root, published_so_far const& publi
   root.has_unchecked_changes =
       record.result.status != agent_status::completed && (!published.files.empty() || record.draft);
   return moved_note(root, changed) + note;
+}
+
+/// Records that the run goes on, once it is sure that it can. Returns what to tell the root.
+inline std::string restore(open_run& opened) {
+  auto& [spec, run, root] = opened;
+  adopt(run, *spec);
+  check_resumable(root);
+  auto const published = run.files->is_checkout() ? published_by(run.place, run.id) : published_so_far{};
+  // Merged drafts are no longer in the files if the run has been undone.
+  bool const is_undone = spec->publishes && published.files.empty();
+  if (is_undone) root.record.merged.clear();
+  ++root.record.spells;
+  opened.announce("run_resumed", {{"undone", is_undone}});
+  return restore_root(root, published);
 }
 
 } // namespace remit::detail

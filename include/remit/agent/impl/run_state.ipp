@@ -84,7 +84,7 @@ public:
         gate(*files,
              {root.approval, options.approver, options.hooks, options.guards, options.protect, place, id},
              events, stop),
-        spent(options.budget, root.whole_run.agents) {}
+        spent(options.budget, root.whole_run.agents), make_runner(root.make_runner) {}
 
   [[nodiscard]] std::vector<std::string> check_names() const {
     std::vector<std::string> names;
@@ -148,6 +148,7 @@ public:
   std::shared_ptr<repository> const files;
   gatekeeper gate;
   spending spent;
+  decltype(agent_spec::make_runner) make_runner;
   parking_lot parked{options.idle_bytes, state_folder(files->root(), options.state_home), events};
   std::string const notes = project_notes(files, options);
 

@@ -68,17 +68,20 @@ REMIT_DECL void check_foreign_schema(json const& schema, std::string const& plac
 }
 
 /// Whether `value` is within the bound that `key` names, if that is for values of its kind.
-inline bool is_within(std::string_view key, json const& bound, json const& value) {
-  if (value.is_number())
-    return !((key == "minimum" && value < bound) || (key == "maximum" && value > bound) ||
-             (key == "exclusiveMinimum" && value <= bound) || (key == "exclusiveMaximum" && value >= bound));
-  bool const is_least = consume_prefix(key, "min");
-  if (!is_least && !consume_prefix(key, "max")) return true;
-  json size;
-  if ((key == "Items" && value.is_array()) || (key == "Properties" && value.is_object())) size = value.size();
-  if (key == "Length" && value.is_string())
-    size = std::ranges::count_if(value.get<std::string>(), [](char c) { return (c & 0xC0) != 0x80; });
-  return size.is_null() || (is_least ? size >= bound : size <= bound);
+inline bool is_within(std::string_view key, double bound, json const& value) {
+  bool const is_strict = consume_prefix(key, "exclusive");
+  bool const is_least = key.starts_with(is_strict ? "Min" : "min");
+  key.remove_prefix(std::min<std::size_t>(key.size(), 3));
+  double size = 0;
+  if (key == "imum" && value.is_number())
+    size = value.get<double>();
+  else if ((key == "Items" && value.is_array()) || (key == "Properties" && value.is_object()))
+    size = static_cast<double>(value.size());
+  else if (key == "Length" && value.is_string())
+    for (char const c : value.get_ref<std::string const&>()) size += (c & 0xC0) != 0x80 ? 1 : 0;
+  else
+    return true;
+  return size == bound ? !is_strict : (size > bound) == is_least;
 }
 
 inline bool obeys_keyword(std::string const& key, json const& rule, json const& value) {
@@ -96,14 +99,17 @@ inline bool obeys_keyword(std::string const& key, json const& rule, json const& 
   if (key == "not") return !fits(rule);
   if (key == "anyOf") return std::ranges::any_of(rule, fits);
   if (key == "oneOf") return std::ranges::count_if(rule, fits) == 1;
-  if (key == "uniqueItems" && value.is_array())
-    return rule == false || std::set<json>(value.begin(), value.end()).size() == value.size();
+  if (key == "uniqueItems" && value.is_array()) {
+    std::set<std::string> distinct;
+    for (auto const& each : value) distinct.insert(dump_json(each));
+    return !rule.get<bool>() || distinct.size() == value.size();
+  }
   if (key == "pattern" && value.is_string()) {
     line_pattern const pattern(rule.get<std::string>(), false, false);
     cancellation const never;
     return line_matcher(pattern, never).matches(value.get<std::string>());
   }
-  return is_within(key, rule, value);
+  return !rule.is_number() || is_within(key, rule.get<double>(), value);
 }
 
 REMIT_DECL void check_against(json const& schema, json const& value, std::string const& place) {

@@ -5,62 +5,65 @@
 
 namespace remit::detail {
 
-struct check_room::state {
-  state(std::shared_ptr<repository> source, std::filesystem::path const& folder, sandbox_settings given)
-      : files(std::move(source)), scratch(folder), settings(std::move(given)) {
+class check_room {
+public:
+  check_room(std::shared_ptr<repository> files, std::filesystem::path const& folder,
+             sandbox_settings settings)
+      : files_(std::move(files)), scratch_(folder), settings_(std::move(settings)) {
     using enum sandbox_kind;
-    kinds = settings.kind == automatic ? std::vector{overlay, copy, landlock} : std::vector{settings.kind};
+    kinds_ = settings_.kind == automatic ? std::vector{overlay, copy, landlock} : std::vector{settings_.kind};
   }
 
+  check_result run(check const& what, file_view draft, cancellation const& cancel) {
+    auto const wanted = draft.table();
+    auto const disk = draft.is_live() ? draft.beneath() : files_->snapshot();
+    auto overrides = overrides_for(*files_, *wanted, *disk);
+    sandbox_layout const layout{files_->root(), scratch_.path(), stand_in_for_git(*files_, *disk, overrides)};
+
+    std::vector<std::string> failures;
+    for (auto const kind : kinds_) {
+      settings_.kind = kind;
+      try {
+        stage(*wanted, overrides);
+        auto const result = run_sandboxed(what.script, what.timeout, layout, settings_, cancel);
+        kinds_ = {kind};
+        return {what.name, result.exit_code, result.timed_out, to_utf8(result.output)};
+      } catch (stopped_error const&) {
+        throw;
+      } catch (error const& failure) {
+        failures.emplace_back(failure.what());
+      }
+    }
+    throw error(
+        cat("no check was run, because no sandbox works here (", join(failures, "; "),
+            "); the operator must install bubblewrap and allow user namespaces, use Linux 6.2 or later with "
+            "Landlock, or choose the sandbox 'unconfined'"));
+  }
+
+private:
   void stage(file_table const& wanted, override_map const& overrides) {
-    for (auto const* const fresh : {"home", "tmp"}) remove_tree(scratch.top().get(), fresh);
-    for (auto const* const part : {"work", "home", "tmp"}) claim_folder(scratch.top(), part);
-    if (settings.kind == sandbox_kind::overlay)
-      layers.update(scratch, *files, wanted, overrides);
+    for (auto const* const fresh : {"home", "tmp"}) remove_tree(scratch_.top().get(), fresh);
+    for (auto const* const part : {"work", "home", "tmp"}) claim_folder(scratch_.top(), part);
+    if (settings_.kind == sandbox_kind::overlay)
+      layers_.update(scratch_, *files_, wanted, overrides);
     else
-      mirror.update(scratch, *files, wanted, overrides);
+      mirror_.update(scratch_, *files_, wanted, overrides);
   }
 
-  std::shared_ptr<repository> files;
-  scratch_folder scratch;
-  sandbox_settings settings;
-  std::vector<sandbox_kind> kinds; ///< To try, in order. Once one has worked, that alone.
-  overlay_stage layers;
-  copy_stage mirror;
+  std::shared_ptr<repository> files_;
+  scratch_folder scratch_;
+  sandbox_settings settings_;
+  std::vector<sandbox_kind> kinds_; ///< To try, in order. Once one has worked, that alone.
+  overlay_stage layers_;
+  copy_stage mirror_;
 };
 
-REMIT_DECL check_room::check_room(std::shared_ptr<repository> files, std::filesystem::path const& folder,
-                                  sandbox_settings settings)
-    : state_(std::make_unique<state>(std::move(files), folder, std::move(settings))) {}
-
-REMIT_DECL check_room::~check_room() = default;
-
-REMIT_DECL check_result check_room::run(check const& what, file_view draft, cancellation const& cancel) {
-  auto& self = *state_;
-  auto& files = *self.files;
-  auto const wanted = draft.table();
-  auto const disk = draft.is_live() ? draft.beneath() : files.snapshot();
-  auto overrides = overrides_for(files, *wanted, *disk);
-  sandbox_layout const layout{files.root(), self.scratch.path(), stand_in_for_git(files, *disk, overrides)};
-
-  std::vector<std::string> failures;
-  for (auto const kind : self.kinds) {
-    self.settings.kind = kind;
-    try {
-      self.stage(*wanted, overrides);
-      auto const result = run_sandboxed(what.script, what.timeout, layout, self.settings, cancel);
-      self.kinds = {kind};
-      return {what.name, result.exit_code, result.timed_out, to_utf8(result.output)};
-    } catch (stopped_error const&) {
-      throw;
-    } catch (error const& failure) {
-      failures.emplace_back(failure.what());
-    }
-  }
-  throw error(
-      cat("no check was run, because no sandbox works here (", join(failures, "; "),
-          "); the operator must install bubblewrap and allow user namespaces, use Linux 6.2 or later with "
-          "Landlock, or choose the sandbox 'unconfined'"));
+REMIT_DECL check_runner open_check_room(std::shared_ptr<repository> files,
+                                        std::filesystem::path const& folder, sandbox_settings settings) {
+  return [room = std::make_shared<check_room>(std::move(files), folder, std::move(settings))](
+             check const& what, file_view draft, cancellation const& cancel) {
+    return room->run(what, std::move(draft), cancel);
+  };
 }
 
 REMIT_DECL void reclaim_scratch(std::filesystem::path const& state) {

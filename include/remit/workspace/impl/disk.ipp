@@ -92,23 +92,28 @@ inline std::string read_link(int folder, std::string const& path) {
   return target.substr(0, size < 0 ? 0 : static_cast<std::size_t>(size));
 }
 
-/// The bytes that the file had when it was stamped, if it still has them. The stamp is compared on the open
-/// file after reading, so neither a write nor a link swapped into the path can slip other bytes in.
-inline std::optional<std::string> read_stamped(int folder, std::string const& path, file_stamp const& stamp) {
+/// Fills `room`, which has the stamp's size, with the bytes that the file had when it was stamped, if it
+/// still has them. The stamp is compared on the open file after reading, so neither a write nor a link
+/// swapped into the path can slip other bytes in.
+inline bool read_stamped(int folder, std::string const& path, file_stamp const& stamp, std::span<char> room) {
   auto const file = open_at(folder, path);
-  if (!file && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)) return std::nullopt;
+  if (!file && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)) return false;
   if (!file) throw_errno("cannot open ", quote_path(path));
   auto const unchanged = [&] {
     auto const status = status_of(file);
     return status && stamp_of(*status) == stamp;
   };
   try {
-    auto bytes = read_up_to(file.get(), stamp.size, path);
-    if (unchanged()) return bytes;
+    return read_into(file.get(), room, path) == room.size() && unchanged();
   } catch (error const&) {
     if (unchanged()) throw;
   }
-  return std::nullopt;
+  return false;
+}
+
+inline std::optional<std::string> read_stamped(int folder, std::string const& path, file_stamp const& stamp) {
+  std::string bytes(stamp.size, '\0');
+  return read_stamped(folder, path, stamp, bytes) ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 /// A file of patterns, such as `.gitignore`; empty if there is none. One that this user may not read could

@@ -16,12 +16,14 @@ public:
   /// Empty if there is no such set.
   using literals = std::vector<std::string>;
 
-  /// `pattern` has compiled, so its brackets balance and do not nest deeply.
-  static literals required_by(std::string_view pattern) {
+  /// The best such set, and the next best. `pattern` has compiled, so its brackets balance and do not nest
+  /// deeply.
+  static std::array<literals, 2> required_by(std::string_view pattern) {
     if (pattern.find("\\Q") != npos || pattern.find("\\c") != npos || pattern.find("\\E") != npos) return {};
     literal_finder finder(pattern);
     auto found = finder.alternatives();
-    return finder.lost_ ? literals{} : found;
+    if (finder.lost_) return {};
+    return {std::move(found), std::move(finder.runner_up_)};
   }
 
 private:
@@ -42,15 +44,18 @@ private:
       auto const more = sequence();
       complete = complete && !more.empty();
       all.insert(all.end(), more.begin(), more.end());
+      runner_up_.clear();
     }
     return complete ? all : literals{};
   }
 
   literals sequence() {
     literals best;
+    literals second;
     std::string run;
     auto const offer = [&](literals found) {
-      if (shortest(found) > shortest(best)) best = std::move(found);
+      if (shortest(found) > shortest(best)) best.swap(found);
+      if (shortest(found) > shortest(second)) second = std::move(found);
     };
     while (!lost_ && !rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
       auto next = take_atom();
@@ -62,6 +67,7 @@ private:
       if (times != repeat::once || next.character.empty()) offer({std::exchange(run, {})});
     }
     offer({run});
+    runner_up_ = shortest(second) >= 3 ? std::move(second) : literals{};
     return best;
   }
 
@@ -122,6 +128,7 @@ private:
   }
 
   std::string_view rest_;
+  literals runner_up_; ///< Of the sequence that ended last, which is the outermost.
   bool lost_ = false;
 };
 

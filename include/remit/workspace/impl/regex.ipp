@@ -36,9 +36,12 @@ public:
       throw error("the pattern is too large; split it into several searches");
     }
 
-    auto texts = literal_finder::required_by(expression);
-    for (auto& text : texts) text = escape(text);
-    if (!texts.empty()) required_ = compile(join(texts, "|"), ignore_case ? options : 0);
+    auto sets = literal_finder::required_by(expression);
+    for (std::size_t at = 0; at < sets.size(); ++at) {
+      for (auto& text : sets.at(at)) text = escape(text);
+      if (!sets.at(at).empty())
+        (at == 0 ? required_ : also_required_) = compile(join(sets.at(at), "|"), ignore_case ? options : 0);
+    }
   }
 
 private:
@@ -71,7 +74,8 @@ private:
     return compiled;
   }
 
-  code required_; ///< Finds the lines that are worth trying; null if every line is.
+  code required_;      ///< Finds the lines that are worth trying; null if every line is.
+  code also_required_; ///< Rules out files, since the longest literal may be a common word.
   code quick_;
   code watched_; ///< Slower, but calls back at every step, so that it can be stopped.
 };
@@ -98,6 +102,9 @@ public:
         if (status == PCRE2_ERROR_NOMATCH) return;
         if (status >= 0) text.remove_prefix(text.substr(0, match_start()).rfind('\n') + 1);
       }
+      if (first && pattern_.also_required_ &&
+          run(pattern_.also_required_, text, nullptr) == PCRE2_ERROR_NOMATCH)
+        return;
       if (first && !permitted()) return;
       auto line = take_until(text, '\n');
       consume_suffix(line, "\r");

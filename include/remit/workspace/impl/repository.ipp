@@ -42,8 +42,9 @@ inline void await_file_clock(std::chrono::nanoseconds moment) {
 struct repository::state {
   explicit state(repository_settings const& settings)
       : store(existing_folder(settings.place), true), root(root_of(store)),
-        secrets{glob_set(settings.exposed)}, memory{{settings.capacity, &settings.capacity->cache},
-                                                    std::make_shared<quota>(settings.pinned_bytes)},
+        secrets{glob_set(settings.exposed)},
+        memory{content_cache({settings.capacity, &settings.capacity->cache}),
+               std::make_shared<quota>(settings.pinned_bytes)},
         base_tree(store.tree_of(settings.base)), own_tree(store.tree_of(settings.revision.value_or("HEAD"))) {
   }
 
@@ -90,23 +91,27 @@ struct repository::state {
     return true;
   }
 
-  [[nodiscard]] std::string load(file_record const& file) const {
-    auto const name = [&] { return quote_path(file.path); };
-    auto const check_size = [&](std::size_t size) {
-      if (size > max_file_bytes)
-        throw error(cat(name(), " is larger than ", max_file_bytes / mebibyte, " MiB"));
-    };
-    if (file.stamp && disk) {
-      check_size(file.stamp->size);
-      if (auto bytes = read_stamped(disk->top(), file.path, *file.stamp)) return std::move(*bytes);
-    }
-    auto const size = file.verbatim && file.id ? file.store->blob_size(*file.id) : std::nullopt;
-    if (file.stamp && size != file.stamp->size)
-      throw conflict_error(name() + " has changed on disk, and the version in this view was not kept");
-    if (!size || !file.id)
-      throw error(name() + " is not among git's objects here; in a partial clone, fetch it first");
-    check_size(*size);
-    return file.store->blob(*file.id);
+  [[nodiscard]] static std::size_t size_of(file_record const& file) {
+    auto const size = file.stamp ? file.stamp->size : stored_size_of(file);
+    if (!size)
+      throw error(quote_path(file.path) +
+                  " is not among git's objects here; in a partial clone, fetch it first");
+    if (*size > max_file_bytes)
+      throw error(cat(quote_path(file.path), " is larger than ", max_file_bytes / mebibyte, " MiB"));
+    return *size;
+  }
+
+  [[nodiscard]] static std::optional<std::size_t> stored_size_of(file_record const& file) {
+    return file.verbatim && file.id ? file.store->blob_size(*file.id) : std::nullopt;
+  }
+
+  /// `room` has the file's size.
+  void load(file_record const& file, std::span<char> room) const {
+    if (file.stamp && disk && read_stamped(disk->top(), file.path, *file.stamp, room)) return;
+    if (!file.id || (file.stamp && stored_size_of(file) != room.size()))
+      throw conflict_error(quote_path(file.path) +
+                           " has changed on disk, and the version in this view was not kept");
+    file.store->blob(*file.id).copy(room.data(), room.size());
   }
 
   std::chrono::nanoseconds opened = std::chrono::system_clock::now().time_since_epoch();
@@ -188,12 +193,27 @@ REMIT_DECL std::function<path_entry(std::string const&)> repository::lookup() co
   };
 }
 
-REMIT_DECL shared_bytes repository::read(file_record const& file) const {
+REMIT_DECL std::string_view repository::peek(file_record const& file, std::string& spare) const {
+  if (file.bytes) return *file.bytes;
+  if (auto const size = file.cached_size.load(); size != npos) return {file.cached.get(), size};
   std::scoped_lock const lock(file.mutex);
-  if (file.bytes) return file.bytes;
-  auto bytes = state_->load(file);
-  file.bytes = charge(state_->memory.cache, bytes);
-  return file.bytes ? file.bytes : std::make_shared<std::string const>(std::move(bytes));
+  if (file.cached) return {file.cached.get(), file.cached_size};
+
+  auto const size = state::size_of(file);
+  auto room = state_->memory.cache.take(size);
+  if (!room && spare.size() < size) spare.resize(size);
+  std::span const into(room ? room.get() : spare.data(), size);
+  state_->load(file, into);
+  if (room) {
+    file.cached = std::move(room);
+    file.cached_size = size;
+  }
+  return {into.data(), size};
+}
+
+REMIT_DECL shared_bytes repository::read(file_record const& file) const {
+  std::string spare;
+  return file.bytes ? file.bytes : std::make_shared<std::string const>(peek(file, spare));
 }
 
 REMIT_DECL file_content repository::as_stored(file_content content, file_record const& stored,
@@ -209,20 +229,15 @@ REMIT_DECL file_content repository::as_stored(file_content content, file_record 
   return content;
 }
 
-REMIT_DECL bool repository::withholds(file_record const& file, shared_bytes bytes) const {
-  std::unique_lock lock(file.mutex);
-  auto has_key = file.has_key;
-  lock.unlock();
-  if (!has_key) {
-    try {
-      has_key = holds_private_key(*(bytes ? std::move(bytes) : read(file)));
-    } catch (error const&) {
-      return false; // It is too large to be a key, or cannot be read by a check either.
-    }
-    lock.lock();
-    file.has_key = has_key;
+REMIT_DECL bool repository::withholds(file_record const& file, std::optional<std::string_view> bytes) const {
+  using enum file_record::keys;
+  try {
+    if (std::string spare; file.has_key == unknown)
+      file.has_key = holds_private_key(bytes ? *bytes : peek(file, spare)) ? some : none;
+  } catch (error const&) {
+    return false; // It is too large to be a key, or cannot be read by a check either.
   }
-  return *has_key && !is_exposed(file.path);
+  return file.has_key == some && !is_exposed(file.path);
 }
 
 REMIT_DECL void repository::save_branch(std::string const& name, std::vector<file_change> changes,

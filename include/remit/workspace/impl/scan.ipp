@@ -138,7 +138,7 @@ private:
     // Until the file system's clock has moved on, a second write could leave the stamp as it is.
     bool const settled = stamp.changed + std::chrono::seconds(2) < started_;
     file.verbatim = settled && candidate != nullptr && file.id;
-    file.bytes = charge(file.verbatim ? memory_.cache : memory_.pins, *bytes);
+    file.bytes = charge(file.verbatim ? memory_.cache.budget() : memory_.pins, *bytes);
     file.reusable = settled;
   }
 

@@ -21,22 +21,21 @@ inline std::string excerpt(std::string_view line, std::size_t match) {
 
 /// Adds the file's matches to `into`, until that has more than `most`.
 inline void search_file(file_view const& view, file_record const& file, line_matcher& matcher,
-                        std::size_t most, search_result& into) {
+                        std::size_t most, search_result& into, std::string& spare) {
   if (file.mode == file_mode::link || into.matches.size() > most) return;
-  shared_bytes bytes;
+  std::string_view bytes;
   try {
-    bytes = view.source().read(file);
+    bytes = view.source().peek(file, spare);
   } catch (error const& failure) {
     into.skipped.emplace_back(failure.what());
     return;
   }
-  std::string_view text = *bytes;
-  if (is_binary(text)) return;
+  auto text = bytes;
   consume_prefix(text, byte_order_mark);
 
   std::size_t number = 1;
   auto const* counted = text.begin();
-  auto const permitted = [&] { return !view.source().withholds(file, bytes); };
+  auto const permitted = [&] { return !is_binary(bytes) && !view.source().withholds(file, bytes); };
   matcher.scan(text, permitted, [&](std::string_view line, std::size_t match) {
     number += static_cast<std::size_t>(std::count(counted, line.begin(), '\n'));
     counted = line.begin();
@@ -57,11 +56,12 @@ REMIT_DECL search_result search(file_view& view, search_query const& query) {
   auto const workers = std::min(core_count(), 1 + (batches.size() / 4));
   parallel_for(settings.capacity->threads, workers, workers, [&](std::size_t) {
     line_matcher matcher(pattern, settings.cancel);
+    std::string spare;
     for (std::size_t at = 0; found <= query.max_matches && (at = next++) < batches.size();) {
       auto const rest = std::span(files).subspan(at * files_per_batch);
       try {
         for (auto const& file : rest.first(std::min(rest.size(), files_per_batch)))
-          search_file(view, *file, matcher, query.max_matches, batches[at]);
+          search_file(view, *file, matcher, query.max_matches, batches[at], spare);
       } catch (...) {
         next = batches.size();
         throw;

@@ -177,7 +177,7 @@ REMIT_DECL std::vector<file_ptr> file_view::select(std::string_view typed, std::
 
 REMIT_DECL shared_bytes file_view::read(file_record const& file) const {
   auto bytes = source_->read(file);
-  if (source_->withholds(file, bytes)) deny_hidden(file.path);
+  if (source_->withholds(file, *bytes)) deny_hidden(file.path);
   return bytes;
 }
 
