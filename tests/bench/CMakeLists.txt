@@ -1,6 +1,8 @@
 find_package(benchmark REQUIRED)
 
-add_executable(remit_bench schedule.cpp workspace.cpp)
-target_link_libraries(remit_bench PRIVATE remit::compiled benchmark::benchmark_main)
-target_compile_definitions(remit_bench PRIVATE
+add_executable(remit_bench growth.cpp schedule.cpp search.cpp workspace.cpp)
+target_link_libraries(remit_bench PRIVATE remit::http_compiled benchmark::benchmark_main)
+target_compile_definitions(remit_bench PRIVATE REMIT_TESTS="${PROJECT_SOURCE_DIR}/tests"
                            BOOST_HEADERS="$<TARGET_PROPERTY:Boost::headers,INTERFACE_INCLUDE_DIRECTORIES>/boost")
+# The time goes on the engine, which is optimised.
+target_compile_options(remit_bench PRIVATE -O1)

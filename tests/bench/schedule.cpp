@@ -1,21 +1,12 @@
 // How near each schedule comes to a plan's critical path, with a scripted model whose latency is uneven.
 
-#include <remit/remit.hpp>
-#include <remit/testing/scratch_repository.hpp>
-#include <remit/testing/scripted_model.hpp>
-
-#include <benchmark/benchmark.h>
+#include "bench.hpp"
 
 #include <random>
 
-using namespace remit;
 using std::chrono::milliseconds;
 
 namespace {
-
-struct finder : policy<role::scout, authority<cap::read>, isolation::snapshot, approval::deny> {};
-struct planner : policy<role::lead, authority<cap::read, cap::dispatch>, isolation::snapshot, approval::deny,
-                        limits<64>> {};
 
 /// 64 children, each after up to two earlier ones. Most take 10 to 50 ms, and one in six 100 to 300.
 struct uneven_plan {
@@ -48,8 +39,7 @@ struct uneven_plan {
 /// Each iteration is another plan. The counter is the worst of their times over their critical paths.
 void run_plans(benchmark::State& state, schedule when) {
   testing::scratch_repository const repo;
-  auto run = agent<planner>(child<finder>())
-                 .open({.repository = repo.path(), .budget = {.concurrent = 64}, .schedule = when});
+  auto run = bench_team().open({.repository = repo.path(), .budget = {.concurrent = 64}, .schedule = when});
   unsigned seed = 0;
   double worst = 0;
   for ([[maybe_unused]] auto const each : state) {

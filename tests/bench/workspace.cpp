@@ -1,45 +1,16 @@
 // What a run costs with no model latency, in a repository of all the Boost headers.
 
-#include <remit/remit.hpp>
-#include <remit/testing/scratch_repository.hpp>
-#include <remit/testing/scripted_model.hpp>
-
-#include <benchmark/benchmark.h>
+#include "bench.hpp"
 
 #include <fstream>
 
-using namespace remit;
-
 namespace {
 
-struct wide : limits<1000> {
-  static constexpr std::size_t agents = limit_values::none;
-};
-struct scout : policy<role::scout, authority<cap::read>, isolation::snapshot, approval::deny> {};
-struct editor : policy<role::editor, authority<cap::read, cap::draft, cap::execute>, isolation::worktree,
-                       approval::deny> {};
-struct lead : policy<role::lead, authority<cap::read, cap::modify, cap::execute, cap::dispatch>,
-                     isolation::checkout, approval::allow_all, wide> {};
-
-testing::scratch_repository const& boost_repository() {
-  static testing::scratch_repository const repo;
-  [[maybe_unused]] static bool const filled = [] {
-    std::filesystem::copy(BOOST_HEADERS, repo.path() / "boost", std::filesystem::copy_options::recursive);
-    repo.commit();
-    repo.git({"gc", "--quiet"});
-    return true;
-  }();
-  return repo;
+lead_session open_session() {
+  auto options = options_for(boost_repository());
+  options.checks = {{"nothing", "true"}};
+  return bench_team().open(options);
 }
-
-auto open_session() {
-  return agent<lead>(tools::editing, child<scout>(tools::reading), child<editor>(tools::editing))
-      .open({.repository = boost_repository().path(),
-             .checks = {{"nothing", "true"}},
-             .budget = {.requests = limit_values::none, .tokens = limit_values::none}});
-}
-
-using lead_session = decltype(open_session());
 
 /// Each child reads one file through its snapshot, and yields. An editor also writes one.
 struct brief_model {
@@ -72,15 +43,6 @@ double bytes_written() {
   while (counters >> name >> count && name != "wchar:") {
   }
   return count;
-}
-
-void look(lead_session& run, std::function<void(editable_workspace&)> const& action) {
-  if (auto const result = run.transact(action); !result.reason.empty()) throw error(result.reason);
-}
-
-void search(lead_session& run) {
-  look(run,
-       [](editable_workspace& files) { benchmark::DoNotOptimize(files.search({R"(class \w+_error\s*:)"})); });
 }
 
 void first_dispatch(benchmark::State& state) {
@@ -119,10 +81,7 @@ void another_draft(benchmark::State& state) {
     state.SetIterationTime(dispatch_children(run, 1000, "editor") / 1000);
 }
 
-void run_no_op(lead_session& run) {
-  if (auto const result = run.transact({{edit_step::run_check("nothing")}}); !result.reason.empty())
-    throw error(result.reason);
-}
+void run_no_op(lead_session& run) { require(run.transact({{edit_step::run_check("nothing")}})); }
 
 void first_check(benchmark::State& state) {
   boost_repository();
@@ -145,19 +104,6 @@ void git_worktree_add(benchmark::State& state) {
     boost_repository().git({"worktree", "remove", "../worktree"});
     state.ResumeTiming();
   }
-}
-
-void first_search(benchmark::State& state) {
-  for ([[maybe_unused]] auto const each : state) {
-    auto run = open_session();
-    search(run);
-  }
-}
-
-void later_search(benchmark::State& state) {
-  auto run = open_session();
-  search(run);
-  for ([[maybe_unused]] auto const each : state) search(run);
 }
 
 void root_read(benchmark::State& state) {
@@ -192,8 +138,6 @@ BENCHMARK(another_draft)->UseManualTime()->Iterations(10)->Unit(benchmark::kMill
 BENCHMARK(first_check)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(later_check)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(git_worktree_add)->UseRealTime()->Iterations(3)->Unit(benchmark::kMillisecond);
-BENCHMARK(first_search)->UseRealTime()->Unit(benchmark::kMillisecond);
-BENCHMARK(later_search)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(root_read)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(root_edit)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(root_diff)->UseRealTime()->Unit(benchmark::kMillisecond);

@@ -1,5 +1,7 @@
 #include "support/world.hpp"
 
+#include <remit/process/command.hpp>
+
 TEST_CASE("search matches one line at a time") {
   world w({{"a", "one Two\nthree\n\nfour.\n"},
            {"dos", "\xEF\xBB\xBFone\r\ntwo\r\n"},
@@ -88,4 +90,28 @@ TEST_CASE("looking for a pattern's literals first never changes what it finds") 
   });
   CHECK(outcome.reason.empty());
   CHECK(compared > 1000);
+}
+
+TEST_CASE("search finds the lines that ripgrep does") {
+  dice roll(5);
+  std::string text;
+  for (int line = 0; line < 400; ++line)
+    text += roll.text({"class", "Class", "_error", " ", ":", "a.b", "7", "\t", "\u00C9", "\u00E9", "\u03A3",
+                       "\u03C2", "\u4E2D", "\u212A", "k"},
+                      6) +
+            '\n';
+  world w({{"a", text}});
+  for (auto const* const pattern :
+       {"class", R"(a\.b)", R"(class.*_error\s*:?)", R"(_error|\d:|^k)", "[a-c]{2}", R"([^\x00-\x7F]$)",
+        R"(\bclass\b)", R"(^\w+$)", "\u00E9k", "\u03C3", R"(\p{Han}.)", "(Class|k)+_error", "^.{3}$", "k ",
+        R"(\p{Greek}|7k)", "[\u212A]:", "[\u00E9\u4E2D]?7"})
+    for (bool const folds : {false, true}) {
+      CAPTURE(pattern, folds);
+      auto const theirs = run_command({{"rg", "--no-config", "--with-filename", "--line-number",
+                                        "--max-count=200", folds ? "-i" : "-s", pattern, "a"},
+                                       w.repo.path()})
+                              .output;
+      auto const ours = w.ask(search_for(pattern, {{"ignore_case", folds}}));
+      CHECK(ours.substr(0, ours.find('[')) == (theirs.empty() ? "no matches\n" : theirs));
+    }
 }

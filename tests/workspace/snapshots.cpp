@@ -46,16 +46,16 @@ TEST_CASE("past the cap on pinned bytes, a changed file is an error and never ne
 }
 
 TEST_CASE("children share one file table, and the cache keeps within its bound") {
-  world const w({{"a", repeated("a", 600)}, {"b", repeated("b", 600)}});
-  auto const shared = std::make_shared<capacity>(capacity_limits{.cache_bytes = 1000});
+  world const w({{"a", repeated("a", 600'000)}, {"b", repeated("b", 600'000)}});
+  auto const shared = std::make_shared<capacity>(capacity_limits{.cache_bytes = 1'000'000});
   {
     auto const files = std::make_shared<detail::repository>(
         detail::repository_settings{.place = w.repo.path(), .revision = "HEAD", .capacity = shared});
     auto view = detail::file_view(files, {}).frozen();
     CHECK(view.narrowed(strings{"a"}).table() == view.table());
-    CHECK(view.read(*view.open("a"))->size() + view.read(*view.open("b"))->size() == 1200);
-    CHECK(shared->cache.try_borrow(400));
-    CHECK_FALSE(shared->cache.try_borrow(401));
+    CHECK(view.read(*view.open("a"))->size() + view.read(*view.open("b"))->size() == 1'200'000);
+    CHECK(shared->cache.try_borrow(400'000));
+    CHECK_FALSE(shared->cache.try_borrow(400'001));
   }
-  CHECK(shared->cache.try_borrow(1000));
+  CHECK(shared->cache.try_borrow(1'000'000));
 }

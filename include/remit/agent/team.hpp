@@ -3,6 +3,7 @@
 #include <remit/agent/manifest.hpp>
 #include <remit/agent/session.hpp>
 #include <remit/agent/spec.hpp>
+#include <remit/core/share.hpp>
 #include <remit/policy/outline.hpp>
 #include <remit/policy/rules.hpp>
 #include <remit/tool/editing.hpp>
@@ -121,7 +122,7 @@ struct assembler final {
   static Made assemble(Parts const&... parts) {
     auto spec = spec_of<Policy>();
     (add(spec, parts), ...);
-    return Made(std::make_shared<agent_spec const>(std::move(spec)));
+    return Made(detail::share<agent_spec const>(std::move(spec)));
   }
 
   static void add(agent_spec& spec, tools::reading_t /*unused*/) { spec.add(reading_tools()); }

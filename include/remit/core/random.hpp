@@ -1,17 +1,16 @@
 #pragma once
 
-#include <random>
-#include <string>
+#include <remit/core/posix.hpp>
+
+#include <sys/random.h>
 
 namespace remit::detail {
 
 /// Twelve hexadecimal digits, for names that must not collide.
 inline std::string random_name() {
-  std::random_device source;
-  std::string name;
-  while (name.size() < 12)
-    for (auto bits = source(), left = 6U; left > 0; --left, bits >>= 4U)
-      name += "0123456789abcdef"[bits & 15U];
+  std::string name(12, '\0');
+  if (::getentropy(name.data(), name.size()) != 0) throw_errno("cannot get random bytes");
+  for (char& c : name) c = "0123456789abcdef"[static_cast<unsigned char>(c) % 16];
   return name;
 }
 

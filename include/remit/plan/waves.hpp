@@ -22,8 +22,8 @@ struct wave_plan {
   std::vector<std::vector<std::size_t>> dependencies;
 };
 
-/// Levels a dependency graph, in time linear in its size. Throws `error` for an id that is unsafe or used
-/// twice, an unknown dependency, or a cycle, whose members it names.
+/// Levels a dependency graph, in time nearly linear in its size. Throws `error` for an id that is unsafe or
+/// used twice, an unknown dependency, or a cycle, whose members it names.
 REMIT_DECL wave_plan build_waves(std::span<plan_node const> nodes);
 
 } // namespace remit

@@ -3,6 +3,7 @@
 #include <remit/core/cancellation.hpp>
 #include <remit/core/config.hpp>
 #include <remit/core/identity.hpp>
+#include <remit/core/share.hpp>
 #include <remit/model/message.hpp>
 #include <remit/policy/roster.hpp>
 #include <remit/tool/schema.hpp>
@@ -71,7 +72,7 @@ inline std::shared_ptr<tool_definition const> define_tool(std::string name, std:
   if (!is_plain_name(name))
     throw error(cat("the tool name '", name, "' is not 1 to 64 letters, digits, _ and -"));
   tool_spec spec{std::move(name), std::move(description), schema.text()};
-  return std::make_shared<tool_definition const>(
+  return detail::share<tool_definition const>(
       tool_definition{std::move(spec), std::move(schema), needs, std::move(body)});
 }
 

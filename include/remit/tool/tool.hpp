@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/share.hpp>
 #include <remit/policy/outline.hpp>
 #include <remit/tool/codec.hpp>
 #include <remit/tool/definition.hpp>
@@ -61,13 +62,13 @@ using readable = std::conditional_t<has_signature<Function>, Function, void (*)(
 /// Agents call a tool concurrently, so one that changes its own state gets a lock.
 template <class Signature, class Function>
 tool_body erase_body(Function function) {
-  auto shared = std::make_shared<Function>(std::move(function));
+  auto shared = detail::share<Function>(std::move(function));
   if constexpr (Signature::template is_const<Function>)
     return [shared](invocation& call, json const& args) {
       return Signature::invoke(std::as_const(*shared), call, args);
     };
   else
-    return [shared, mutex = std::make_shared<std::mutex>()](invocation& call, json const& args) {
+    return [shared, mutex = detail::share<std::mutex>()](invocation& call, json const& args) {
       std::scoped_lock const lock(*mutex);
       return Signature::invoke(*shared, call, args);
     };

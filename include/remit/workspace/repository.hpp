@@ -3,6 +3,7 @@
 #include <remit/core/cancellation.hpp>
 #include <remit/core/capacity.hpp>
 #include <remit/core/config.hpp>
+#include <remit/core/share.hpp>
 #include <remit/workspace/file_table.hpp>
 
 #include <filesystem>
@@ -40,7 +41,7 @@ struct repository_settings {
   /// Called with the top of the checkout, before anything in it is read. Returns one more folder to close.
   std::function<std::filesystem::path(std::filesystem::path const&)> on_open{};
   std::size_t pinned_bytes = 256 * mebibyte;
-  std::shared_ptr<remit::capacity> capacity = std::make_shared<remit::capacity>();
+  std::shared_ptr<remit::capacity> capacity = detail::share<remit::capacity>();
   cancellation cancel{};
   std::optional<repository_mark> run_began{}; ///< If it was before this opening.
 };

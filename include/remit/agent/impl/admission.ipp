@@ -116,20 +116,20 @@ inline bool may_check_attempts(agent_state const& parent) {
 /// A child never prompts, so what its policy grants is put to the root's approval before it starts.
 inline void request_grants(agent_state const& parent, agent_spec const& child) {
   auto& run = parent.run;
-  std::map<std::string_view, json> tools; // by capability
+  json tools; // by capability
   for (auto const& each : child.tools)
     for (auto const& need : each->needs)
       if (need.needs_approval) tools[need.name][each->spec.name] = each->spec.description;
   if (child.executes && !run.options.checks.empty())
     tools[cap::execute::name]["run_check"] = run.commands_of(run.check_names());
-  for (auto const& each : tools) {
-    run_state::grant const wanted{&child, each.first};
-    if (child.approval.grant(each.first) && !run.allows(wanted) && is_allowed(parent, [&] {
+  for (auto const& each : tools.items()) {
+    auto const wanted = run_state::grant(child, each.key());
+    if (child.approval.grant(each.key()) && !run.allows(wanted) && is_allowed(parent, [&] {
           run.gate.obtain({.subject = approval_subject::grant,
                            .agent = parent.who(),
-                           .capability = std::string(each.first),
+                           .capability = each.key(),
                            .tool = "dispatch_subagents",
-                           .arguments = {{"role", child.role}, {"tools", each.second}},
+                           .arguments = {{"role", child.role}, {"tools", each.value()}},
                            .cancel = parent.cancel});
         }))
       run.allow(wanted);

@@ -107,7 +107,7 @@ struct agent_state {
                        .tool = tool,
                        .arguments = args,
                        .cancel = cancel});
-    else if (!run.allows({&spec, capability}))
+    else if (!run.allows(run_state::grant(spec, capability)))
       throw denied_error(denial_cause::approval,
                          cat("'", capability, "' needs approval, which you were not granted"));
   }

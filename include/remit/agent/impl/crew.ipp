@@ -48,7 +48,7 @@ public:
     for (auto const* const child : self_.record.unheard) ids.push_back(child->task.id);
     if (!ids.empty() && self_.result.status == agent_status::completed)
       add_remark(self_.result, "it ended without waiting for: " + bounded(join(ids, ", "), kibibyte));
-    for (auto& job : jobs_) job.children->stop();
+    for (auto& job : jobs_) job.children.stop();
   }
 
   /// Starts the background dispatches again that an interruption stopped.
@@ -99,7 +99,7 @@ public:
 
   std::string cancel(std::string const& id) {
     auto& child = self_.child_named(id);
-    for (auto& job : jobs_) job.children->cancel(child);
+    for (auto& job : jobs_) job.children.cancel(child);
     return dump_json(hear({&child}));
   }
 
@@ -128,7 +128,11 @@ public:
 
 private:
   struct background_job {
-    std::unique_ptr<dispatcher> children;
+    background_job(agent_state& parent, any_model const& model, dispatch_plan const& plan,
+                   std::optional<past_dispatch> const& past)
+        : children(parent, model, plan, nullptr, past) {}
+
+    dispatcher children;
     std::atomic<bool> is_over = false;
     std::jthread thread;
   };
@@ -139,20 +143,18 @@ private:
     auto thread = self_.run.options.capacity->threads.try_borrow();
     if (!thread && !is_scripted)
       throw error("no thread is free, so this dispatch cannot be in the background");
-    auto children = std::make_unique<dispatcher>(self_, model_, plan, nullptr, past);
-    auto& job = jobs_.emplace_back();
-    job.children = std::move(children);
+    auto& job = jobs_.emplace_back(self_, model_, plan, past);
     try {
       if (!is_scripted)
         job.thread = std::jthread([&job, held = std::move(thread)] {
-          job.children->run_children();
+          job.children.run_children();
           job.is_over = true;
         });
     } catch (std::system_error const&) {
       job.thread = {}; // The system has no more threads.
     }
-    if (!job.thread.joinable()) self_.without_slot([&] { job.children->run_children(); });
-    return job.children->plan();
+    if (!job.thread.joinable()) self_.without_slot([&] { job.children.run_children(); });
+    return job.children.plan();
   }
 
   void await(std::vector<agent_record*> const& children) {
@@ -165,13 +167,14 @@ private:
   /// The children must have ended.
   json hear(std::vector<agent_record*> const& children) {
     auto reports = json::array();
-    std::set<agent_record const*> done;
+    std::set<std::string> done;
     for (auto const* const child : children) {
-      if (!done.insert(child).second) continue;
+      if (!done.insert(child->result.agent.run_id).second) continue;
       reports.push_back(digest(agents_.latest(*child)->told, self_.run.options.reports.to_parent));
       self_.heard.push_back(child->result.agent.run_id);
     }
-    std::erase_if(self_.record.unheard, [&](auto const* child) { return done.contains(child); });
+    std::erase_if(self_.record.unheard,
+                  [&](auto const* child) { return done.contains(child->result.agent.run_id); });
     return {{"agents", std::move(reports)}};
   }
 

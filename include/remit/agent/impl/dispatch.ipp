@@ -68,11 +68,13 @@ public:
     auto const first = static_cast<std::size_t>(found - children_.begin());
     run_once(first, nullptr, "");
     if (found->ended->told.status == agent_status::completed) return;
-    std::set lost{first};
+    std::vector<char> is_lost(children_.size());
+    is_lost[first] = 1;
     for (auto const& wave : admitted_.order.waves)
       for (auto const at : wave)
         for (auto const dependency : admitted_.order.dependencies[at])
-          if (lost.contains(dependency) && lost.insert(at).second) run_once(at, nullptr, lacks(dependency));
+          if (is_lost[dependency] != 0 && std::exchange(is_lost[at], 1) == 0)
+            run_once(at, nullptr, lacks(dependency));
   }
 
   [[nodiscard]] dispatch_plan const& plan() const { return plan_; }
@@ -105,13 +107,13 @@ private:
 
   /// A child that finished, or whose end the parent has been told of, is not run again.
   void take_over(past_dispatch const& past) {
-    auto const& unheard = parent_.record.unheard;
-    std::set<agent_record const*> const open(unheard.begin(), unheard.end());
+    std::set<std::string> unheard;
+    for (auto const* const child : parent_.record.unheard) unheard.insert(child->result.agent.run_id);
     std::size_t again = 0;
     for (std::size_t at = 0; at < children_.size(); ++at) {
       auto& record = *(children_[at].record = past.children.at(at));
       result_.agents[at] = record.result;
-      if (is_settled(record) || !open.contains(&record))
+      if (is_settled(record) || !unheard.contains(record.result.agent.run_id))
         children_[at].ended = run_.agents.latest(record);
       else
         ++again;
@@ -168,13 +170,12 @@ private:
   [[nodiscard]] bool is_refused() const { return result_.transaction.has_value(); }
 
   void ask_approvals() {
-    std::set<agent_spec const*> kinds;
+    std::set<std::string> roles;
     bool has_attempts = false;
     for (std::size_t at = 0; at < children_.size(); ++at) {
       if (children_[at].ended) continue;
       has_attempts = has_attempts || plan_.agents[at].attempts > 1;
-      if (auto const* const spec = admitted_.children[at].spec; kinds.insert(spec).second)
-        request_grants(parent_, *spec);
+      if (roles.insert(plan_.agents[at].role).second) request_grants(parent_, *admitted_.children[at].spec);
     }
     checks_attempts_ = has_attempts && may_check_attempts(parent_);
   }

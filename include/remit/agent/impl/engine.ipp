@@ -2,6 +2,7 @@
 
 #include <remit/agent/engine.hpp>
 #include <remit/agent/impl/open_run.ipp>
+#include <remit/core/share.hpp>
 
 namespace remit::detail {
 
@@ -63,8 +64,7 @@ REMIT_DECL transaction_result engine::merge(std::vector<std::string> const& ids)
 
 REMIT_DECL transaction_result engine::apply(std::vector<file_change> const& changes) {
   return transact([&](invocation& call) {
-    merge_drafts(call,
-                 std::array{std::make_shared<draft_record const>(draft_record{"the patch", "", changes})});
+    merge_drafts(call, std::array{share<draft_record const>(draft_record{"the patch", "", changes})});
     call.checks = state_->run.check_names();
   });
 }

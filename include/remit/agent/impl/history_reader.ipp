@@ -3,6 +3,7 @@
 #include <remit/agent/history.hpp>
 #include <remit/agent/impl/attempts.ipp>
 #include <remit/agent/impl/record.ipp>
+#include <remit/core/share.hpp>
 #include <remit/transaction/publish.hpp>
 
 namespace remit {
@@ -157,7 +158,7 @@ private:
     auto const name = data["draft"].get<std::string>();
     auto& [draft, log] = drafts_[name];
     if (!draft) {
-      auto made = std::make_shared<detail::draft_record>(detail::draft_record{agent.task.id, name});
+      auto made = detail::share<detail::draft_record>(detail::draft_record{agent.task.id, name});
       for (auto const& below : data.value("under", json()))
         if (auto const& earlier = drafts_.at(below).draft) made->under.push_back(earlier);
       agent.draft = draft = std::move(made);

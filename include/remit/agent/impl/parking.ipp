@@ -5,8 +5,6 @@
 #include <remit/core/posix.hpp>
 #include <remit/transaction/state_folder.hpp>
 
-#include <list>
-
 #include <fcntl.h>
 
 namespace remit::detail {
@@ -27,38 +25,36 @@ public:
   void leave(agent_record& child) {
     std::scoped_lock const lock(mutex_);
     if (child.messages.empty()) return;
-    auto& stay = stays_[&child] = {child.result.agent, std::exchange(child.messages, {})};
-    for (auto const& entry : stay.messages) stay.size += size_of(entry);
-    idle_size_ += stay.size;
-    stay.place = idle_.insert(idle_.end(), &stay);
-    while (idle_size_ > most_ && park(*idle_.front())) idle_.pop_front();
+    child.ticket = stays_.size();
+    stays_.push_back({&child.result.agent, std::exchange(child.messages, {})});
+    for (auto const& entry : stays_.back().messages) stays_.back().size += size_of(entry);
+    idle_size_ += stays_.back().size;
+    while (idle_size_ > most_ && (stays_[oldest_idle_].messages.empty() || park(stays_[oldest_idle_])))
+      ++oldest_idle_;
   }
 
   void fetch(agent_record& child) {
     std::scoped_lock const lock(mutex_);
-    auto const found = stays_.find(&child);
-    if (found == stays_.end()) return;
-    auto& stay = found->second;
+    if (!child.ticket) return;
+    auto& stay = stays_[*child.ticket];
     if (stay.messages.empty()) {
       ::lseek(file_.get(), stay.offset, SEEK_SET);
       for (auto const& stored :
            parse_json(read_up_to(file_.get(), stay.size, "a parked conversation"), 2 * max_json_depth))
         from_json(stored, child.messages.emplace_back());
     } else {
-      child.messages = std::move(stay.messages);
+      child.messages = std::exchange(stay.messages, {});
       idle_size_ -= stay.size;
-      idle_.erase(stay.place);
     }
-    stays_.erase(found);
+    child.ticket.reset();
   }
 
 private:
   struct stay_state {
-    agent_identity who{};
-    std::vector<message> messages{}; ///< Empty once it is parked.
+    agent_identity const* who;
+    std::vector<message> messages; ///< Empty once it is parked, or fetched.
     std::size_t size = 0;
     off_t offset = 0;
-    std::list<stay_state*>::iterator place{};
   };
 
   /// What the disk will not take stays in memory.
@@ -76,7 +72,7 @@ private:
     write_all(file_.get(), bytes, "a parked conversation");
     idle_size_ -= std::exchange(stay.size, bytes.size());
     stay.messages = std::vector<message>();
-    events_.emit(stay.who, "agent_parked", json::object());
+    events_.emit(*stay.who, "agent_parked", json::object());
     return true;
   } catch (error const&) {
     return false;
@@ -86,8 +82,8 @@ private:
   std::filesystem::path folder_;
   event_stream& events_;
   std::mutex mutex_;
-  std::map<agent_record const*, stay_state> stays_;
-  std::list<stay_state*> idle_; ///< Oldest first.
+  std::vector<stay_state> stays_;
+  std::size_t oldest_idle_ = 0;
   std::size_t idle_size_ = 0;
   descriptor file_;
 };

@@ -4,7 +4,7 @@
 #include <remit/agent/plan.hpp>
 #include <remit/agent/result.hpp>
 
-#include <deque>
+#include <list>
 #include <set>
 
 /// What lasts of an agent when it is not at work. A run keeps these to revive its children, and a history
@@ -40,9 +40,10 @@ struct interruption {
 struct agent_record {
   child_task task{};
   agent_result result{};
-  std::vector<message> messages{};  ///< Empty while it is parked.
-  std::vector<std::string> tasks{}; ///< Its instruction and each follow-up, which outlast a summary.
-  std::size_t calls = 0;            ///< That have been answered.
+  std::vector<message> messages{};     ///< Empty once it has ended.
+  std::optional<std::size_t> ticket{}; ///< For those, at the `parking_lot`.
+  std::vector<std::string> tasks{};    ///< Its instruction and each follow-up, which outlast a summary.
+  std::size_t calls = 0;               ///< That have been answered.
   std::size_t spells = 0;
 
   read_log log{};
@@ -69,8 +70,8 @@ inline bool is_settled(agent_record const& child) {
 }
 
 struct past_run {
-  std::deque<agent_record> records{}; ///< The root's, and then each child's.
-  json opening{};                     ///< The data of `run_started`, and of each `run_resumed` over it.
+  std::list<agent_record> records{}; ///< The root's, and then each child's.
+  json opening{};                    ///< The data of `run_started`, and of each `run_resumed` over it.
   std::string instruction{};
   std::filesystem::path repository{};
   std::uint64_t next_seq = 0;
@@ -79,8 +80,7 @@ struct past_run {
 /// The records of one run. Thread-safe.
 class family {
 public:
-  explicit family(std::deque<agent_record> records)
-      : records_(std::move(records)), root_(&records_.front()) {}
+  explicit family(std::list<agent_record> records) : records_(std::move(records)), root_(&records_.front()) {}
 
   [[nodiscard]] agent_record& root() const { return *root_; }
 
@@ -121,13 +121,13 @@ public:
   }
 
   /// Only while no agent is at work.
-  [[nodiscard]] std::deque<agent_record>& all() { return records_; }
-  [[nodiscard]] std::deque<agent_record> const& all() const { return records_; }
+  [[nodiscard]] std::list<agent_record>& all() { return records_; }
+  [[nodiscard]] std::list<agent_record> const& all() const { return records_; }
 
 private:
   mutable std::mutex mutex_;
   std::condition_variable_any ended_;
-  std::deque<agent_record> records_;
+  std::list<agent_record> records_;
   agent_record* root_;
 };
 

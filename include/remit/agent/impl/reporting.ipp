@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/agent/impl/toolbox.ipp>
+#include <remit/core/share.hpp>
 
 /// The tools by which a report leaves a child, and is read in full.
 namespace remit::detail {
@@ -45,8 +46,8 @@ inline void add_yield(toolbox& tools, agent_state& self) {
 /// Other agents get nothing of a child whose role lifts labels that it could choose the words of.
 inline outcome_ptr outcome_for_others(agent_record const& child, agent_spec const& spec) {
   auto const& result = child.result;
-  if (spec.seal == nullptr) return std::make_shared<outcome const>(outcome{result, child.draft});
-  return std::make_shared<outcome const>(outcome{
+  if (spec.seal == nullptr) return share<outcome const>(outcome{result, child.draft});
+  return share<outcome const>(outcome{
       {.agent = result.agent, .status = result.status, .data = result.data, .verdict = result.verdict},
       nullptr});
 }

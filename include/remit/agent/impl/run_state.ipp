@@ -7,6 +7,7 @@
 #include <remit/agent/result.hpp>
 #include <remit/agent/spec.hpp>
 #include <remit/core/random.hpp>
+#include <remit/core/share.hpp>
 #include <remit/transaction/gatekeeper.hpp>
 #include <remit/transaction/state_folder.hpp>
 
@@ -39,13 +40,13 @@ class run_state {
                             given.budget.root_steps, given.budget.concurrent},
                  0U))
       throw error("the limits on children, steps and concurrency must be at least 1");
-    if (!given.capacity) given.capacity = std::make_shared<capacity>();
-    if (!given.slots) given.slots = std::make_shared<quota>(given.budget.concurrent);
+    if (!given.capacity) given.capacity = share<capacity>();
+    if (!given.slots) given.slots = share<quota>(given.budget.concurrent);
     return given;
   }
 
-  static std::deque<agent_record> first_record(agent_spec const& root, std::string const& fixed_id) {
-    std::deque<agent_record> records(1);
+  static std::list<agent_record> first_record(agent_spec const& root, std::string const& fixed_id) {
+    std::list<agent_record> records(1);
     records.front().result.agent = {"root", root.role, fixed_id.empty() ? random_name() : fixed_id};
     return records;
   }
@@ -71,7 +72,7 @@ public:
                                     : std::move(past.records)),
         cancel{stop.get_token(), deadline()},
         events(options.listeners, options.determinism.clock, stop, past.next_seq),
-        files(std::make_shared<repository>(
+        files(share<repository>(
             repository_settings{.place = options.repository,
                                 .revision = options.revision,
                                 .base = options.base,
@@ -108,14 +109,16 @@ public:
   }
 
   /// Standing grants that the root's approval has allowed, by the child's kind and the capability.
-  using grant = std::pair<agent_spec const*, std::string_view>;
+  static std::string grant(agent_spec const& kind, std::string_view capability) {
+    return cat(reinterpret_cast<std::uintptr_t>(&kind), ' ', capability);
+  }
 
-  void allow(grant const& allowed) {
+  void allow(std::string const& allowed) {
     std::scoped_lock const lock(mutex_);
     grants_.insert(allowed);
   }
 
-  [[nodiscard]] bool allows(grant const& wanted) const {
+  [[nodiscard]] bool allows(std::string const& wanted) const {
     std::scoped_lock const lock(mutex_);
     return grants_.contains(wanted);
   }
@@ -155,7 +158,7 @@ public:
 private:
   mutable std::mutex mutex_;
   std::vector<denial> denials_;
-  std::set<grant> grants_;
+  std::set<std::string> grants_;
 };
 
 } // namespace remit::detail

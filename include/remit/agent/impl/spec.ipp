@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/agent/spec.hpp>
+#include <remit/core/share.hpp>
 
 namespace remit::detail {
 
@@ -48,9 +49,9 @@ REMIT_DECL spec_ptr with_variants(agent_spec const& root, std::span<role_variant
       place = made.children.insert(place, {variant.name, nullptr});
     else if (variant.name != variant.of)
       throw error(cat("the role '", variant.name, "' is there already"));
-    place->spec = std::make_shared<agent_spec const>(std::move(child));
+    place->spec = share<agent_spec const>(std::move(child));
   }
-  return std::make_shared<agent_spec const>(std::move(made));
+  return share<agent_spec const>(std::move(made));
 }
 
 } // namespace remit::detail

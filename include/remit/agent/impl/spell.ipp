@@ -4,6 +4,7 @@
 #include <remit/agent/impl/conversation.ipp>
 #include <remit/agent/impl/drafts.ipp>
 #include <remit/agent/impl/reporting.ipp>
+#include <remit/core/share.hpp>
 
 namespace remit::detail {
 
@@ -171,8 +172,8 @@ private:
     result.changed_files.clear();
     result.patch.clear();
     if (!edits.empty() || !under_.empty()) {
-      record.draft = std::make_shared<draft_record const>(
-          draft_record{record.task.id, self_.draft_name(), edits, under_});
+      record.draft =
+          share<draft_record const>(draft_record{record.task.id, self_.draft_name(), edits, under_});
       result.changed_files = paths_of(own_part(record.draft).first);
     }
     if (result.changed_files.empty()) return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/agent/impl/agent_state.ipp>
+#include <remit/core/share.hpp>
 #include <remit/core/text.hpp>
 
 namespace remit::detail {
@@ -25,7 +26,7 @@ public:
   /// Adds one of the engine's own, which bounds its own result.
   void add(std::string name, std::string description, json_schema schema, body run) {
     specs_.push_back({std::move(name), std::move(description), schema.text()});
-    entries_.push_back({std::make_shared<json_schema const>(std::move(schema)), std::move(run)});
+    entries_.push_back({share<json_schema const>(std::move(schema)), std::move(run)});
   }
 
   [[nodiscard]] std::span<tool_spec const> specs() const { return specs_; }

@@ -2,7 +2,6 @@
 
 #include <remit/plan/schedule.hpp>
 
-#include <deque>
 #include <thread>
 
 namespace remit::detail {
@@ -19,15 +18,10 @@ public:
     open_wave();
   }
 
-  [[nodiscard]] bool has_one() const { return !ready_.empty(); }
+  [[nodiscard]] bool has_one() const { return taken_ < ready_.size(); }
   [[nodiscard]] bool all_taken() const { return taken_ == unmet_.size(); }
 
-  std::size_t take() {
-    auto const at = ready_.front();
-    ready_.pop_front();
-    ++taken_;
-    return at;
-  }
+  std::size_t take() { return ready_[taken_++]; }
 
   void end(std::size_t at) {
     if (when_ == schedule::waves) {
@@ -42,7 +36,7 @@ private:
   void open_wave() {
     if (next_wave_ == plan_.waves.size()) return;
     auto const& wave = plan_.waves[next_wave_++];
-    ready_.assign(wave.begin(), wave.end());
+    for (auto const at : wave) ready_.push_back(at);
     left_in_wave_ = wave.size();
   }
 
@@ -50,7 +44,7 @@ private:
   schedule when_;
   std::vector<std::vector<std::size_t>> dependants_;
   std::vector<std::size_t> unmet_;
-  std::deque<std::size_t> ready_;
+  std::vector<std::size_t> ready_; ///< In the order in which they became so.
   std::size_t taken_ = 0;
   std::size_t next_wave_ = 0;
   std::size_t left_in_wave_ = 0;

@@ -9,16 +9,17 @@
 #ifndef BOOST_ALLOW_DEPRECATED_HEADERS
 #define BOOST_ALLOW_DEPRECATED_HEADERS
 #endif
-#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/vector_as_graph.hpp>
+// The search must see that first.
 #include <boost/graph/depth_first_search.hpp>
 
-#include <unordered_map>
+#include <map>
 
 namespace remit {
 namespace detail {
 
-/// An edge leads from a node to one that it depends on.
-using dependency_graph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS>;
+/// Each node's dependencies, which Boost.Graph takes as its edges.
+using dependency_graph = std::vector<std::vector<std::size_t>>;
 
 /// A search finishes a node after all of its dependencies, so its level is known by then.
 struct leveller : boost::default_dfs_visitor {
@@ -30,12 +31,12 @@ struct leveller : boost::default_dfs_visitor {
 
   void finish_vertex(std::size_t node, dependency_graph const& graph) {
     trail.pop_back();
-    for (auto const dependency : boost::make_iterator_range(boost::adjacent_vertices(node, graph)))
+    for (auto const dependency : graph[node])
       (*levels)[node] = std::max((*levels)[node], (*levels)[dependency] + 1);
   }
 
-  void back_edge(dependency_graph::edge_descriptor edge, dependency_graph const& graph) const {
-    auto const first = boost::target(edge, graph);
+  void back_edge(std::pair<std::size_t, std::size_t> edge, dependency_graph const& /*graph*/) const {
+    auto const first = edge.second;
     std::string cycle;
     for (auto member = std::ranges::find(trail, first); member != trail.end(); ++member)
       cycle += nodes[*member].id + " -> ";
@@ -43,8 +44,8 @@ struct leveller : boost::default_dfs_visitor {
   }
 };
 
-inline std::unordered_map<std::string_view, std::size_t> index_by_id(std::span<plan_node const> nodes) {
-  std::unordered_map<std::string_view, std::size_t> positions;
+inline std::map<std::string_view, std::size_t> index_by_id(std::span<plan_node const> nodes) {
+  std::map<std::string_view, std::size_t> positions;
   for (auto const& node : nodes) {
     if (!is_safe_id(node.id))
       throw error(
@@ -60,7 +61,6 @@ inline std::unordered_map<std::string_view, std::size_t> index_by_id(std::span<p
 REMIT_DECL wave_plan build_waves(std::span<plan_node const> nodes) {
   auto const positions = detail::index_by_id(nodes);
   wave_plan plan{{}, std::vector<std::vector<std::size_t>>(nodes.size())};
-  detail::dependency_graph graph(nodes.size());
   std::vector<std::size_t> last_dependant(nodes.size(), detail::npos);
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     for (auto const& id : nodes[at].depends_on) {
@@ -69,7 +69,6 @@ REMIT_DECL wave_plan build_waves(std::span<plan_node const> nodes) {
         throw error(detail::cat("'", nodes[at].id, "' depends on '", utf8_prefix(id, 80),
                                 "', which is not in this plan"));
       if (std::exchange(last_dependant[found->second], at) == at) continue;
-      boost::add_edge(at, found->second, graph);
       plan.dependencies[at].push_back(found->second);
     }
   }
@@ -77,7 +76,7 @@ REMIT_DECL wave_plan build_waves(std::span<plan_node const> nodes) {
   std::vector<std::size_t> levels(nodes.size());
   std::vector<boost::default_color_type> colours(nodes.size());
   if (!nodes.empty())
-    boost::depth_first_search(graph, detail::leveller{{}, nodes, &levels, {}}, colours.data());
+    boost::depth_first_search(plan.dependencies, detail::leveller{{}, nodes, &levels, {}}, colours.data());
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     plan.waves.resize(std::max(plan.waves.size(), levels[at] + 1));
     plan.waves[levels[at]].push_back(at);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/share.hpp>
 #include <remit/core/text.hpp>
 #include <remit/transaction/gatekeeper.hpp>
 #include <remit/transaction/impl/protection.ipp>
@@ -74,7 +75,7 @@ REMIT_DECL std::shared_ptr<ruling_box const> gatekeeper::consult(approval_reques
   events_.emit(request.agent, "approval_requested",
                {{"capability", request.capability}, {"tool", request.tool}, {"files", request.files}});
   request.cancel.check();
-  auto box = std::make_shared<ruling_box>();
+  auto box = share<ruling_box>();
   try {
     rules_.ask(request, approval_answer(box));
   } catch (...) {

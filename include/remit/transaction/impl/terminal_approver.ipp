@@ -3,6 +3,7 @@
 #include <remit/core/capacity.hpp>
 #include <remit/core/environment.hpp>
 #include <remit/core/posix.hpp>
+#include <remit/core/share.hpp>
 #include <remit/core/text.hpp>
 #include <remit/transaction/terminal_approver.hpp>
 #include <remit/workspace/diff.hpp>
@@ -91,7 +92,7 @@ private:
 
   int input_;
   int output_;
-  std::shared_ptr<quota> turns_ = std::make_shared<quota>(1); ///< One question at a time.
+  std::shared_ptr<quota> turns_ = detail::share<quota>(1); ///< One question at a time.
 };
 
 } // namespace detail

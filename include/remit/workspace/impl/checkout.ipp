@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/share.hpp>
 #include <remit/workspace/impl/folder.ipp>
 #include <remit/workspace/paths.hpp>
 
@@ -39,14 +40,14 @@ public:
   /// folder may contain a name, so that a caller who has listed it saves the system calls.
   template <class Has>
   [[nodiscard]] folder_ptr enter(folder_ptr const& outer, std::string const& prefix, Has has) const {
-    auto rules = std::make_shared<folder_rules>(folder_rules{.prefix = prefix, .fold_case = fold_case_});
+    auto rules = share<folder_rules>(folder_rules{.prefix = prefix, .fold_case = fold_case_});
     auto const path = std::string_view(prefix).substr(0, prefix.size() - 1);
     // A tracked folder is a submodule, and no rule ignores what is tracked.
     rules->ignored = outer && ignores(*outer, path, true) && outer->tree->find(path) == nullptr;
     bool const is_top =
         !outer || (!rules->ignored && has(".git") && status_at(top(), (prefix + ".git").c_str()));
     if (auto const* const store = is_top ? store_at(prefix) : nullptr) {
-      rules->tree = std::make_shared<work_tree const>(prefix, *store);
+      rules->tree = share<work_tree const>(prefix, *store);
       rules->add_settings(*store);
     } else {
       rules->outer = outer;

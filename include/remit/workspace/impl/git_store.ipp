@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/environment.hpp>
+#include <remit/core/share.hpp>
 #include <remit/workspace/impl/disk.ipp>
 #include <remit/workspace/impl/git_open.ipp>
 
@@ -117,8 +118,7 @@ public:
     if (!tracked_ || stamp != index_stamp_) {
       index_handle index;
       bool const loads = status && git_index_open(out(index), (git_dir_ / "index").c_str()) == 0;
-      tracked_ = std::make_shared<tracked_files const>(loads ? list_index(*index, stamp)
-                                                             : list_tree(tree_of("HEAD")));
+      tracked_ = share<tracked_files const>(loads ? list_index(*index, stamp) : list_tree(tree_of("HEAD")));
       index_stamp_ = stamp;
     }
     return tracked_;

@@ -4,6 +4,7 @@
 #include <remit/core/text.hpp>
 
 #include <array>
+#include <functional>
 #include <utility>
 
 namespace remit::detail {
@@ -16,18 +17,25 @@ public:
   /// Empty if there is no such set.
   using literals = std::vector<std::string>;
 
+  /// Whether a class, such as `[a-z]` or `\p{Greek}`, has an ASCII character in it.
+  using class_test = std::function<bool(std::string_view)>;
+
+  /// Stands for any character that is not ASCII. It counts as four bytes, since most source code has none.
+  static constexpr std::string_view not_ascii = "\xFF\xFF\xFF\xFF";
+
   /// The best such set, and the next best. `pattern` has compiled, so its brackets balance and do not nest
   /// deeply.
-  static std::array<literals, 2> required_by(std::string_view pattern) {
+  static std::array<literals, 2> required_by(std::string_view pattern, class_test const& has_ascii) {
     if (pattern.find("\\Q") != npos || pattern.find("\\c") != npos || pattern.find("\\E") != npos) return {};
-    literal_finder finder(pattern);
+    literal_finder finder(pattern, has_ascii);
     auto found = finder.alternatives();
     if (finder.lost_) return {};
     return {std::move(found), std::move(finder.runner_up_)};
   }
 
 private:
-  explicit literal_finder(std::string_view pattern) : rest_(pattern) {}
+  literal_finder(std::string_view pattern, class_test const& has_ascii)
+      : rest_(pattern), has_ascii_(has_ascii) {}
 
   enum class repeat { once, at_least_once, maybe };
 
@@ -72,11 +80,15 @@ private:
   }
 
   atom take_atom() {
+    auto const start = rest_;
     auto const first = take_character(rest_).bytes;
     if (first == "(") return {.inner = take_group()};
-    if (first == "\\") return take_escape();
     if (first == "[") skip_class();
-    return first.find_first_of("[.^${") == npos ? atom{first} : atom{};
+    auto taken = first == "\\" ? take_escape() : atom{first.find_first_of("[.^${") == npos ? first : ""};
+    auto const text = start.substr(0, start.size() - rest_.size());
+    if (!lost_ && (first == "[" || text.ends_with('}')) && taken.character.empty() && !has_ascii_(text))
+      taken.inner = {std::string(not_ascii)};
+    return taken;
   }
 
   literals take_group() {
@@ -128,6 +140,7 @@ private:
   }
 
   std::string_view rest_;
+  class_test const& has_ascii_;
   literals runner_up_; ///< Of the sequence that ended last, which is the outermost.
   bool lost_ = false;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/capacity.hpp>
+#include <remit/core/share.hpp>
 #include <remit/workspace/file_table.hpp>
 
 #include <sys/mman.h>
@@ -17,7 +18,7 @@ inline shared_bytes charge(std::shared_ptr<quota> const& budget, std::string& by
   };
   auto loan = budget->try_borrow(bytes.size());
   if (!loan) return nullptr;
-  auto const kept = std::make_shared<charged>(charged{budget, std::move(loan), std::move(bytes)});
+  auto const kept = share<charged>(charged{budget, std::move(loan), std::move(bytes)});
   return {kept, &kept->bytes};
 }
 
@@ -66,7 +67,7 @@ private:
 
   [[nodiscard]] std::shared_ptr<char> make_slab(std::size_t size, bool is_huge) const {
     auto loan = budget_->try_borrow(size);
-    auto const made = loan ? std::make_shared<slab>(budget_, std::move(loan), size) : nullptr;
+    auto const made = loan ? share<slab>(budget_, std::move(loan), size) : nullptr;
     if (!made || made->start == MAP_FAILED) return nullptr;
     auto* aligned = made->start;
     auto room = made->size;

@@ -83,7 +83,12 @@ private:
       for (auto const& [sign, text] : each.lines)
         if (sign != '+') numbers_.try_emplace(to_utf8(without_mark(text.body)), numbers_.size() + 1);
     numbered_.reserve(lines_.size());
-    for (auto const& line : lines_) numbered_.push_back(number_of(line.body));
+    extents_.resize(numbers_.size() + 1, {lines_.size(), 0});
+    for (auto const& line : lines_) {
+      auto& [first, end] = extents_[numbered_.emplace_back(number_of(line.body))];
+      first = std::min(first, numbered_.size() - 1);
+      end = numbered_.size();
+    }
   }
 
   [[nodiscard]] std::uint32_t number_of(std::string_view body) const {
@@ -112,13 +117,21 @@ private:
         return start;
     }
 
-    auto const places = occurrences(wanted, file.subspan(at_));
+    // Its rarest line says where to look, or a long patch would take quadratic time.
+    auto from = at_;
+    auto to = file.size();
+    for (auto const number : wanted) {
+      auto const [first, end] = extents_[number];
+      from = std::max(from, first - std::min(first, wanted.size()));
+      to = std::min(to, end + wanted.size());
+    }
+    auto const places = occurrences(wanted, file.subspan(from, std::max(from, to) - from));
     if (places.empty()) fail_unmatched(each);
     if (places.size() > 1)
-      fail(cat("fits at lines ", at_ + places[0] + 1, " and ", at_ + places[1] + 1,
+      fail(cat("fits at lines ", from + places[0] + 1, " and ", from + places[1] + 1,
                "; add context, or give its line number"));
-    if (each.start) drift_ = at_ + places[0] - (*each.start - 1);
-    return at_ + places[0];
+    if (each.start) drift_ = from + places[0] - (*each.start - 1);
+    return from + places[0];
   }
 
   /// The first two, in linear time.
@@ -152,6 +165,8 @@ private:
   std::vector<text_line> lines_;
   std::unordered_map<std::string, std::uint32_t> numbers_;
   std::vector<std::uint32_t> numbered_;
+  std::vector<std::pair<std::size_t, std::size_t>>
+      extents_; ///< By number: the first such line, and the end of the last.
   std::string out_;
   std::size_t at_ = 0;
   std::size_t number_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/error.hpp>
+#include <remit/core/share.hpp>
 #include <remit/core/strings.hpp>
 #include <remit/core/text.hpp>
 #include <remit/workspace/paths.hpp>
@@ -12,7 +13,7 @@ namespace remit {
 REMIT_DECL path_scope path_scope::narrowed(std::span<std::string const> globs) const {
   auto scope = *this;
   if (globs.empty()) return scope;
-  scope.levels_.push_back(std::make_shared<glob_set const>(globs));
+  scope.levels_.push_back(detail::share<glob_set const>(globs));
   scope.description_ =
       detail::cat(detail::join(globs, ", "), is_everything() ? "" : ", within ", description_);
   return scope;

@@ -10,7 +10,9 @@
 #endif
 #include <pcre2.h>
 
+#include <cstring>
 #include <ctime>
+#include <numeric>
 #include <optional>
 
 namespace remit::detail {
@@ -36,12 +38,10 @@ public:
       throw error("the pattern is too large; split it into several searches");
     }
 
-    auto sets = literal_finder::required_by(expression);
-    for (std::size_t at = 0; at < sets.size(); ++at) {
-      for (auto& text : sets.at(at)) text = escape(text);
-      if (!sets.at(at).empty())
-        (at == 0 ? required_ : also_required_) = compile(join(sets.at(at), "|"), ignore_case ? options : 0);
-    }
+    auto const [best, second] = literal_finder::required_by(
+        expression, [&](std::string_view text) { return has_ascii(text, options); });
+    required_ = needles_for(best, ignore_case ? options : 0);
+    also_required_ = needles_for(second, ignore_case ? options : 0);
   }
 
 private:
@@ -74,8 +74,33 @@ private:
     return compiled;
   }
 
-  code required_;      ///< Finds the lines that are worth trying; null if every line is.
-  code also_required_; ///< Rules out files, since the longest literal may be a common word.
+  static bool has_ascii(std::string_view text, std::uint32_t options) {
+    std::string ascii(128, '\0');
+    std::iota(ascii.begin(), ascii.end(), '\0');
+    c_handle<pcre2_match_data, pcre2_match_data_free> const data(pcre2_match_data_create(1, nullptr));
+    try {
+      return pcre2_match(compile(text, options).get(), units(ascii), ascii.size(), 0, 0, data.get(),
+                         nullptr) != PCRE2_ERROR_NOMATCH;
+    } catch (error const&) {
+      return true; // It was not a whole class.
+    }
+  }
+
+  /// One literal is found with vector instructions, so a few are quicker one by one than together. A null
+  /// needle is any byte that is not ASCII.
+  static std::vector<code> needles_for(literal_finder::literals const& texts, std::uint32_t options) {
+    std::vector<code> needles;
+    std::vector<std::string> escaped;
+    for (auto const& text : texts)
+      if (text != literal_finder::not_ascii) escaped.push_back(escape(text));
+    if (escaped.size() < texts.size()) needles.emplace_back();
+    if (escaped.size() > 6) escaped = {join(escaped, "|")};
+    for (auto const& text : escaped) needles.push_back(compile(text, options));
+    return needles;
+  }
+
+  std::vector<code> required_;      ///< Find the lines that are worth trying; with none, every line is.
+  std::vector<code> also_required_; ///< Rule out files, since the longest literal may be a common word.
   code quick_;
   code watched_; ///< Slower, but calls back at every step, so that it can be stopped.
 };
@@ -96,14 +121,14 @@ public:
   void scan(std::string_view text, Permitted permitted, Found found) {
     cancel_.check();
     allowed_ += time_per_byte * static_cast<long>(text.size());
+    places_.assign(pattern_.required_.size(), npos);
     for (bool first = true; !text.empty(); first = false) {
-      if (pattern_.required_) {
-        int const status = run(pattern_.required_, text, nullptr);
-        if (status == PCRE2_ERROR_NOMATCH) return;
-        if (status >= 0) text.remove_prefix(text.substr(0, match_start()).rfind('\n') + 1);
-      }
-      if (first && pattern_.also_required_ &&
-          run(pattern_.also_required_, text, nullptr) == PCRE2_ERROR_NOMATCH)
+      auto const at = next_candidate(text);
+      if (at == text.size()) return;
+      text.remove_prefix(text.substr(0, at).rfind('\n') + 1);
+      auto const& others = pattern_.also_required_;
+      if (first && !others.empty() &&
+          std::ranges::all_of(others, [&](auto const& needle) { return find(needle, text) == text.size(); }))
         return;
       if (first && !permitted()) return;
       auto line = take_until(text, '\n');
@@ -131,7 +156,37 @@ private:
   static constexpr std::chrono::nanoseconds time_per_byte{200};
 
   int run(line_pattern::code const& code, std::string_view text, pcre2_match_context* limits) {
-    return pcre2_match(code.get(), line_pattern::units(text), text.size(), 0, 0, data_.get(), limits);
+    auto const with = [&](auto* match) {
+      return match(code.get(), line_pattern::units(text), text.size(), 0, 0, data_.get(), limits);
+    };
+    int const status = with(pcre2_jit_match); // It skips checks that cost as much as a short line does.
+    return status == PCRE2_ERROR_JIT_BADOPTION ? with(pcre2_match) : status;
+  }
+
+  /// Where the needle first is; the text's size if it is not there.
+  std::size_t find(line_pattern::code const& needle, std::string_view text) {
+    if (needle) {
+      int const status = run(needle, text, nullptr);
+      if (status == PCRE2_ERROR_NOMATCH) return text.size();
+      return status >= 0 ? match_start() : 0;
+    }
+    std::size_t at = 0;
+    for (std::array<std::uint64_t, 4> words{}; text.size() - at >= sizeof words; at += sizeof words) {
+      std::memcpy(words.data(), &text[at], sizeof words);
+      if (((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080) != 0) break;
+    }
+    while (at < text.size() && static_cast<unsigned char>(text[at]) < 0x80) ++at;
+    return at;
+  }
+
+  /// The first place of any required needle in `rest`, which is the end of the text that is being scanned.
+  std::size_t next_candidate(std::string_view rest) {
+    auto nearest = places_.empty() ? rest.size() : 0;
+    for (std::size_t at = 0; at < places_.size(); ++at) {
+      if (places_[at] > rest.size()) places_[at] = rest.size() - find(pattern_.required_[at], rest);
+      nearest = std::max(nearest, places_[at]);
+    }
+    return rest.size() - nearest;
   }
 
   [[nodiscard]] std::size_t match_start() const { return *pcre2_get_ovector_pointer(data_.get()); }
@@ -169,6 +224,7 @@ private:
   context quick_{pcre2_match_context_create(nullptr)};
   context watched_{pcre2_match_context_create(nullptr)};
   c_handle<pcre2_jit_stack, pcre2_jit_stack_free> stack_;
+  std::vector<std::size_t> places_; ///< Of each required needle, counted from the text's end.
   std::size_t unchecked_ = 0;
   std::optional<std::chrono::nanoseconds> started_;
   std::chrono::nanoseconds allowed_ = std::chrono::seconds(1);

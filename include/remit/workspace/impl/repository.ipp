@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/share.hpp>
 #include <remit/workspace/impl/branch.ipp>
 #include <remit/workspace/impl/scan.ipp>
 #include <remit/workspace/repository.hpp>
@@ -44,7 +45,7 @@ struct repository::state {
       : store(existing_folder(settings.place), true), root(root_of(store)),
         secrets{glob_set(settings.exposed)},
         memory{content_cache({settings.capacity, &settings.capacity->cache}),
-               std::make_shared<quota>(settings.pinned_bytes)},
+               share<quota>(settings.pinned_bytes)},
         base_tree(store.tree_of(settings.base)), own_tree(store.tree_of(settings.revision.value_or("HEAD"))) {
   }
 
@@ -141,7 +142,7 @@ REMIT_DECL repository::repository(repository_settings settings)
     if (auto inside = relative_inside(self.root, std::filesystem::weakly_canonical(self.root / folder)))
       self.secrets.closed.push_back(std::move(*inside));
   if (settings_.revision) {
-    self.latest = std::make_shared<file_table const>(self.table_of(self.own_tree));
+    self.latest = share<file_table const>(self.table_of(self.own_tree));
     return;
   }
   if (self.store.work_dir().empty())
@@ -169,9 +170,8 @@ REMIT_DECL snapshot_ptr repository::snapshot() {
   auto& self = *state_;
   std::scoped_lock const lock(self.mutex);
   if (self.disk)
-    self.latest =
-        std::make_shared<file_table const>(scanner(*self.disk, self.memory, self.latest.get())
-                                               .scan(settings_.capacity->threads, settings_.cancel));
+    self.latest = share<file_table const>(scanner(*self.disk, self.memory, self.latest.get())
+                                              .scan(settings_.capacity->threads, settings_.cancel));
   return self.latest;
 }
 
@@ -181,16 +181,14 @@ REMIT_DECL snapshot_ptr repository::base() {
   if (!self.base) {
     auto table = self.table_of(self.base_tree);
     std::erase_if(table.files, [&](file_ptr const& file) { return self.sparse_omits(file->path); });
-    self.base = std::make_shared<file_table const>(std::move(table));
+    self.base = share<file_table const>(std::move(table));
   }
   return self.base;
 }
 
 REMIT_DECL std::function<path_entry(std::string const&)> repository::lookup() const {
   if (!state_->disk) return [table = state_->latest](std::string const& path) { return table->find(path); };
-  return [disk = std::make_shared<disk_lookup>(*state_->disk)](std::string const& path) {
-    return disk->find(path);
-  };
+  return [disk = share<disk_lookup>(*state_->disk)](std::string const& path) { return disk->find(path); };
 }
 
 REMIT_DECL std::string_view repository::peek(file_record const& file, std::string& spare) const {

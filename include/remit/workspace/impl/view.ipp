@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/error.hpp>
+#include <remit/core/share.hpp>
 #include <remit/core/text.hpp>
 #include <remit/workspace/view.hpp>
 
@@ -60,7 +61,7 @@ REMIT_DECL snapshot_ptr file_view::table() {
     if (edited.now) merged.files.push_back(edited.now);
   }
   merged.files.insert(merged.files.end(), next, end);
-  return std::make_shared<file_table const>(std::move(merged));
+  return share<file_table const>(std::move(merged));
 }
 
 REMIT_DECL path_entry file_view::find(std::string const& path) {
