@@ -86,13 +86,32 @@ private:
     }
   }
 
+  /// An expression for `text`. PCRE2 stops at each place that has two of its bytes, and takes no account of
+  /// how common they are, so all but the rarest two are put in assertions.
+  static std::string by_rarest_pair(std::string_view text) {
+    if (text.size() < 3 || text.size() > 200 ||
+        std::ranges::any_of(text, [](char c) { return (c & 0x80) != 0; }))
+      return escape(text);
+    constexpr std::string_view commonest_first = " etaosrni_lpc,dmu:f>h<yTbg()SOE/vA.PIRN;CLD*x=BM";
+    auto const rarity = [&](std::size_t at) {
+      return std::min(commonest_first.find(text[at]), commonest_first.size());
+    };
+    std::size_t best = 0;
+    for (std::size_t at = 1; at + 1 < text.size(); ++at)
+      if (rarity(at) + rarity(at + 1) > rarity(best) + rarity(best + 1)) best = at;
+    if (rarity(best) + rarity(best + 1) < commonest_first.size() / 2)
+      return escape(text); // It does better by itself.
+    return cat(escape(text.substr(best, 2)), "(?<=", escape(text.substr(0, best + 2)),
+               ")(?=", escape(text.substr(best + 2)), ')');
+  }
+
   /// One literal is found with vector instructions, so a few are quicker one by one than together. A null
   /// needle is any byte that is not ASCII.
   static std::vector<code> needles_for(literal_finder::literals const& texts, std::uint32_t options) {
     std::vector<code> needles;
     std::vector<std::string> escaped;
     for (auto const& text : texts)
-      if (text != literal_finder::not_ascii) escaped.push_back(escape(text));
+      if (text != literal_finder::not_ascii) escaped.push_back(by_rarest_pair(text));
     if (escaped.size() < texts.size()) needles.emplace_back();
     if (escaped.size() > 6) escaped = {join(escaped, "|")};
     for (auto const& text : escaped) needles.push_back(compile(text, options));
