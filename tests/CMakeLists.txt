@@ -13,10 +13,14 @@ target_link_libraries(test_support PUBLIC remit::http_compiled remit::agent_file
 target_precompile_headers(test_support PRIVATE support/catch.hpp <remit/remit.hpp>)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
-# One program and one test for each folder.
+# clang-tidy looks for its settings above the file that joins a suite's sources.
+configure_file(.clang-tidy .clang-tidy COPYONLY)
+
+# One translation unit, one program and one test for each folder.
 function(add_suite folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
+  set_target_properties(${folder}_tests PROPERTIES UNITY_BUILD ON)
   target_link_libraries(${folder}_tests PRIVATE test_support)
   target_precompile_headers(${folder}_tests REUSE_FROM test_support)
   add_test(NAME ${folder} COMMAND ${folder}_tests)

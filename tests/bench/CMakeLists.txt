@@ -1,6 +1,7 @@
 find_package(benchmark REQUIRED)
 
 add_executable(remit_bench growth.cpp schedule.cpp search.cpp workspace.cpp)
+set_target_properties(remit_bench PROPERTIES UNITY_BUILD ON)
 target_link_libraries(remit_bench PRIVATE remit::http_compiled benchmark::benchmark_main)
 target_compile_definitions(remit_bench PRIVATE REMIT_TESTS="${PROJECT_SOURCE_DIR}/tests"
                            BOOST_HEADERS="$<TARGET_PROPERTY:Boost::headers,INTERFACE_INCLUDE_DIRECTORIES>/boost")

@@ -10,8 +10,8 @@ using fetches = outline::uses<cap::network>;
 using writes = outline::uses<cap::draft>;
 
 template <class Approval, class... Caps>
-struct top : policy<role::lead, authority<cap::dispatch, Caps...>, isolation::checkout, Approval,
-                    limits<4, 6, 8, 3>> {};
+struct head : policy<role::lead, authority<cap::dispatch, Caps...>, isolation::checkout, Approval,
+                     limits<4, 6, 8, 3>> {};
 template <class Role, class... Caps>
 struct kid : policy<Role, authority<Caps...>, isolation::snapshot, approval::deny> {};
 
@@ -57,7 +57,7 @@ struct webhooks {
 
 using reading = member<kid<role::lead, cap::read>, reads>;
 using browsing = member<kid<role::lead, cap::network>, fetches>;
-using open = top<approval::allow_all, cap::read, cap::network>;
+using open = head<approval::allow_all, cap::read, cap::network>;
 
 template <class Root, class... Parts>
 constexpr bool leaks = broken_rule<Root, Parts...> == "could leak" && !legal_root<Root, Parts...>;
@@ -70,16 +70,16 @@ TEST_CASE("labels travel down, up and sideways, at any depth") {
   STATIC_REQUIRE(leaks<open, reading, browsing>);
   STATIC_REQUIRE(leaks<open, member<kid<role::lead, cap::read, cap::dispatch>, reading>,
                        member<kid<role::lead, cap::network, cap::dispatch>, browsing>>);
-  STATIC_REQUIRE(leaks<top<approval::allow_all, cap::read, webhooks>, reads, outline::uses<webhooks>>);
-  STATIC_REQUIRE(leaks<top<trusts_edits, cap::modify, cap::network>, writes, browsing>);
+  STATIC_REQUIRE(leaks<head<approval::allow_all, cap::read, webhooks>, reads, outline::uses<webhooks>>);
+  STATIC_REQUIRE(leaks<head<trusts_edits, cap::modify, cap::network>, writes, browsing>);
 }
 
 TEST_CASE("a team that lacks one part of a leak, or asks, is legal") {
-  STATIC_REQUIRE(legal_root<top<approval::allow_all, cap::network>, browsing>);
-  STATIC_REQUIRE(legal_root<top<approval::allow_all, cap::read, cap::modify>, reads, writes, reading>);
-  STATIC_REQUIRE(
-      legal_root<top<approval::ask, cap::read, cap::modify, cap::network>, reads, writes, fetches, browsing>);
-  STATIC_REQUIRE(legal_root<top<approval::allow<cap::modify>, cap::modify, cap::network>, writes, fetches>);
+  STATIC_REQUIRE(legal_root<head<approval::allow_all, cap::network>, browsing>);
+  STATIC_REQUIRE(legal_root<head<approval::allow_all, cap::read, cap::modify>, reads, writes, reading>);
+  STATIC_REQUIRE(legal_root<head<approval::ask, cap::read, cap::modify, cap::network>, reads, writes, fetches,
+                            browsing>);
+  STATIC_REQUIRE(legal_root<head<approval::allow<cap::modify>, cap::modify, cap::network>, writes, fetches>);
 }
 
 TEST_CASE("a leak names its sink and its sources") {
@@ -91,7 +91,7 @@ TEST_CASE("a leak names its sink and its sources") {
 }
 
 TEST_CASE("a lift stops the labels that it names, on the way up, and no others") {
-  using writer = top<trusts_edits, cap::read, cap::modify, cap::network>;
+  using writer = head<trusts_edits, cap::read, cap::modify, cap::network>;
   STATIC_REQUIRE(
       legal_root<writer, reads, writes, member<kid<filter<label::untrusted>, cap::network>, fetches>>);
   STATIC_REQUIRE(
@@ -111,7 +111,7 @@ TEST_CASE("only a report with no room for text can lift") {
 }
 
 TEST_CASE("users' labels are followed too, and a capability that needs no approval is never guarded") {
-  using clinic = top<approval::ask, records, notice_board>;
+  using clinic = head<approval::ask, records, notice_board>;
   using posts = outline::uses<notice_board>;
   STATIC_REQUIRE(leaks<clinic, posts, member<kid<role::lead, records>, outline::uses<records>>>);
   STATIC_REQUIRE(legal_root<clinic, posts, member<kid<filter<medical>, records>, outline::uses<records>>>);

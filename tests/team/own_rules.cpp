@@ -29,7 +29,7 @@ struct middle
 using outline::member;
 using both = outline::enforces<only_editors_draft, editors_have_reviewers>;
 using drafts = outline::uses<cap::draft>;
-using reviewer = member<reader<role::reviewer>>;
+using reviewing = member<reader<role::reviewer>>;
 
 template <class... Parts>
 concept assembles = requires(Parts const&... parts) { agent<lead>(child<editor>(tools::editing), parts...); };
@@ -37,10 +37,10 @@ concept assembles = requires(Parts const&... parts) { agent<lead>(child<editor>(
 } // namespace
 
 TEST_CASE("users' rules hold for the whole tree, wherever they are given") {
-  STATIC_REQUIRE(broken_rule<deep, both, drafts, member<middle, member<editor, drafts>, reviewer>>.empty());
+  STATIC_REQUIRE(broken_rule<deep, both, drafts, member<middle, member<editor, drafts>, reviewing>>.empty());
   STATIC_REQUIRE((broken_rule<deep, both, member<middle, member<middle, drafts>>> ==
                   "only an editor or the root may draft"));
-  STATIC_REQUIRE((broken_rule<deep, reviewer, member<middle, both, member<editor>>> ==
+  STATIC_REQUIRE((broken_rule<deep, reviewing, member<middle, both, member<editor>>> ==
                   "an editor needs a reviewer beside it"));
   STATIC_REQUIRE((broken_rule<deep, member<middle, drafts>, member<reader<role::scout>, both>> ==
                   "only an editor or the root may draft"));
@@ -52,5 +52,5 @@ TEST_CASE("a child's broken rule comes before its parent's") {
   STATIC_REQUIRE((broken_rule<reader<role::scout>, member<lead>> == "a child cannot modify"));
   STATIC_REQUIRE((broken_rule<reader<role::scout>, member<editor>> == "exceeds its parent"));
   STATIC_REQUIRE((broken_rule<reader<role::scout>, drafts> == "tool needs authority"));
-  STATIC_REQUIRE((broken_rule<reader<role::scout>, reviewer> == "cannot dispatch"));
+  STATIC_REQUIRE((broken_rule<reader<role::scout>, reviewing> == "cannot dispatch"));
 }
