@@ -19,9 +19,9 @@ public:
 
 private:
   template <std::size_t Size>
-  void add(char const (&literal)[Size]) {
+  void add(char const (&literal)[Size]) { // NOLINT(*-avoid-c-arrays)
     html_.append(&literal[0], Size - 1);
-  } // NOLINT(*-avoid-c-arrays)
+  }
   void add(markup const& inner) { html_ += inner.html_; }
   void add(std::size_t number) { append(html_, number); }
   void add(std::string_view text) {

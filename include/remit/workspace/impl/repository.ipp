@@ -292,8 +292,8 @@ REMIT_DECL std::set<std::string> repository::changed_since(repository_mark const
   std::set<std::string> changed;
   for (auto const& file : now.files) {
     auto const before = self.disk ? nullptr : old.file_at(file->path);
-    if (self.disk ? file->stamp && file->stamp->changed.count() > then.time
-                  : !before || before->id != file->id)
+    auto const& stamp = file->stamp;
+    if (self.disk ? stamp && stamp->changed.count() > then.time : !before || before->id != file->id)
       changed.insert(file->path);
   }
   for (auto const& file : old.files) known.push_back(file->path);
