@@ -25,21 +25,6 @@ inline std::string table_of(std::vector<std::vector<std::string>> const& rows) {
 
 } // namespace detail
 
-REMIT_DECL std::string duration_text(double seconds) {
-  using detail::fixed;
-  if (seconds < 1) return fixed(seconds * 1000, seconds < 0.01 ? 1 : 0) + " ms";
-  if (seconds < 60) return fixed(seconds, 1) + " s";
-  auto const whole = static_cast<std::uint64_t>(seconds);
-  return detail::cat(whole / 60, " min ", whole % 60, " s");
-}
-
-REMIT_DECL std::string usage_text(token_usage const& used) {
-  using detail::cat;
-  return cat(used.uncached_tokens(), " input tokens, ", used.cache_read_tokens, " cached, ",
-             used.cache_write_tokens > 0 ? cat(used.cache_write_tokens, " written to the cache, ") : "",
-             used.output_tokens, " output");
-}
-
 REMIT_DECL std::string to_text(run_trace const& trace) {
   using namespace detail;
   std::string text;

@@ -1,20 +1,11 @@
 #pragma once
 
 #include <remit/core/strings.hpp>
-#include <remit/trace/report.hpp>
-
-#include <array>
-#include <charconv>
+#include <remit/trace/trace.hpp>
+#include <remit/trace/units.hpp>
 
 /// What the text and the page both say.
 namespace remit::detail {
-
-inline std::string fixed(double number, int decimals) {
-  std::array<char, 400> text{};
-  return {
-      text.data(),
-      std::to_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed, decimals).ptr};
-}
 
 inline std::vector<std::string> ids_of(run_trace const& trace, std::vector<std::size_t> const& positions) {
   std::vector<std::string> ids;
