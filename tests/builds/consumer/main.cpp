@@ -3,7 +3,7 @@
 using namespace remit;
 
 int main() {
-  http::openai_chat const never_asked({.model = "none"});
+  auto const never_asked = http::openai_chat({.model = "none"});
   testing::scratch_repository const repo{{"a.txt", "old\n"}};
   dispatch_plan const plan{
       {{"a", "scout", "Look."}}, "", edit_plan{{edit_step::replace_text("a.txt", "old", "new")}}};
