@@ -92,7 +92,7 @@ private:
 
   int input_;
   int output_;
-  std::shared_ptr<quota> turns_ = detail::share<quota>(1); ///< One question at a time.
+  std::shared_ptr<quota> turns_ = detail::share<quota>(1U); ///< One question at a time.
 };
 
 } // namespace detail
