@@ -83,10 +83,10 @@ TEST_CASE("a team that lacks one part of a leak, or asks, is legal") {
 }
 
 TEST_CASE("a leak names its sink and its sources") {
-  using scout = kid<role::lead, cap::read>;
+  using looker = kid<role::lead, cap::read>;
   using browser = kid<role::lead, cap::network>;
   STATIC_REQUIRE(std::is_same_v<leak_in<open, reading, browsing>,
-                                leak<reaches<browser, cap::network>, brought_by<label::private_data, scout>,
+                                leak<reaches<browser, cap::network>, brought_by<label::private_data, looker>,
                                      brought_by<label::untrusted, browser>>>);
 }
 
