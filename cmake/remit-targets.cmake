@@ -6,6 +6,7 @@
 #   remit::remit        remit::compiled
 #   remit::http         remit::http_compiled         libcurl, for http/ and mcp/
 #   remit::agent_files  remit::agent_files_compiled  yaml-cpp
+#   remit::remote       remit::remote_compiled       nats.c
 
 set(remit_FOUND TRUE)
 if(TARGET remit::remit)
@@ -21,6 +22,7 @@ if(PkgConfig_FOUND)
   pkg_check_modules(remit_pcre2 QUIET IMPORTED_TARGET GLOBAL libpcre2-8>=10.36)
   pkg_check_modules(remit_curl QUIET IMPORTED_TARGET GLOBAL libcurl>=7.85)
   pkg_check_modules(remit_yaml QUIET IMPORTED_TARGET GLOBAL yaml-cpp>=0.7)
+  pkg_check_modules(remit_nats QUIET IMPORTED_TARGET GLOBAL libnats>=3.4)
 endif()
 
 set(remit_missing "")
@@ -74,3 +76,4 @@ endfunction()
 
 remit_add_component(http remit_curl http mcp)
 remit_add_component(agent_files remit_yaml agent_files)
+remit_add_component(remote remit_nats remote)

@@ -7,6 +7,10 @@ file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(remit_command ${command_sources})
 target_link_libraries(remit_command PRIVATE remit::http_compiled remit::agent_files_compiled CLI11::CLI11)
 target_compile_definitions(remit_command PRIVATE REMIT_VERSION="${PROJECT_VERSION}")
+if(TARGET remit::remote)
+  target_link_libraries(remit_command PRIVATE remit::remote_compiled)
+  target_compile_definitions(remit_command PRIVATE REMIT_HAS_NATS)
+endif()
 set_target_properties(remit_command PROPERTIES OUTPUT_NAME remit RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
                       UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

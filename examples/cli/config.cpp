@@ -101,14 +101,16 @@ void apply_user_config(CLI::App& command) {
   auto const path = user_config_path();
   auto values = read_settings(path);
   // A path in this file never depends on where the command is typed, which may be in anyone's repository.
+  std::set<std::string> const paths{"--mcp-config", "--toolchain", "--nats-creds",
+                                    "--nats-ca",    "--nats-cert", "--nats-key"};
   for (auto& [name, given] : values)
     for (auto& value : given) {
-      if (name != "--mcp-config" && name != "--toolchain") break;
+      if (!paths.contains(name)) break;
       value = value.starts_with("~/") ? environment_variable("HOME") + value.substr(1)
                                       : (path.parent_path() / value).string();
     }
   try {
-    set_flags(command, values,
+    set_flags(command, command.get_name() == "worker" ? known_to(command, values) : json(values),
               {"--model", "--price", "--context-tokens", "--hook", "--check", "--check-env", "--toolchain"});
   } catch (CLI::Error const& failure) {
     throw error(path.string() + ": " + failure.what());

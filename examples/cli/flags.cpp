@@ -33,6 +33,12 @@ void add_seconds(CLI::App& group, std::string const& name, std::string const& he
   group.add_option_function<double>(name, convert, help)->type_name("SECONDS");
 }
 
+void add_file(CLI::App& group, char const* name, std::filesystem::path& target, char const* help) {
+  group.add_option(name, target, help)->type_name("FILE")->transform([](std::string const& path) {
+    return std::filesystem::absolute(path).string();
+  });
+}
+
 void add_files(CLI::App& command, run_arguments& arguments) {
   auto& options = arguments.options;
   auto& group = *command.add_option_group("Files");
@@ -53,11 +59,23 @@ void add_files(CLI::App& command, run_arguments& arguments) {
       "Do not give AGENTS.md to the agents");
   group.add_flag("--no-agent-files", arguments.skips_agent_files,
                  "Do not read roles from .remit, .claude and .opencode");
-  group
-      .add_option("--mcp-config", arguments.mcp_config,
-                  "MCP servers whose tools the root may call, each time with approval")
-      ->type_name("FILE")
-      ->transform([](std::string const& path) { return std::filesystem::absolute(path).string(); });
+  add_file(group, "--mcp-config", arguments.mcp_config,
+           "MCP servers whose tools the root may call, each time with approval");
+}
+
+void add_broker(CLI::App& command, remote::broker_settings& broker) {
+  auto& group = *command.add_option_group("Workers");
+  group.add_option("--nats", broker.url, "The NATS server through which children go to workers")
+      ->type_name("URL");
+  group.add_option("--nats-pool", broker.pool, "Those who give the same name share their work")
+      ->type_name("NAME")
+      ->capture_default_str();
+  add_file(group, "--nats-creds", broker.credentials, "A credentials file");
+  add_file(group, "--nats-ca", broker.authority, "Certificates to trust; TLS is then required");
+  add_file(group, "--nats-cert", broker.certificate, "A client certificate");
+  add_file(group, "--nats-key", broker.key, "Its private key");
+  add_seconds(group, "--nats-lease", "A child whose worker is silent this long goes to another (default 8)",
+              [&](auto time) { broker.lease = time; });
 }
 
 void add_model(CLI::App& command, model_arguments& models) {
@@ -158,6 +176,20 @@ void add_run_flags(CLI::App& command, run_arguments& arguments) {
   add_oversight(command, arguments);
   add_checks(command, arguments);
   add_limits(command, arguments.options);
+  add_broker(command, arguments.broker);
+}
+
+void add_worker_flags(CLI::App& command, run_arguments& arguments) {
+  add_broker(command, arguments.broker);
+  add_model(command, arguments.models);
+  add_checks(command, arguments);
+}
+
+json known_to(CLI::App& command, json const& values) {
+  auto known = json::object();
+  for (auto const* const option : grouped_options(command))
+    if (values.contains(option->get_name())) known[option->get_name()] = values[option->get_name()];
+  return known;
 }
 
 json kept_flags(CLI::App& command) {
@@ -166,8 +198,9 @@ json kept_flags(CLI::App& command) {
     if (option->count() > 0) kept[option->get_name()] = option->results();
   // An approval is given to one call, and a URL may have a key in it.
   for (auto const* const name : {"--approve", "--repo"}) kept.erase(name);
-  if (kept.contains("--base-url") && kept["--base-url"].dump().find_first_of("?@") != std::string::npos)
-    kept["--base-url"] = nullptr;
+  for (auto const* const name : {"--base-url", "--nats"})
+    if (kept.contains(name) && kept[name].dump().find_first_of("?@") != std::string::npos)
+      kept[name] = nullptr;
   return kept;
 }
 

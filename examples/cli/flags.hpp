@@ -9,6 +9,12 @@ namespace cli {
 /// Adds the options that `run` and `resume` share.
 void add_run_flags(CLI::App& command, run_arguments& arguments);
 
+/// Adds those of them that `worker` has.
+void add_worker_flags(CLI::App& command, run_arguments& arguments);
+
+/// Those of `values` that `command` has an option for.
+remit::json known_to(CLI::App& command, remit::json const& values);
+
 /// The options that were given and that a resumed run keeps, by name.
 remit::json kept_flags(CLI::App& command);
 

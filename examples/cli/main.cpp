@@ -3,6 +3,7 @@
 #include "recorded.hpp"
 #include "run.hpp"
 #include "team.hpp"
+#include "workers.hpp"
 
 #include <remit/trace/run_directory.hpp>
 
@@ -45,6 +46,16 @@ remit::run_history reopen(CLI::App& command, cli::run_arguments& arguments) {
   return std::move(history);
 }
 
+int work(CLI::App& command, cli::run_arguments& arguments, std::size_t slots) try {
+  cli::apply_user_config(command);
+  if (arguments.broker.url.empty()) throw remit::error("a worker needs --nats URL");
+  cli::serve(arguments, slots);
+  return 0;
+} catch (remit::error const& failure) {
+  cli::note(failure.what());
+  return cli::exit_wrong_call;
+}
+
 } // namespace
 
 int main(int argc, char** argv) try {
@@ -70,6 +81,13 @@ int main(int argc, char** argv) try {
   resume.add_option("MESSAGE", arguments.options.instruction,
                     "A follow-up, or - to read it from standard input");
   cli::add_run_flags(resume, arguments);
+
+  auto& worker = *app.add_subcommand("worker", "Run children for parents on other machines");
+  std::size_t slots = remit::remote::worker_options{}.slots;
+  worker.add_option("--repo", arguments.options.repository, "A clone, which is never changed")
+      ->type_name("DIR");
+  worker.add_option("--slots", slots, "Children at work at one time")->type_name("N")->capture_default_str();
+  cli::add_worker_flags(worker, arguments);
 
   auto& undo = *app.add_subcommand("undo", "Reverse what a run published");
   auto& apply = *app.add_subcommand("apply", "Publish the patch of a run that had --patch-only");
@@ -127,6 +145,7 @@ int main(int argc, char** argv) try {
     return cli::show_runs(arguments.options.repository, *prune ? std::optional(days) : std::nullopt,
                           arguments.json);
   prepare_process();
+  if (worker) return work(worker, arguments, slots);
   return cli::run(arguments, [&] {
     auto history = resume ? std::optional(reopen(resume, arguments)) : std::nullopt;
     auto& command = resume ? resume : run;

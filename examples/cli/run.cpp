@@ -3,6 +3,7 @@
 #include "progress.hpp"
 #include "signals.hpp"
 #include "team.hpp"
+#include "workers.hpp"
 
 #include <remit/agent_files/agent_files.hpp>
 #include <remit/trace/report.hpp>
@@ -58,16 +59,7 @@ void finish_options(run_arguments& arguments) {
   options.approver = choose_approver(arguments.approve, task_is_piped);
   for (auto const& script : arguments.hooks)
     options.hooks.push_back(hook::shell(script, arguments.hook_timeout));
-
-  for (auto const& given : arguments.checks) {
-    auto const equals = given.find('=');
-    if (equals == std::string::npos) throw error("--check takes NAME=COMMAND, not '" + given + "'");
-    std::erase_if(options.checks,
-                  [&](check const& earlier) { return earlier.name == given.substr(0, equals); });
-    options.checks.push_back({given.substr(0, equals), given.substr(equals + 1), arguments.check_timeout});
-  }
-  options.sandbox.toolchains.insert(options.sandbox.toolchains.end(), arguments.toolchains.begin(),
-                                    arguments.toolchains.end());
+  finish_checks(arguments);
 
   auto const root = repository_root(options.repository);
   for (auto* const globs : {&options.allow, &options.expose})
@@ -83,9 +75,10 @@ void finish_options(run_arguments& arguments) {
 run_result start(run_arguments& arguments, std::optional<run_history> history) {
   auto& options = arguments.options;
   finish_options(arguments);
-  if (!history) options.listeners.push_back(record_in(arguments.run_dir));
   interrupt_watcher const interrupts;
   options.stop = interrupts.token();
+  if (!arguments.broker.url.empty()) options.workers = join_pool(arguments.broker);
+  if (!history) options.listeners.push_back(record_in(arguments.run_dir));
 
   bool const on_revision = options.revision.has_value();
   auto const manifest =
@@ -160,6 +153,19 @@ void report(run_result result, run_arguments const& arguments) {
 } // namespace
 
 void note(std::string const& text) { std::cerr << printable_line("remit: " + text) + '\n'; }
+
+void finish_checks(run_arguments& arguments) {
+  auto& options = arguments.options;
+  for (auto const& given : arguments.checks) {
+    auto const equals = given.find('=');
+    if (equals == std::string::npos) throw error("--check takes NAME=COMMAND, not '" + given + "'");
+    std::erase_if(options.checks,
+                  [&](check const& earlier) { return earlier.name == given.substr(0, equals); });
+    options.checks.push_back({given.substr(0, equals), given.substr(equals + 1), arguments.check_timeout});
+  }
+  options.sandbox.toolchains.insert(options.sandbox.toolchains.end(), arguments.toolchains.begin(),
+                                    arguments.toolchains.end());
+}
 
 int run(run_arguments& arguments, preparation const& prepare) {
   run_result result;

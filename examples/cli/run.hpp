@@ -4,6 +4,7 @@
 
 #include <remit/agent/history.hpp>
 #include <remit/agent/options.hpp>
+#include <remit/remote/settings.hpp>
 
 #include <filesystem>
 #include <string>
@@ -26,6 +27,7 @@ struct run_arguments {
   std::chrono::milliseconds check_timeout = remit::check{}.timeout;
   std::vector<std::filesystem::path> toolchains{};
   std::filesystem::path mcp_config{};
+  remit::remote::broker_settings broker{.url = ""};
   bool skips_agent_files = false;
   bool patch_only = false;
   bool json = false;
@@ -33,6 +35,9 @@ struct run_arguments {
 
 /// Tells the operator of something that the run goes on without.
 void note(std::string const& text);
+
+/// Puts `--check` and `--toolchain` into the options.
+void finish_checks(run_arguments& arguments);
 
 /// Finishes the arguments. For a run to go on with, it adds its recorder to them and returns its history.
 using preparation = std::function<std::optional<remit::run_history>()>;

@@ -29,6 +29,6 @@ run(${WORK}/build/header_only)
 run(${WORK}/build/compiled)
 
 execute_process(COMMAND readelf --dynamic ${WORK}/build/core_only OUTPUT_VARIABLE linked COMMAND_ERROR_IS_FATAL ANY)
-if(NOT linked MATCHES "libgit2" OR linked MATCHES "curl|yaml")
-  message(FATAL_ERROR "remit::remit must link libgit2, and neither libcurl nor yaml-cpp: ${linked}")
+if(NOT linked MATCHES "libgit2" OR linked MATCHES "curl|yaml|nats")
+  message(FATAL_ERROR "remit::remit must link libgit2, and none of libcurl, yaml-cpp and nats.c: ${linked}")
 endif()

@@ -2,7 +2,7 @@
 # appear only in the engine, and the examples use only the public interface.
 cmake_minimum_required(VERSION 3.25)
 
-set(rows "core" "policy" "plan|workspace|model|process" "transaction" "tool" "agent" "http|trace|testing|agent_files" "mcp")
+set(rows "core" "policy" "plan|workspace|model|process" "transaction" "tool" "agent" "http|trace|testing|agent_files|remote" "mcp")
 set(earlier "")
 foreach(row IN LISTS rows)
   string(REPLACE "|" ";" folders ${row})
@@ -13,7 +13,7 @@ foreach(row IN LISTS rows)
       foreach(line IN LISTS includes)
         if(line MATCHES "<remit/" AND NOT line MATCHES "<remit/(${earlier}${folder})/")
           message(SEND_ERROR "${file} reaches beside or above its row: ${line}")
-        elseif(file MATCHES "hpp$" AND line MATCHES "<(git2|curl|pcre2|yaml-cpp|boost/graph)")
+        elseif(file MATCHES "hpp$" AND line MATCHES "<(git2|curl|pcre2|yaml-cpp|nats|boost/graph)")
           message(SEND_ERROR "${file} has a heavy header: ${line}")
         elseif(folder STREQUAL "policy" AND NOT line MATCHES "<(remit/policy/|boost/hana/|[a-z_]+>)")
           message(SEND_ERROR "${file} needs more than the standard library and Hana: ${line}")

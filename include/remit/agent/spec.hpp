@@ -48,6 +48,7 @@ struct agent_spec {
   std::size_t most_steps = limit_values::none; ///< As a child.
   tool_list tools{};
   std::vector<child_spec> children{};
+  spec_ptr compiled{}; ///< What a variant was made from.
 
   /// By a tool of its own.
   [[nodiscard]] bool reads() const {

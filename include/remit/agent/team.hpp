@@ -125,6 +125,11 @@ struct assembler final {
     return Made(detail::share<agent_spec const>(std::move(spec)));
   }
 
+  template <class Policy, class... Parts>
+  static spec_ptr const& compiled(team<Policy, Parts...> const& made) {
+    return made.compiled_;
+  }
+
   static void add(agent_spec& spec, tools::reading_t /*unused*/) { spec.add(reading_tools()); }
 
   static void add(agent_spec& spec, tools::editing_t /*unused*/) {

@@ -44,6 +44,9 @@ public:
   REMIT_DECL void run_hooks(agent_identity const& agent, std::string_view tool, json const& args,
                             cancellation const& cancel) const;
 
+  /// Shows one step to the guards.
+  REMIT_DECL void run_guards(agent_identity const& agent, drafted_step const& step) const;
+
   /// Returns if the root's policy, or its approver, allows the request: true if it was the approver.
   REMIT_DECL bool obtain(approval_request request);
 

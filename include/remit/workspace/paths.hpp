@@ -26,8 +26,20 @@ public:
   /// The globs, for a prompt or an error.
   [[nodiscard]] std::string const& description() const { return description_; }
 
+  /// What each narrowing was given.
+  [[nodiscard]] std::vector<std::vector<std::string>> globs() const {
+    std::vector<std::vector<std::string>> all;
+    for (auto const& each : levels_) all.push_back(each->globs);
+    return all;
+  }
+
 private:
-  std::vector<std::shared_ptr<glob_set const>> levels_;
+  struct level {
+    glob_set paths;
+    std::vector<std::string> globs;
+  };
+
+  std::vector<std::shared_ptr<level const>> levels_;
   std::string description_;
 };
 

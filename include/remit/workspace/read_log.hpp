@@ -66,6 +66,13 @@ public:
     return news;
   }
 
+  /// The same of everything.
+  [[nodiscard]] json everything() const {
+    auto copy = *this;
+    for (auto const& each : files_) copy.news_.insert(each.first);
+    return copy.take_news();
+  }
+
   /// Another build may hash otherwise, and then knows less, never more.
   void restore(json const& news) {
     for (auto const& item : news.items())

@@ -33,6 +33,11 @@ public:
   /// A view that follows the disk.
   REMIT_DECL file_view(std::shared_ptr<repository> source, path_scope scope);
 
+  /// A fixed view. Its `base`, if it has one, stands for the source's.
+  file_view(std::shared_ptr<repository> source, path_scope scope, snapshot_ptr files, snapshot_ptr base)
+      : source_(std::move(source)), scope_(std::move(scope)), snapshot_(std::move(files)),
+        base_(std::move(base)) {}
+
   /// This view as it is now, fixed for good, with its edits as part of the snapshot.
   [[nodiscard]] REMIT_DECL file_view frozen();
 
@@ -115,6 +120,7 @@ private:
   std::shared_ptr<repository> source_;
   path_scope scope_;
   snapshot_ptr snapshot_; ///< In a live view, taken only when something needs every file.
+  snapshot_ptr base_;
   std::function<path_entry(std::string const&)> live_;
   std::map<std::string, edit, std::less<>> edits_;
   std::vector<file_change> recent_;

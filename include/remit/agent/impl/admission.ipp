@@ -72,8 +72,7 @@ inline admitted_child admit_child(agent_state const& parent, child_task const& t
 
 /// Checks the plan, and takes the snapshot that its children share.
 inline admitted_plan admit(agent_state const& parent, dispatch_plan const& plan) {
-  if (parent.limits.depth == 0 || parent.spec.children.empty())
-    throw error("this agent may have no children");
+  if (!parent.dispatches()) throw error("this agent may have no children");
   if (plan.agents.empty() || plan.agents.size() > parent.limits.children)
     throw error(cat("a dispatch has 1 to ", parent.limits.children, " agents, and this one has ",
                     plan.agents.size()));

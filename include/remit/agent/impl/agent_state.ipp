@@ -45,11 +45,21 @@ struct agent_state {
 
   [[nodiscard]] agent_identity const& who() const { return result.agent; }
   [[nodiscard]] bool is_root() const { return who().parent_run_id.empty(); }
+  [[nodiscard]] bool dispatches() const { return !spec.children.empty() && limits.depth > 0; }
 
   void emit(std::string type, json data) const { run.events.emit(who(), std::move(type), std::move(data)); }
 
   [[nodiscard]] std::size_t steps_left() const { return last_step - result.steps; }
   [[nodiscard]] std::string draft_name() const { return cat(who().run_id, '#', record.spells); }
+
+  /// Counts a turn that it has reserved. Returns what an event says of that.
+  json spend(token_usage const& used, double cost, bool is_estimated) {
+    result.usage += used;
+    result.cost += cost;
+    result.usage_is_estimated = result.usage_is_estimated || is_estimated;
+    run.spent.add({used.total(), cost});
+    return {{"usage", used}, {"cost", cost}, {"estimated", is_estimated}};
+  }
 
   /// Throws `stopped_error` if it can take no more turns. A call that waited for children ends so rather than
   /// report that they were stopped, and is then made again when the run is resumed.
@@ -167,6 +177,11 @@ struct agent_state {
       emit("transaction_abandoned", {{"reason", failure.what()}});
       throw;
     }
+    return note_edits(changes);
+  }
+
+  /// Call once they are in its files.
+  std::vector<std::string> note_edits(std::span<file_change const> changes) {
     std::erase_if(misfits, [&](file_change const& old) {
       return std::ranges::count(changes, old.path, &file_change::path) > 0;
     });

@@ -27,8 +27,7 @@ inline agent_result revive(agent_state& parent, any_model const& model, agent_re
     settle(self.result, [&] {
       self.slot = parent.run.options.slots->borrow(self.cancel);
       work.begin();
-      run_agent(self, model, {std::move(text), work.take_up_again()});
-      work.check_attempt(is_checked);
+      work.perform(model, {std::move(text), work.take_up_again()}, is_checked);
     });
     std::move(work).finish(&result);
   });

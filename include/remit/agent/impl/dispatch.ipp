@@ -230,11 +230,10 @@ private:
         are_rivals = are_rivals || plan_.agents[dependency].attempts > 1;
       }
       auto const note = work.build_on(drafts, are_rivals);
-      run_agent(self, model_, {brief(self, at, note)});
+      work.perform(model_, {brief(self, at, note)}, checks_attempts_);
     } else {
-      run_agent(self, model_, {"", work.take_up_again()});
+      work.perform(model_, {"", work.take_up_again()}, checks_attempts_);
     }
-    work.check_attempt(checks_attempts_);
   }
 
   [[nodiscard]] std::string brief(agent_state const& child, std::size_t at,

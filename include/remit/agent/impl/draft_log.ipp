@@ -33,7 +33,9 @@ public:
     return written;
   }
 
-  void read(json const& edits) {
+  /// Returns them.
+  std::vector<file_change> read(json const& edits) {
+    std::vector<file_change> made;
     for (auto const& entry : edits) {
       auto const path = unquote_path(entry.at("path").get<std::string>());
       auto& file = entry.contains("before") ? files_[path] : files_.at(path);
@@ -41,8 +43,10 @@ public:
         auto const before = apply({}, entry.at("before"));
         file = {path, before, before};
       }
-      file.after = apply(file.after, entry.at("after"));
+      made.push_back({path, file.after, apply(file.after, entry.at("after"))});
+      file.after = made.back().after;
     }
+    return made;
   }
 
   [[nodiscard]] std::vector<file_change> changes() const {

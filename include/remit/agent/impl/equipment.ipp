@@ -55,11 +55,10 @@ inline void add_delegation(toolbox& tools, agent_state& self, crew& children) {
 inline void run_agent(agent_state& self, any_model const& model, assignment const& work) {
   crew children(self, model);
   toolbox tools(self);
-  bool const dispatches = !self.spec.children.empty() && self.limits.depth > 0;
-  if (dispatches) add_delegation(tools, self, children);
+  if (self.dispatches()) add_delegation(tools, self, children);
   if (self.spec.executes && !self.run.options.checks.empty()) add_run_check(tools, self);
   if (!self.is_root()) add_yield(tools, self);
-  if (dispatches || !self.record.dependencies.empty()) add_read_artifact(tools, self);
+  if (self.dispatches() || !self.record.dependencies.empty()) add_read_artifact(tools, self);
   if (auto const interrupted = std::exchange(self.record.background, {}); work.task.empty())
     children.take_up(interrupted);
   conversation(self, tools, model, [&] { return children.news(); }).hold(system_prompt(self), work);

@@ -14,7 +14,7 @@ struct yield_args {
       field_note{"data", "Findings as JSON, if you were asked for some", true}};
 };
 
-inline void add_yield(toolbox& tools, agent_state& self) {
+inline json_schema yield_schema(agent_state const& self) {
   auto schema = schema_of<yield_args>();
   if (self.spec.report) (schema["data"] = *self.spec.report).name = "data";
   if (auto const& asked = self.record.task.output_schema; !asked.is_null())
@@ -28,17 +28,26 @@ inline void add_yield(toolbox& tools, agent_state& self) {
                          .name = "summary",
                          .description = "For the log only; your parent gets the data alone",
                          .required = false};
+  return schema;
+}
 
-  tools.add("yield", "End your work, and hand in your report.", std::move(schema),
-            [&self, &result = self.result](json const& given) {
-              auto args = read_checked<yield_args>(given);
-              // A second yield in the same turn counts only if it withdraws an acceptance.
-              if (result.status == agent_status::completed && args.verdict != verdict::reject)
-                throw error("you have yielded already");
-              result.status = agent_status::completed;
-              result.summary = std::move(args.summary);
-              result.data = self.spec.seal != nullptr ? self.spec.seal(args.data) : std::move(args.data);
-              result.verdict = args.verdict;
+/// `given` fits the `yield_schema`.
+inline void take_report(agent_state& self, json const& given) {
+  auto& result = self.result;
+  auto args = read_checked<yield_args>(given);
+  // A second yield in the same turn counts only if it withdraws an acceptance.
+  if (result.status == agent_status::completed && args.verdict != verdict::reject)
+    throw error("you have yielded already");
+  result.status = agent_status::completed;
+  result.summary = std::move(args.summary);
+  result.data = self.spec.seal != nullptr ? self.spec.seal(args.data) : std::move(args.data);
+  result.verdict = args.verdict;
+}
+
+inline void add_yield(toolbox& tools, agent_state& self) {
+  tools.add("yield", "End your work, and hand in your report.", yield_schema(self),
+            [&self](json const& given) {
+              take_report(self, given);
               return "received";
             });
 }

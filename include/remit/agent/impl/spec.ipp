@@ -34,6 +34,7 @@ REMIT_DECL spec_ptr with_variants(agent_spec const& root, std::span<role_variant
     if (!is_safe_id(variant.name) || variant.steps == 0U)
       throw error(cat("the role '", variant.name, "' needs a plain name, and at least one step"));
     auto child = *compiled->spec;
+    if (!child.compiled) child.compiled = compiled->spec;
     child.role = variant.name;
     child.description = variant.description;
     if (!variant.prompt.empty()) child.prompt = variant.prompt;

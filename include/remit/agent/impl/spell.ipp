@@ -55,13 +55,20 @@ public:
 
   [[nodiscard]] agent_state& state() { return self_; }
 
-  /// For one of several attempts: runs every check on its draft, if its parent was allowed to.
-  void check_attempt(bool is_allowed) {
+  /// One of several attempts is then checked, if its parent `may_check`.
+  void perform(any_model const& model, assignment const& work, bool may_check) {
     auto const& record = self_.record;
+    auto const& options = self_.run.options;
+    bool const is_attempt = record.task.attempts > 1 && !options.checks.empty();
+    if (options.workers && !self_.dispatches())
+      options.workers(self_, work, is_attempt && may_check);
+    else
+      run_agent(self_, model, work);
+
     bool const has_edits =
         !self_.files.changes().empty() || (record.draft && !own_part(record.draft).first.empty());
-    if (record.task.attempts <= 1 || self_.run.options.checks.empty() || !has_edits) return;
-    if (is_allowed)
+    if (!is_attempt || !has_edits || !self_.result.checks.empty()) return;
+    if (may_check)
       self_.result.checks = self_.run_checks(self_.files, self_.run.check_names());
     else
       add_remark(self_.result, "its draft was not checked, because the checks were not approved");

@@ -81,12 +81,7 @@ private:
 
     bool const is_estimated = reply.usage.total() == 0;
     if (is_estimated) reply.usage = {tokens, tokens_in(size_of({.text = reply.text, .calls = reply.calls}))};
-    auto const cost = prices.cost_of(reply.usage);
-    result.usage += reply.usage;
-    result.cost += cost;
-    result.usage_is_estimated = result.usage_is_estimated || is_estimated;
-    run.spent.add({reply.usage.total(), cost});
-    json data{{"usage", reply.usage}, {"cost", cost}, {"estimated", is_estimated}};
+    auto data = self_.spend(reply.usage, prices.cost_of(reply.usage), is_estimated);
     return {std::move(reply), std::move(data)};
   }
 

@@ -17,6 +17,8 @@ void heed(denial_cause cause, std::string_view tool, Check check) {
     refusal = check();
   } catch (stopped_error const&) {
     throw;
+  } catch (denied_error const&) {
+    throw;
   } catch (...) {
     refusal = "it failed: " + current_message();
   }
@@ -45,6 +47,16 @@ REMIT_DECL void gatekeeper::run_hooks(agent_identity const& agent, std::string_v
                                       cancellation const& cancel) const {
   for (auto const& check : rules_.hooks)
     heed(denial_cause::hook, tool, [&] { return check({agent, tool, args, files_.root(), cancel}); });
+}
+
+REMIT_DECL void gatekeeper::run_guards(agent_identity const& agent, drafted_step const& step) const {
+  for (auto const& change : step.changes)
+    if (protected_->contains(change.path))
+      throw denied_error(denial_cause::guard,
+                         quote_path(change.path) +
+                             " belongs to a hook or to remit's configuration, which agents cannot change");
+  for (auto const& check : rules_.guards)
+    heed(denial_cause::guard, step.op, [&] { return check(agent, step); });
 }
 
 REMIT_DECL bool gatekeeper::obtain(approval_request request) {
@@ -118,13 +130,7 @@ REMIT_DECL transaction<stage::proposed> gatekeeper::propose(transaction_state ed
 REMIT_DECL transaction<stage::guarded> gatekeeper::guard(transaction<stage::proposed> edits) {
   auto state = spend(edits);
   for (auto const& step : state->steps) {
-    for (auto const& change : step.changes)
-      if (protected_->contains(change.path))
-        throw denied_error(denial_cause::guard,
-                           quote_path(change.path) +
-                               " belongs to a hook or to remit's configuration, which agents cannot change");
-    for (auto const& check : rules_.guards)
-      heed(denial_cause::guard, step.op, [&] { return check(state->agent, step); });
+    run_guards(state->agent, step);
     // A lone edit is its own step, and hooks saw it as a call.
     if (auto const args = with_real_paths(step); step.op != state->tool || args != state->arguments)
       run_hooks(state->agent, step.op, args, state->cancel);

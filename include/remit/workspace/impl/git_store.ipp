@@ -124,6 +124,11 @@ public:
     return tracked_;
   }
 
+  /// From now on, this also reads the objects in `folder`.
+  void borrow_from(std::filesystem::path const& folder) {
+    check_git(git_odb_add_disk_alternate(objects_.get(), folder.c_str()), "cannot open ", folder.string());
+  }
+
   /// Nothing if the blob is not here, as in a partial clone.
   [[nodiscard]] std::optional<std::size_t> blob_size(object_id const& id) const {
     auto const oid = to_git(id);

@@ -13,14 +13,14 @@ namespace remit {
 REMIT_DECL path_scope path_scope::narrowed(std::span<std::string const> globs) const {
   auto scope = *this;
   if (globs.empty()) return scope;
-  scope.levels_.push_back(detail::share<glob_set const>(globs));
+  scope.levels_.push_back(detail::share<level const>(level{glob_set(globs), {globs.begin(), globs.end()}}));
   scope.description_ =
       detail::cat(detail::join(globs, ", "), is_everything() ? "" : ", within ", description_);
   return scope;
 }
 
 REMIT_DECL bool path_scope::contains(std::string_view path) const {
-  return std::ranges::all_of(levels_, [&](auto const& level) { return level->contains(path); });
+  return std::ranges::all_of(levels_, [&](auto const& each) { return each->paths.contains(path); });
 }
 
 namespace detail {

@@ -20,12 +20,7 @@ inline constexpr int max_links_followed = 40;
 REMIT_DECL file_view::file_view(std::shared_ptr<repository> source, path_scope scope)
     : source_(std::move(source)), scope_(std::move(scope)), live_(source_->lookup()) {}
 
-REMIT_DECL file_view file_view::frozen() {
-  file_view fixed(source_, scope_);
-  fixed.snapshot_ = table();
-  fixed.live_ = nullptr;
-  return fixed;
-}
+REMIT_DECL file_view file_view::frozen() { return {source_, scope_, table(), base_}; }
 
 REMIT_DECL file_view file_view::narrowed(std::span<std::string const> globs) const {
   auto copy = draft();
@@ -34,10 +29,7 @@ REMIT_DECL file_view file_view::narrowed(std::span<std::string const> globs) con
 }
 
 REMIT_DECL file_view file_view::at_base() const {
-  file_view fixed(source_, scope_);
-  fixed.snapshot_ = source_->base();
-  fixed.live_ = nullptr;
-  return fixed;
+  return {source_, scope_, base_ ? base_ : source_->base(), base_};
 }
 
 REMIT_DECL file_view file_view::draft() const {

@@ -1,0 +1,50 @@
+#include "workers.hpp"
+
+#include "signals.hpp"
+#include "team.hpp"
+
+#ifdef REMIT_HAS_NATS
+#include <remit/remote/workers.hpp>
+#endif
+
+namespace cli {
+
+#ifdef REMIT_HAS_NATS
+
+child_scheduler join_pool(remote::broker_settings const& broker) {
+  remote::pool workers(broker);
+  if (!workers.has_worker())
+    throw error("no worker is serving the pool '" + broker.pool +
+                "'; start one with: remit worker --nats URL --repo CLONE --model MODEL");
+  return workers;
+}
+
+void serve(run_arguments& arguments, std::size_t slots) {
+  finish_checks(arguments);
+  auto const& options = arguments.options;
+  interrupt_watcher const interrupts;
+  // Every root has the same children.
+  auto const team = team_under<lead>(tools::editing, child<editor>(tools::editing));
+  auto const manifest = team.manifest();
+  std::set<std::string> roles;
+  for (auto const& member : manifest["agents"]) roles.insert(member["role"].get<std::string>());
+  remote::serve(team, choose_models(arguments.models, roles, {}, false),
+                {.broker = arguments.broker,
+                 .repository = options.repository,
+                 .slots = slots,
+                 .checks = options.checks,
+                 .sandbox = options.sandbox,
+                 .log = note,
+                 .stop = interrupts.token()});
+}
+
+#else
+
+constexpr char const* lacks_nats = "this remit was built without nats.c, so it cannot use workers";
+
+child_scheduler join_pool(remote::broker_settings const& /*broker*/) { throw error(lacks_nats); }
+void serve(run_arguments& /*arguments*/, std::size_t /*slots*/) { throw error(lacks_nats); }
+
+#endif
+
+} // namespace cli

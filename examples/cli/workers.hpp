@@ -1,0 +1,13 @@
+#pragma once
+
+#include "run.hpp"
+
+namespace cli {
+
+/// Throws `remit::error` if there is no server, or no worker.
+remit::child_scheduler join_pool(remit::remote::broker_settings const& broker);
+
+/// Serves the command's team until it is interrupted. Throws `remit::error` if it cannot start.
+void serve(run_arguments& arguments, std::size_t slots);
+
+} // namespace cli

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <remit/remote/impl/exchange.ipp>
+#include <remit/workspace/impl/libgit2.ipp>
+
+namespace remit::detail {
+
+/// A snapshot as a parent offers it: git blobs, one of which lists the rest as `MODE ID PATH`, each ended by
+/// a zero. That one's id is the snapshot's identity. A worker can get no other blob.
+class parcel {
+public:
+  parcel(repository const& source, snapshot_ptr files, path_scope const& scope)
+      : source_(source), files_(std::move(files)) {
+    for (auto const& file : files_->files) {
+      auto id = scope.contains(file->path) ? id_of(*file) : "";
+      if (id.empty()) continue;
+      listing_ += cat(static_cast<std::uint32_t>(file->mode), ' ', id, ' ', file->path, '\0');
+      by_id_.emplace(std::move(id), file.get());
+    }
+    identity_ = to_hex(hash_blob(listing_));
+  }
+
+  [[nodiscard]] std::string const& identity() const { return identity_; }
+
+  /// Nothing for a blob that is not in here, has a private key in it, or cannot be read.
+  [[nodiscard]] std::optional<std::string> blob(std::string const& id) const try {
+    if (id == identity_) return listing_;
+    auto const found = by_id_.find(id);
+    if (found == by_id_.end()) return std::nullopt;
+    auto const bytes = source_.read(*found->second);
+    return source_.withholds(*found->second, *bytes) ? std::nullopt : std::optional(*bytes);
+  } catch (error const&) {
+    return std::nullopt;
+  }
+
+private:
+  /// Empty for a file that no child could read here either.
+  [[nodiscard]] std::string id_of(file_record const& file) const try {
+    if (file.id && file.verbatim && file.mode != file_mode::submodule) return to_hex(*file.id);
+    auto const bytes = source_.read(file);
+    return source_.withholds(file, *bytes) ? "" : to_hex(hash_blob(*bytes));
+  } catch (error const&) {
+    return {};
+  }
+
+  repository const& source_;
+  snapshot_ptr files_;
+  std::string listing_;
+  std::string identity_;
+  std::map<std::string, file_record const*> by_id_;
+};
+
+using parcel_ptr = std::shared_ptr<parcel const>;
+
+/// The children of one dispatch share their parcels. Thread-safe.
+class parcel_shelf {
+public:
+  parcel_ptr of(repository const& source, snapshot_ptr const& files, path_scope const& scope) {
+    std::scoped_lock const lock(mutex_);
+    std::erase_if(made_, [](auto const& each) { return each.second.expired(); });
+    auto& place = made_[{files.get(), scope.globs()}];
+    auto found = place.lock();
+    if (!found) place = found = std::make_shared<parcel const>(source, files, scope);
+    return found;
+  }
+
+private:
+  std::mutex mutex_;
+  std::map<std::pair<file_table const*, std::vector<std::vector<std::string>>>, std::weak_ptr<parcel const>>
+      made_;
+};
+
+/// The first few megabytes of the blobs with these ids, end to end, and the size of each, or null.
+inline letter blobs_from(std::span<parcel_ptr const> parcels, json const& ids) {
+  letter answer{{{"sizes", json::array()}}};
+  for (auto const& id : ids) {
+    if (answer.bytes.size() > 8 * mebibyte) break;
+    std::optional<std::string> bytes;
+    for (auto const& each : parcels)
+      if (!bytes) bytes = each->blob(id);
+    answer.head["sizes"].push_back(bytes ? json(bytes->size()) : json());
+    if (bytes) answer.bytes += *bytes;
+  }
+  return answer;
+}
+
+} // namespace remit::detail

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <remit/remote/impl/posting.ipp>
+#include <remit/remote/impl/shift.ipp>
+#include <remit/remote/workers.hpp>
+
+namespace remit::detail {
+
+inline constexpr std::size_t max_worker_slots = 1024;
+
+struct pool_state {
+  explicit pool_state(remote::broker_settings const& settings) : through(settings) {}
+
+  broker through;
+  parcel_shelf shelf;
+};
+
+REMIT_DECL void serve_jobs(spec_ptr team, any_model const& model, remote::worker_options options,
+                           resource_map resources) {
+  if (options.slots == 0 || options.slots > max_worker_slots)
+    throw error(cat("a worker has 1 to ", max_worker_slots, " slots"));
+  // Whatever would fail every job fails now.
+  auto const state = run_state(*team,
+                               {.repository = options.repository,
+                                .checks = options.checks,
+                                .state_home = options.state_home,
+                                .agents_md = false},
+                               {}, {})
+                         .place.state;
+  broker const through(options.broker);
+  workshop shop{std::move(team), model, options, std::move(resources), {options.repository, state}};
+  std::vector<nats_subscription> queues;
+  for (std::size_t slot = 0; slot < options.slots; ++slot) queues.push_back(through.open_queue());
+  auto const roll_call = through.subscribe("who");
+
+  std::vector<std::jthread> slots;
+  for (auto const& queue : queues)
+    slots.emplace_back([&] {
+      while (!options.stop.stop_requested()) {
+        try {
+          if (auto ticket = broker::take_ticket(queue)) shift(through, shop, std::move(ticket)).work();
+        } catch (...) {
+          if (options.log) options.log(current_message());
+        }
+      }
+    });
+  if (options.log)
+    options.log(cat("serving the pool '", options.broker.pool, "' with ", options.slots, " slots"));
+  while (!options.stop.stop_requested())
+    if (auto const call = next_message(roll_call, std::chrono::milliseconds(100))) through.reply(call, "");
+}
+
+} // namespace remit::detail
+
+namespace remit::remote {
+
+REMIT_DECL pool::pool(broker_settings const& settings)
+    : state_(std::make_shared<detail::pool_state>(settings)) {}
+
+REMIT_DECL bool pool::has_worker() const { return state_->through.has_worker(); }
+
+REMIT_DECL void pool::operator()(detail::agent_state& child, detail::assignment const& work,
+                                 bool with_checks) const {
+  detail::stand_in here(child, work, with_checks, state_->shelf);
+  detail::posting(state_->through, here).await(child.cancel);
+}
+
+} // namespace remit::remote

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <remit/agent/team.hpp>
+#include <remit/core/config.hpp>
+#include <remit/remote/settings.hpp>
+
+#include <memory>
+
+namespace remit::detail {
+
+struct pool_state;
+
+REMIT_DECL void serve_jobs(spec_ptr team, any_model const& model, remote::worker_options options,
+                           resource_map resources);
+
+} // namespace remit::detail
+
+/// Children on other machines, through NATS JetStream. docs/workers.md has the protocol.
+namespace remit::remote {
+
+/// A value for `run_options::workers`. Copies share one connection, and any number of runs may use it at
+/// once.
+class pool {
+public:
+  /// Throws `error`, with the cause, if it cannot reach JetStream.
+  REMIT_DECL explicit pool(broker_settings const& settings);
+
+  /// Whether any worker answers now.
+  [[nodiscard]] REMIT_DECL bool has_worker() const;
+
+  REMIT_DECL void operator()(detail::agent_state& child, detail::assignment const& work,
+                             bool with_checks) const;
+
+private:
+  std::shared_ptr<detail::pool_state> state_;
+};
+
+/// Runs the children of `served` for any parent in the pool, until `options.stop`. Those that are at work
+/// then go to other workers. Throws `error` if it cannot start.
+template <class Policy, class... Parts, chat_model Model, class... Bound>
+  requires rule::resources_provided<typename team<Policy, Parts...>::outline, Bound...>
+void serve(team<Policy, Parts...> const& served, Model&& model, worker_options options,
+           provided<Bound>... resources) {
+  detail::serve_jobs(detail::assembler::compiled(served), model, std::move(options),
+                     {{typeid(Bound), resources.resource}...});
+}
+
+} // namespace remit::remote
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/remote/impl/workers.ipp>
+#endif

@@ -1,0 +1,139 @@
+#include "tap.hpp"
+
+#include <remit/agent/impl/draft_log.ipp>
+
+namespace {
+
+/// Takes one job, and makes these calls in place of doing it.
+std::jthread false_worker(remote::broker_settings const& settings, std::vector<json> calls) {
+  return std::jthread([settings, calls = std::move(calls)](std::stop_token const& done) {
+    detail::broker const through(settings);
+    auto const queue = through.open_queue();
+    auto const roll_call = through.subscribe("who");
+    detail::nats_message ticket;
+    while (!ticket && !done.stop_requested()) ticket = detail::broker::take_ticket(queue);
+    std::stop_source stop;
+    std::stop_callback const at_end(done, [&] { stop.request_stop(); });
+    try {
+      detail::caller parent(through, detail::body_of(ticket), stop);
+      for (auto const& each : calls) parent.call({each});
+    } catch (stopped_error const&) {
+      return;
+    }
+  });
+}
+
+json edit_call(std::string const& path, char const* before, file_mode mode = file_mode::regular) {
+  auto const bytes = [](char const* text) {
+    return text != nullptr ? std::make_shared<std::string const>(text) : nullptr;
+  };
+  std::array const edits{file_change{path, {bytes(before)}, {bytes("planted"), mode}}};
+  return {{"call", "event"},
+          {"type", "transaction_committed"},
+          {"data", {{"edits", detail::draft_log().write(edits)}}}};
+}
+
+json end_call(json const& report) {
+  return {
+      {"call", "end"}, {"status", "completed"}, {"error", ""}, {"checks", json::array()}, {"report", report}};
+}
+
+} // namespace
+
+TEST_CASE("the parent trusts nothing that a worker returns") {
+  cluster c{{"src/a.txt", "old\n"}, {"b.txt", "old\n"}};
+  json const inside{{"allowed_paths", {"src/**"}}};
+  json const unpaid{
+      {"from", "assistant"}, {"text", ""}, {"cost", 0}, {"usage", token_usage{}}, {"estimated", false}};
+  std::vector<std::tuple<std::string, json, std::string>> const cases{
+      {"scout", edit_call("src/a.txt", "old\n"), "has no tool for that"},
+      {"editor", edit_call("b.txt", "old\n"), "outside the paths"},
+      {"editor", edit_call("src/../../x", nullptr), "'..'"},
+      {"editor", edit_call("src/.git/config", nullptr), ".git"},
+      {"editor", edit_call("src/.env", nullptr), "is hidden"},
+      {"editor", edit_call("src/a.txt", "other\n"), "not what its edit started from"},
+      {"editor", edit_call("src/link", nullptr, file_mode::link), "not be an ordinary file"},
+      {"reviewer", end_call({{"summary", "No verdict."}}), "verdict"},
+      {"scout", {{"call", "event"}, {"type", "message"}, {"data", unpaid}}, "a turn that it was not given"},
+      {"scout", json::array(), "was refused"}};
+  auto settings = c.server.settings();
+  for (auto const& [role, call, reason] : cases) {
+    settings.pool += 'x'; // So that nothing of the last case is left.
+    remote::pool const workers(settings);
+    c.options.workers = workers;
+    auto const worker = false_worker(settings, {call, end_call({{"summary", "Done."}})});
+    await([&] { return workers.has_worker(); });
+    auto const& child = c.send(task("a", role, inside));
+    CHECK(child.status == agent_status::failed);
+    CHECK_THAT(child.error, has(reason));
+    CHECK(child.patch.empty());
+  }
+}
+
+TEST_CASE("a slow child keeps its worker") {
+  cluster c;
+  c.start_worker({{"a", {after([] { std::this_thread::sleep_for(5s); }, yield("Done."))}}});
+  c.start_worker({});
+  CHECK(c.send().status == agent_status::completed);
+  CHECK(c.far->requests("a") == 1);
+}
+
+TEST_CASE("a worker that is stopped hands its child on, but not for ever") {
+  cluster c;
+  std::atomic<std::size_t> started = 0;
+  auto const good_turn = GENERATE(std::size_t{2}, std::size_t{99});
+  c.start_worker({{"a", {write_file("b", "kept\n"), [&](model_request const&) {
+                           return ++started == good_turn ? turn(yield("Done.")) : hang();
+                         }}}});
+  auto child = std::async(std::launch::async, [&] { return c.send(task("a", "editor")); });
+  for (std::size_t lost = 1; lost < std::min<std::size_t>(good_turn, 5); ++lost) {
+    await([&] { return started == lost; });
+    c.start_worker({});
+    c.workers.at(lost - 1) = {};
+  }
+  auto const result = child.get();
+  CHECK(result.error == (good_turn == 2 ? "" : "4 workers were lost while they ran it"));
+  CHECK_THAT(result.patch, has("+kept"));
+}
+
+TEST_CASE("with no worker or no server, a child fails, says why, and can be revived") {
+  cluster c;
+  CHECK(c.send().error == "no worker is serving the pool");
+  c.run({{"root",
+          {dispatch({task("a")}),
+           after([&] { c.start_worker({{"a", {yield("Found.")}}}); }, message_to("a", "Go on.")), "Done."}}});
+  CHECK(c.result.agents.at(1).summary == "Found.");
+  CHECK_THAT(c.far->seen("a"), has("# Your instruction"));
+
+  c.server.stop();
+  CHECK_THAT(c.send().error, has("the NATS server is gone"));
+  CHECK_THROWS_WITH(remote::pool(c.server.settings()), has("cannot connect to the NATS server"));
+}
+
+TEST_CASE("passwords and TLS") {
+  scratch_repository const keys;
+  auto const file = [&](char const* name) { return (keys.path() / name).string(); };
+  REQUIRE(run_command({.arguments = {"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                                     "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=localhost", "-addext",
+                                     "subjectAltName=DNS:localhost,IP:127.0.0.1", "-keyout", file("key"),
+                                     "-out", file("cert")}})
+              .exit_code == 0);
+  nats_server const server("authorization { user: me, password: CANARY }\ntls { verify: true, cert_file: '" +
+                           file("cert") + "', ca_file: '" + file("cert") + "', key_file: '" + file("key") +
+                           "' }");
+  auto const port = server.address().substr(server.address().find(':'));
+  remote::broker_settings settings{.url = "tls://me:CANARY@localhost" + port,
+                                   .authority = file("cert"),
+                                   .certificate = file("cert"),
+                                   .key = file("key")};
+  CHECK_FALSE(remote::pool(settings).has_worker());
+
+  SECTION("a wrong password") { settings.url = "tls://me:CANARY2@localhost" + port; }
+  SECTION("a URL that is not one") { settings.url = "tls://me:CANARY@localhost:port"; }
+  SECTION("an unknown authority") { settings.authority.clear(); }
+  SECTION("no client certificate") { settings.certificate.clear(); }
+  SECTION("no credentials file") { settings.credentials = file("missing"); }
+  CHECK_THROWS_WITH(remote::pool(settings), has("NATS") && !has("CANARY"));
+  nats_server const plain;
+  CHECK_THROWS_WITH(remote::pool({.url = "tls://" + plain.address()}), has("cannot connect"));
+}
