@@ -137,3 +137,13 @@ TEST_CASE("passwords and TLS") {
   nats_server const plain;
   CHECK_THROWS_WITH(remote::pool({.url = "tls://" + plain.address()}), has("cannot connect"));
 }
+
+TEST_CASE("a credentials file") {
+  scratch_repository const keys;
+  nats_server const server(
+      run_command({{"python3", REMIT_TESTS "/remote/issue_credentials.py"}, keys.path()}).output);
+  auto settings = server.settings();
+  CHECK_THROWS_WITH(remote::pool(settings), has("Authorization"));
+  settings.credentials = keys.path() / "user.creds";
+  CHECK_FALSE(remote::pool(settings).has_worker());
+}
