@@ -171,14 +171,48 @@ TEST_CASE("cancellation reaches a worker, and keeps the draft") {
   std::stop_source stop;
   std::atomic<bool> was_stopped = false;
   c.options.stop = stop.get_token();
-  c.start_worker({{"a", {write_file("b", "kept\n"), [&](model_request const& request) {
-                           stop.request_stop();
-                           await([&] { return request.cancel.token.stop_requested(); });
-                           was_stopped = true;
-                           return "late";
-                         }}}});
+  c.start_worker(
+      {{"a", {model_reply{"So far.", {write_file("b", "kept\n")}}, [&](model_request const& request) {
+                stop.request_stop();
+                await([&] { return request.cancel.token.stop_requested(); });
+                was_stopped = true;
+                return "late";
+              }}}});
   auto const& child = c.send(task("a", "editor"));
   CHECK(child.status == agent_status::cancelled);
+  CHECK(child.summary == "So far.");
   CHECK_THAT(child.patch, has("+kept"));
   await([&] { return was_stopped.load(); });
+}
+
+TEST_CASE("a child on a worker has the parent's base, and what the parent knows of each file") {
+  cluster c{{".gitignore", "ignored*\n"},
+            {"a.txt", "first\n"},
+            {"mine", "x\n"},
+            {"edited", "x\n"},
+            {"one", "old\n"}};
+  c.repo.commit({{"a.txt", "second\n"}});
+  c.repo.commit({{"a.txt", "third\n"}});
+  c.repo.write({{"key", private_key}});
+  fs::permissions(c.repo.path() / "mine", fs::perms(0600));
+  fs::create_hard_link(c.repo.path() / "one", c.repo.path() / "two");
+  c.options.base = "HEAD~1";
+  c.options.expose = {"key", "ignored.txt"};
+  c.start_worker({{"a",
+                   {std::vector{call("diff", {{"path", "a.txt"}}), delete_file("edited"), read_file("key"),
+                                write_file("ignored.txt", "new\n"),
+                                apply_patch("diff --git a/mine b/moved\nrename from mine\nrename to moved\n"),
+                                replace_text("one", "old", "new"), replace_text("two", "old", "new")},
+                    yield("Done.")}}});
+  c.run({{"root",
+          {after([&] { c.repo.write({{"edited", "the user's\n"}}); }, dispatch({task("a", "editor")})),
+           merge({"a"}), "Done."}}});
+  auto const told = c.far->tool_results("a");
+  CHECK_THAT(told.at(0), has("-second\n+third"));
+  CHECK_THAT(told.at(1), refused());
+  CHECK_THAT(told.at(2), has("KEYBYTES"));
+  CHECK(c.repo.read("edited") == "the user's\n");
+  CHECK(c.repo.read("ignored.txt") == "new\n");
+  CHECK(fs::status(c.repo.path() / "moved").permissions() == fs::perms(0600));
+  CHECK(c.repo.read("one") + c.repo.read("two") == "new\nnew\n");
 }

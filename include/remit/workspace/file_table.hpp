@@ -56,6 +56,12 @@ struct file_stamp {
   }
 };
 
+/// What the machine that a file came from knows of it.
+struct file_origin {
+  bool is_newer_than_run = false;
+  std::optional<std::uint32_t> permissions{};
+};
+
 /// One version of one file, and the ways to get its bytes. Snapshots share the records of unchanged files,
 /// and with them whatever has been cached.
 struct file_record {
@@ -68,13 +74,19 @@ struct file_record {
   bool filtered = false;             ///< Git stores it through a filter program, which remit never runs.
   bool reusable = false;             ///< A later snapshot may trust the stamp, and keep this record.
 
-  shared_bytes bytes{}; ///< If they were at hand when it was made.
+  std::optional<file_origin> origin{}; ///< On a worker. A stamp then only says where the bytes are.
+  shared_bytes bytes{};                ///< If they were at hand when it was made.
 
   mutable std::mutex mutex{}; ///< Held while the next two are filled, which happens once.
   mutable std::shared_ptr<char> cached{};
   mutable std::atomic<std::size_t> cached_size = npos;
   enum class keys : char { unknown, none, some };
   mutable std::atomic<keys> has_key = keys::unknown;
+
+  [[nodiscard]] std::optional<std::uint32_t> permissions() const {
+    if (origin) return origin->permissions;
+    return stamp ? std::optional(stamp->permissions) : std::nullopt;
+  }
 };
 
 using file_ptr = std::shared_ptr<file_record const>;

@@ -33,7 +33,7 @@ public:
   /// A view that follows the disk.
   REMIT_DECL file_view(std::shared_ptr<repository> source, path_scope scope);
 
-  /// A fixed view. Its `base`, if it has one, stands for the source's.
+  /// A fixed view. One from another machine has that machine's `base`, in place of the source's.
   file_view(std::shared_ptr<repository> source, path_scope scope, snapshot_ptr files, snapshot_ptr base)
       : source_(std::move(source)), scope_(std::move(scope)), snapshot_(std::move(files)),
         base_(std::move(base)) {}
@@ -85,9 +85,13 @@ public:
   /// An agent is aware of a file that is older than the run, even unread.
   [[nodiscard]] REMIT_DECL knowledge knows(file_record const& file) const;
 
+  /// What an edit does to a file's other names.
+  enum class hard_links { edit, leave };
+
   /// Creates, replaces or, with no content, deletes the file at a place that `locate` gave. The agent knows
   /// the result as well as it knew the file, or else `moved`, that it was made from.
-  REMIT_DECL void put(location const& place, file_content content, file_record const* moved = nullptr);
+  REMIT_DECL void put(location const& place, file_content content, file_record const* moved = nullptr,
+                      hard_links others = hard_links::edit);
 
   /// As `put`, for content that has been merged with others' work, of which the agent has seen nothing.
   REMIT_DECL void put_merged(location const& place, file_content content);

@@ -47,6 +47,7 @@ public:
     settle(result, [&] {
       if (transcript_.messages().empty()) transcript_.add({speaker::system, to_utf8(system)});
       pick_up(work.task.empty());
+      end_if_out_of_steps(); // Its last turn may have been on a worker that is lost.
       if (work.task.empty())
         tell(work.note);
       else
@@ -108,8 +109,7 @@ private:
       nudge = "Nobody has your findings yet. Call yield with all of them, or go on with your tools.\n";
     }
 
-    if (self_.steps_left() == 0)
-      end(agent_status::step_limit, cat("it did not finish within ", self_.max_steps, " steps"));
+    end_if_out_of_steps();
     if (self_.steps_left() == 1)
       nudge += self_.is_root() ? "This is your last step. Call no tool, and say what is done and what is not."
                                : "This is your last step. Call yield now, with what you have.";
@@ -171,6 +171,11 @@ private:
     repeats_ = meaning == last_call_ ? repeats_ + 1 : 1;
     last_call_ = std::move(meaning);
     return repeats_ >= max_repeats;
+  }
+
+  void end_if_out_of_steps() {
+    if (self_.steps_left() == 0)
+      end(agent_status::step_limit, cat("it did not finish within ", self_.max_steps, " steps"));
   }
 
   /// The first ending stands.

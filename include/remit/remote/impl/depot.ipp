@@ -17,8 +17,8 @@ public:
     store_.borrow_from(scratch_.path());
   }
 
-  /// The snapshot of a `parcel`. It shares the records of `on_disk` where they are the same, so that a check
-  /// finds those files in place.
+  /// The snapshot of a `parcel`. A file that is the same `on_disk` gets its stamp, so that a check finds it
+  /// in place.
   snapshot_ptr unpack(std::string const& identity, file_table const& on_disk, caller& parent) {
     if (!obtain({from_hex(identity)}, parent).empty()) throw error("the parent did not send its snapshot");
     auto const listing = store_.blob(from_hex(identity));
@@ -31,8 +31,11 @@ public:
         throw error("the parent's snapshot is out of order");
       auto const here = on_disk.file_at(file->path);
       bool const is_here = here && here->verbatim && here->id == file->id && here->mode == file->mode;
-      if (!is_here) wanted.push_back(file->id.value_or(object_id{}));
-      table.files.push_back(is_here ? here : file);
+      if (is_here)
+        file->stamp = here->stamp;
+      else
+        wanted.push_back(file->id.value_or(object_id{}));
+      table.files.push_back(file);
     }
     auto const withheld = obtain(std::move(wanted), parent);
     std::erase_if(table.files, [&](file_ptr const& file) {
@@ -50,12 +53,16 @@ private:
     return from_git(id);
   }
 
-  [[nodiscard]] file_ptr record_of(std::string_view line) const {
+  [[nodiscard]] std::shared_ptr<file_record> record_of(std::string_view line) const {
     auto file = std::make_shared<file_record>();
     auto const mode = take_until(line, ' ');
     for (auto const each : {file_mode::executable, file_mode::link, file_mode::submodule})
       if (mode == cat(static_cast<std::uint32_t>(each))) file->mode = each;
     file->id = from_hex(take_until(line, ' '));
+    auto const permissions = number_in<std::uint32_t>(take_until(line, ' '));
+    auto const marks = take_until(line, ' ');
+    file->origin = {contains(marks, 'n'), permissions};
+    if (contains(marks, 'e')) file->has_key = file_record::keys::none;
     file->path = line;
     file->store = &store_;
     file->verbatim = true;

@@ -1,9 +1,8 @@
 #pragma once
 
+#include <remit/core/number.hpp>
 #include <remit/core/random.hpp>
 #include <remit/remote/impl/broker.ipp>
-
-#include <charconv>
 
 /// A worker's calls to a parent: of any size, and answered exactly once, over messages that are small and may
 /// be lost or repeated.
@@ -45,8 +44,7 @@ struct frame {
     parsed.is = static_cast<kind>(text[0]);
     text.remove_prefix(1);
     parsed.caller = take_until(text, ' ');
-    auto const digits = take_until(text, '\n');
-    std::from_chars(digits.data(), digits.data() + digits.size(), parsed.number);
+    parsed.number = number_in<std::uint64_t>(take_until(text, '\n')).value_or(0);
     parsed.bytes = text;
     return parsed;
   }

@@ -48,13 +48,10 @@ public:
   }
 
   agent_result work() && {
-    agent_state self{run_,
-                     spec_,
-                     {.transaction_steps = job_.budget.transaction_steps},
-                     std::max<std::size_t>(job_.budget.steps, 1),
-                     files(),
-                     record_,
-                     run_.cancel};
+    agent_state self{
+        run_,    spec_,      {.transaction_steps = job_.budget.transaction_steps}, job_.budget.steps, files(),
+        record_, run_.cancel};
+    self.last_step = self.result.steps + job_.budget.steps_left;
     run_agent(self, *this, {job_.task, job_.note});
     if (job_.checks_at_end && !self.files.changes().empty())
       settle(self.result, [&] { self.result.checks = self.run_checks(self.files, job_.checks); });

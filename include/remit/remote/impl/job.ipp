@@ -31,8 +31,9 @@ struct job {
 
   /// Its slice of the budget. Each turn is also drawn from the whole run's, at the parent.
   struct slice {
-    BOOST_HANA_DEFINE_STRUCT(slice, (std::size_t, steps), (std::size_t, transaction_steps),
-                             (std::int64_t, milliseconds), (bool, needs_prices));
+    BOOST_HANA_DEFINE_STRUCT(slice, (std::size_t, steps), (std::size_t, steps_left),
+                             (std::size_t, transaction_steps), (std::int64_t, milliseconds),
+                             (bool, needs_prices));
   };
 
   struct progress {
@@ -85,12 +86,11 @@ inline void apply_edits(file_view& files, std::span<file_change const> edits) {
     auto const place = real_place(files, path);
     auto const& old = place.entry.file;
     auto const now = old ? file_content{files.read(*old), old->mode} : file_content{};
-    if (now == after) continue; // It is another name of a file that has just been edited.
     if (now != before) throw conflict_error(quote_path(path) + " is not what its edit started from");
     if (after && ((after.mode != file_mode::regular && after.mode != file_mode::executable) ||
                   (after.permissions && after.permissions > 0777U)))
       throw denied_error(denial_cause::authority, quote_path(path) + " would not be an ordinary file");
-    files.put(place, after);
+    files.put(place, after, nullptr, file_view::hard_links::leave); // Those follow when it is merged.
   }
   std::ignore = files.take_recent();
   files.log() = known;

@@ -5,16 +5,20 @@
 
 namespace remit::detail {
 
-/// A snapshot as a parent offers it: git blobs, one of which lists the rest as `MODE ID PATH`, each ended by
-/// a zero. That one's id is the snapshot's identity. A worker can get no other blob.
+/// A snapshot as a parent offers it: git blobs, one of which lists the rest as `MODE ID PERMISSIONS MARKS
+/// PATH`, each ended by a zero. The marks are `n` for newer than the run, and `e` for exposed. The list's id
+/// is the snapshot's identity. A worker can get no other blob.
 class parcel {
 public:
   parcel(repository const& source, snapshot_ptr files, path_scope const& scope)
       : source_(source), files_(std::move(files)) {
     for (auto const& file : files_->files) {
-      auto id = scope.contains(file->path) ? id_of(*file) : "";
-      if (id.empty()) continue;
-      listing_ += cat(static_cast<std::uint32_t>(file->mode), ' ', id, ' ', file->path, '\0');
+      if (!scope.contains(file->path)) continue;
+      auto id = to_hex(id_of(*file));
+      auto const permissions = file->permissions();
+      listing_ += cat(static_cast<std::uint32_t>(file->mode), ' ', id, ' ',
+                      permissions ? cat(*permissions) : "", ' ', source.is_newer_than_run(*file) ? "n" : "",
+                      source.is_exposed(file->path) ? "e" : "", ' ', file->path, '\0');
       by_id_.emplace(std::move(id), file.get());
     }
     identity_ = to_hex(hash_blob(listing_));
@@ -23,24 +27,28 @@ public:
   [[nodiscard]] std::string const& identity() const { return identity_; }
 
   /// Nothing for a blob that is not in here, has a private key in it, or cannot be read.
-  [[nodiscard]] std::optional<std::string> blob(std::string const& id) const try {
+  [[nodiscard]] std::optional<std::string> blob(std::string const& id) const {
     if (id == identity_) return listing_;
     auto const found = by_id_.find(id);
-    if (found == by_id_.end()) return std::nullopt;
-    auto const bytes = source_.read(*found->second);
-    return source_.withholds(*found->second, *bytes) ? std::nullopt : std::optional(*bytes);
-  } catch (error const&) {
-    return std::nullopt;
+    auto const bytes = found == by_id_.end() ? nullptr : readable(*found->second);
+    return bytes ? std::optional(*bytes) : std::nullopt;
   }
 
 private:
-  /// Empty for a file that no child could read here either.
-  [[nodiscard]] std::string id_of(file_record const& file) const try {
-    if (file.id && file.verbatim && file.mode != file_mode::submodule) return to_hex(*file.id);
-    auto const bytes = source_.read(file);
-    return source_.withholds(file, *bytes) ? "" : to_hex(hash_blob(*bytes));
-  } catch (error const&) {
-    return {};
+  /// Zeros for a file that no child could read here either.
+  [[nodiscard]] object_id id_of(file_record const& file) const {
+    if (file.id && file.verbatim && file.mode != file_mode::submodule) return *file.id;
+    auto const bytes = readable(file);
+    return bytes ? hash_blob(*bytes) : object_id{};
+  }
+
+  [[nodiscard]] shared_bytes readable(file_record const& file) const {
+    try {
+      auto bytes = source_.read(file);
+      return source_.withholds(file, *bytes) ? nullptr : bytes;
+    } catch (error const&) {
+      return nullptr;
+    }
   }
 
   repository const& source_;

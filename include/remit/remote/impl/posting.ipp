@@ -42,20 +42,23 @@ private:
           holder_->take(got, broker_, [&](letter const& question) { return answer(question); });
       if (reply) broker_.reply(message, *reply);
     }
-    had_hope_ = heard_ = clock::now();
+    saw_worker_ = heard_ = clock::now();
   }
 
-  letter answer(letter const& question) try { return child_.answer(question); } catch (stopped_error const&) {
-    throw;
-  } catch (std::exception const& failure) {
-    throw error(cat("its worker's work was refused: ", failure.what()));
+  letter answer(letter const& question) {
+    try {
+      return child_.answer(question);
+    } catch (stopped_error const&) {
+      throw;
+    } catch (std::exception const& failure) {
+      throw error(cat("its worker's work was refused: ", failure.what()));
+    }
   }
 
   void hand_to(std::string_view caller) {
     if (callers_.size() == most_workers)
       throw error(cat(most_workers, " workers were lost while they ran it"));
     callers_.emplace_back(caller);
-    child_.drop_turn();
     holder_.emplace(caller);
   }
 
@@ -64,17 +67,17 @@ private:
     auto const lease = broker_.lease();
     next_look_ = clock::now() + (lease / 8);
     if (is_held()) return;
+    child_.drop_turn();
     bool const is_connected = broker_.is_connected();
     if (!is_connected) may_return_until_ = clock::now() + lease;
     if (is_connected && (!ticket_ || broker_.has_lost(*ticket_, name_))) ticket_ = broker_.post(name_);
-    if (ticket_ && (callers_.empty() && clock::now() < had_hope_ + (lease / 8)))
-      return; // It has just been posted.
-    if (ticket_ && broker_.has_worker()) had_hope_ = clock::now();
+    if (clock::now() < began_ + (lease / 8)) return; // Most jobs are taken by then.
+    if (ticket_ && broker_.has_worker()) saw_worker_ = clock::now();
 
-    auto const waited = clock::now() - had_hope_;
+    auto const waited = clock::now() - saw_worker_.value_or(began_);
     if (!is_connected || !ticket_) {
       if (waited > 2 * lease) throw error("the NATS server is gone, or takes no jobs");
-    } else if (waited > (callers_.empty() ? lease / 4 : 2 * lease) && clock::now() > may_return_until_) {
+    } else if (waited > (saw_worker_ ? 2 * lease : lease / 4) && clock::now() > may_return_until_) {
       throw error("no worker is serving the pool");
     }
   }
@@ -88,8 +91,9 @@ private:
   std::vector<std::string> callers_;
   clock::time_point heard_;
   clock::time_point next_look_;
-  clock::time_point had_hope_ = clock::now(); ///< When a worker was last known to be there.
-  clock::time_point may_return_until_;        ///< Workers need a moment after the server is back.
+  clock::time_point const began_ = clock::now();
+  std::optional<clock::time_point> saw_worker_;
+  clock::time_point may_return_until_; ///< Workers need a moment after the server is back.
 };
 
 } // namespace remit::detail

@@ -31,7 +31,7 @@ public:
 
   [[nodiscard]] bool has_ended() const { return has_ended_; }
 
-  /// Its worker is gone, and with it any turn that was under way.
+  /// While its worker is silent, no sibling must wait for what it has reserved.
   void drop_turn() { turn_ = nullptr; }
 
   /// Throws if the worker has done what no child may.
@@ -74,7 +74,7 @@ private:
                      record.task.output_schema},
              .files = {parcels_[0]->identity(), parcels_[1]->identity(), self_.files.scope().globs(),
                        draft_log().write(self_.files.changes()), self_.files.log().everything()},
-             .budget = {self_.steps_left(), self_.limits.transaction_steps,
+             .budget = {self_.max_steps, self_.steps_left(), self_.limits.transaction_steps,
                         std::chrono::ceil<std::chrono::milliseconds>(time_left).count(),
                         self_.run.options.budget.cost.has_value()},
              .so_far = {record.messages, record.tasks, self_.result.steps, record.interrupted.changed,
@@ -96,6 +96,7 @@ private:
     drop_turn();
     if (self_.steps_left() == 0) throw error("it has no step left");
     turn_ = self_.run.spent.reserve_turn(estimate, self_.cancel);
+    has_turn_ = true;
   }
 
   /// So that the model hears of a refusal. What counts is `keep_edits`, and the merge.
@@ -131,7 +132,7 @@ private:
   json pay(json const& data) {
     auto const reserved = std::exchange(turn_, nullptr);
     auto const cost = data.at("cost").get<double>();
-    if (!reserved || cost < 0) throw error("it took a turn that it was not given");
+    if (!std::exchange(has_turn_, false) || cost < 0) throw error("it took a turn that it was not given");
     ++self_.result.steps;
     return self_.spend(data.at("usage"), cost, data.at("estimated"));
   }
@@ -140,7 +141,11 @@ private:
     auto entry = given.get<message>();
     bool const cut_short = given.value("cut_short", false);
     auto data = entry.from == speaker::assistant ? pay(given) : json::object();
-    if (entry.from == speaker::assistant) data["cut_short"] = cut_short;
+    if (entry.from == speaker::assistant) {
+      data["cut_short"] = cut_short;
+      if (auto& so_far = self_.result.summary; !trim(entry.text).empty())
+        so_far += cat(so_far.empty() ? "" : "\n\n", entry.text);
+    }
     if (given.contains("read")) self_.files.log().restore(data["read"] = given["read"]);
     if (entry.from == speaker::user && given.value("is_task", false)) {
       said_.add_task(entry.text);
@@ -174,7 +179,6 @@ private:
       take_report(self_, told.at("report"));
     } else {
       result.status = status;
-      result.summary = told.at("report").at("summary");
     }
     result.error = told.at("error");
     if (with_checks_) result.checks = std::move(checks);
@@ -189,6 +193,7 @@ private:
   std::vector<std::string> checks_;
   draft_log edits_; ///< As its worker has told them.
   std::shared_ptr<void> turn_;
+  bool has_turn_ = false;
   bool has_ended_ = false;
 };
 

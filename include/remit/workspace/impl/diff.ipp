@@ -180,7 +180,7 @@ inline std::string describe_difference(file_view const& view, std::string const&
 
 /// The files that differ or may differ, told apart without reading any.
 inline std::map<std::string, file_pair> candidates(file_view& view, std::string const& start) {
-  auto const base = view.source().base();
+  auto const base = view.at_base().table();
   auto const now = view.table();
   std::map<std::string, file_pair> pairs;
   for (auto const& file : now->under(start)) {

@@ -305,6 +305,7 @@ REMIT_DECL std::set<std::string> repository::changed_since(repository_mark const
 }
 
 REMIT_DECL bool repository::is_newer_than_run(file_record const& file) const {
+  if (file.origin) return file.origin->is_newer_than_run;
   auto const began =
       settings_.run_began ? std::chrono::nanoseconds(settings_.run_began->time) : state_->opened;
   return file.stamp && file.stamp->changed > began;

@@ -180,6 +180,7 @@ REMIT_DECL knowledge file_view::knows(file_record const& file) const {
 }
 
 REMIT_DECL void file_view::check_free(std::string const& path) const {
+  if (base_) return; // The rules that count are on the machine that it came from.
   // A snapshot knows which files were ignored, but not whether a new one would be.
   if (!live_ && source_->lookup()(path).is == path_entry::kind::hidden) deny_hidden(path);
   if (source_->is_left_out(path)) deny_path(path, " is tracked by git, but left out of this sparse checkout");
@@ -188,7 +189,7 @@ REMIT_DECL void file_view::check_free(std::string const& path) const {
 /// The file's other hard links, if they are all in view. Otherwise none, and an edit parts the file from
 /// them, as git does: writing through would change a file that the agent may not touch.
 REMIT_DECL std::vector<file_ptr> file_view::other_names(file_record const& file) {
-  if (!file.stamp || file.stamp->links < 2) return {};
+  if (!file.stamp || file.stamp->links < 2 || file.origin) return {};
   auto const stamp = *file.stamp;
   if (!snapshot_) snapshot_ = source_->snapshot();
   std::vector<file_ptr> others;
@@ -223,11 +224,11 @@ REMIT_DECL std::optional<std::uint32_t> file_view::permissions_of(std::string co
   auto const edited = edits_.find(path);
   if (edited != edits_.end() && !edited->second.base) return edited->second.change.after.permissions;
   if (edited != edits_.end() && file != nullptr) file = edited->second.base.get();
-  return file != nullptr && file->stamp ? std::optional(file->stamp.value_or(file_stamp{}).permissions)
-                                        : std::nullopt;
+  return file != nullptr ? file->permissions() : std::nullopt;
 }
 
-REMIT_DECL void file_view::put(location const& place, file_content content, file_record const* moved) {
+REMIT_DECL void file_view::put(location const& place, file_content content, file_record const* moved,
+                               hard_links others) {
   auto const& [path, entry] = place;
   if (content && content.bytes->size() > max_file_bytes)
     throw error(cat(quote_path(path), " would be larger than ", max_file_bytes / mebibyte, " MiB"));
@@ -241,7 +242,7 @@ REMIT_DECL void file_view::put(location const& place, file_content content, file
 
   auto const earlier = edits_.find(path);
   auto const base = earlier == edits_.end() ? entry.file : earlier->second.base;
-  if (base && before && content)
+  if (base && before && content && others == hard_links::edit)
     for (auto const& other : other_names(*base))
       if (find(other->path).file) record(other->path, other, before, content);
   record(path, base, before, std::move(content));
