@@ -97,7 +97,8 @@ Number positive(std::string const& name, std::vector<std::string> const& values)
 
 std::filesystem::path user_config_path() { return config_home() / "remit/config.toml"; }
 
-void apply_user_config(CLI::App& command) {
+void apply_user_config(CLI::App& command, run_arguments& arguments) {
+  arguments.models.typed_names = arguments.models.names;
   auto const path = user_config_path();
   auto values = read_settings(path);
   // A path in this file never depends on where the command is typed, which may be in anyone's repository.

@@ -122,7 +122,8 @@ void add_checks(CLI::App& command, run_arguments& arguments) {
   add_seconds(group, "--check-timeout", "A slower check fails (default 600)",
               [&](auto time) { arguments.check_timeout = time; });
   add_repeated(group, "--check-env", sandbox.environment, "NAME", "A variable to pass to checks");
-  add_repeated(group, "--toolchain", arguments.toolchains, "DIR", "One more folder that checks may read");
+  add_repeated(group, "--toolchain", arguments.toolchains, "DIR",
+               "One more folder that checks may read; a relative one is in your home");
   group.add_flag("--check-network", sandbox.network, "Let checks use the network");
   add_choice<sandbox_kind>(group, "--sandbox", sandbox.kind,
                            {{"auto", automatic},

@@ -47,7 +47,7 @@ remit::run_history reopen(CLI::App& command, cli::run_arguments& arguments) {
 }
 
 int work(CLI::App& command, cli::run_arguments& arguments, std::size_t slots) try {
-  cli::apply_user_config(command);
+  cli::apply_user_config(command, arguments);
   if (arguments.broker.url.empty()) throw remit::error("a worker needs --nats URL");
   cli::serve(arguments, slots);
   return 0;
@@ -150,7 +150,7 @@ int main(int argc, char** argv) try {
     auto history = resume ? std::optional(reopen(resume, arguments)) : std::nullopt;
     auto& command = resume ? resume : run;
     arguments.options.metadata = {{"flags", cli::kept_flags(command)}};
-    cli::apply_user_config(command);
+    cli::apply_user_config(command, arguments);
     cli::apply_repository_config(arguments);
     return history;
   });

@@ -117,7 +117,11 @@ model_router choose_models(model_arguments const& given, std::set<std::string> c
     } else if (roles.contains(key)) {
       router.roles.emplace(key, model_named(name));
     } else if (!key.empty() && !is_alias(key)) {
-      throw error("--model names the role '" + key + "'; the roles are " + dump_json(roles));
+      auto const problem = "--model names the role '" + key + "'; the roles are " + dump_json(roles);
+      if (std::ranges::any_of(given.typed_names,
+                              [prefix = key + '='](auto const& each) { return each.starts_with(prefix); }))
+        throw error(problem);
+      note(problem);
     }
   }
   std::set<std::string> unmet;

@@ -12,6 +12,8 @@ struct model_arguments {
   std::optional<remit::http::wire_format> format{};
   remit::http::endpoint_settings endpoint{};
   std::vector<std::string> names{};
+  std::vector<std::string>
+      typed_names{}; ///< Those that are not from the config file, which serves every team.
   std::vector<std::string> prices{};
   std::vector<std::string> contexts{};
 };

@@ -54,10 +54,11 @@ int undo_run(std::filesystem::path const& folder, std::filesystem::path const& r
 }
 
 int apply_run(std::filesystem::path const& folder, std::filesystem::path const& repository) {
-  auto const run = run_in(folder_named(folder, repository));
+  auto const named = folder_named(folder, repository);
+  auto const run = run_in(named);
   auto const draft = run.draft();
   if (draft.empty()) throw error("that run left no patch; --patch-only makes one");
-  if (patch_is_edited(folder_named(folder, repository), draft))
+  if (patch_is_edited(named, draft))
     throw error(
         "changes.patch is missing, or has been edited; resume a run that was killed, and use git apply for an edited patch");
   // The path rule passed these files when they were drafted. Publishing under the run's id lets undo find

@@ -108,6 +108,17 @@ struct agent_state {
     }
   }
 
+  /// Runs a stage of a transaction, and records that it ended there if it throws.
+  template <class Stage>
+  auto noting_abandonment(Stage const& stage) const -> decltype(stage()) {
+    try {
+      return stage();
+    } catch (error const& failure) {
+      emit("transaction_abandoned", {{"reason", failure.what()}});
+      throw;
+    }
+  }
+
   /// The root asks for each call. A child relies on its standing grant.
   void approve_call(std::string_view capability, std::string const& tool, json const& args) const {
     if (is_root())
@@ -169,14 +180,11 @@ struct agent_state {
   /// Takes a proposal to its end: the checkout if this agent holds `modify`, and otherwise its own draft.
   std::vector<std::string> conclude(transaction<stage::proposed> edits) {
     auto const changes = edits.changes();
-    try {
+    files = noting_abandonment([&] {
       auto guarded = run.gate.guard(std::move(edits));
-      files = spec.publishes ? run.gate.commit(run.gate.approve(std::move(guarded)))
-                             : run.gate.keep(std::move(guarded));
-    } catch (error const& failure) {
-      emit("transaction_abandoned", {{"reason", failure.what()}});
-      throw;
-    }
+      return spec.publishes ? run.gate.commit(run.gate.approve(std::move(guarded)))
+                            : run.gate.keep(std::move(guarded));
+    });
     return note_edits(changes);
   }
 

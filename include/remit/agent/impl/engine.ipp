@@ -9,6 +9,11 @@ namespace remit::detail {
 /// What events, hooks and approvals call a transaction that a program makes itself.
 inline constexpr char const* own_tool = "transaction";
 
+template <class Stage>
+auto take_stage(agent_state const& root, Stage const& stage) {
+  return root.noting_denial(own_tool, [&] { return root.noting_abandonment(stage); });
+}
+
 REMIT_DECL engine::engine(spec_ptr root, run_options options, resource_map resources)
     : state_(std::make_unique<open_run>(std::move(root), std::move(options), std::move(resources))) {
   state_->announce();
@@ -77,16 +82,15 @@ REMIT_DECL transaction<stage::proposed> engine::propose(edit_function const& edi
 }
 
 REMIT_DECL transaction<stage::guarded> engine::guard(transaction<stage::proposed> edits) {
-  return state_->root.noting_denial(own_tool, [&] { return state_->run.gate.guard(std::move(edits)); });
+  return take_stage(state_->root, [&] { return state_->run.gate.guard(std::move(edits)); });
 }
 
 REMIT_DECL transaction<stage::approved> engine::approve(transaction<stage::guarded> edits) {
-  return state_->root.noting_denial(own_tool, [&] { return state_->run.gate.approve(std::move(edits)); });
+  return take_stage(state_->root, [&] { return state_->run.gate.approve(std::move(edits)); });
 }
 
 REMIT_DECL void engine::commit(transaction<stage::approved> edits) {
-  state_->root.files =
-      state_->root.noting_denial(own_tool, [&] { return state_->run.gate.commit(std::move(edits)); });
+  state_->root.files = take_stage(state_->root, [&] { return state_->run.gate.commit(std::move(edits)); });
 }
 
 REMIT_DECL run_result engine::result() const { return state_->result(state_->report()); }

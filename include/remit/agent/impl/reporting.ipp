@@ -71,7 +71,8 @@ inline std::string read_artifact(agent_state const& self, artifact_args const& a
   outcome_ptr found;
   for (auto const* const each : self.record.dependencies)
     if (each->task.id == args.id) found = self.run.agents.latest(*each);
-  if (auto const child = self.record.children.find(args.id); child != self.record.children.end())
+  if (auto const child = self.record.children.find(args.id);
+      child != self.record.children.end() && !self.run.agents.is_running(*child->second))
     found = self.run.agents.latest(*child->second);
   if (!found)
     throw error(cat("there is no report from '", utf8_prefix(args.id, 80),

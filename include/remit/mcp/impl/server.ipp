@@ -55,6 +55,7 @@ public:
     auto const turn = turns_.borrow(cancel);
     json result;
     within(settings.call_timeout, cancel, [&](cancellation const& limited) {
+      if (revision.empty()) shake_hands(limited); // The last handshake failed.
       std::vector headers{"Mcp-Name: " + detail::mcp_header_value(detail::text_in(tool, "name"))};
       detail::add_parameter_headers(detail::field_of(tool, "inputSchema"), arguments, headers);
       json params{{"name", tool["name"]}, {"arguments", arguments}};

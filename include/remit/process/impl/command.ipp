@@ -63,7 +63,8 @@ REMIT_DECL command_result run_command(command const& what, cancellation const& c
   std::string chunk(static_cast<std::size_t>(::fcntl(reader.get(), F_GETPIPE_SZ)), '\0');
 
   process_group const group(what, {input.get(), writer.get(), writer.get()});
-  auto const deadline = cancellation::clock::now() + what.timeout;
+  auto const deadline =
+      cancellation::clock::now() + std::min<std::chrono::milliseconds>(what.timeout, std::chrono::years(100));
   head_and_tail output(what.max_output);
   for (;;) {
     cancel.check();

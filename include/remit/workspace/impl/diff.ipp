@@ -37,8 +37,8 @@ REMIT_DECL std::vector<file_change> net_effect(std::span<file_change const> chan
 
 REMIT_DECL std::set<std::string> changed_between(file_table const& before, file_table const& after) {
   auto const same = [](file_record const& old, file_record const& now) {
-    if (old.stamp || now.stamp)
-      return old.stamp == now.stamp || (old.id && old.id == now.id && old.mode == now.mode);
+    if (old.mode != now.mode) return false;
+    if (old.stamp || now.stamp) return old.stamp == now.stamp || (old.id && old.id == now.id);
     return old.id || now.id ? old.id == now.id : *old.bytes == *now.bytes;
   };
   std::set<std::string> changed;

@@ -240,13 +240,13 @@ REMIT_DECL bool repository::withholds(file_record const& file, std::optional<std
 
 REMIT_DECL void repository::save_branch(std::string const& name, std::vector<file_change> changes,
                                         std::string const& message) {
-  auto const stored = base();
+  auto const stored = state_->table_of(state_->own_tree);
   auto const now = snapshot();
   for (auto& [path, before, after] : changes) {
     if (auto const file = now->file_at(path); file && file->filtered)
       throw error(cat("cannot make the branch ", name, ": git stores ", quote_path(path),
                       " through a filter, which remit does not run"));
-    if (auto const old = stored->file_at(path); old && after) after = as_stored(after, *old, *read(*old));
+    if (auto const old = stored.file_at(path); old && after) after = as_stored(after, *old, *read(*old));
   }
   make_branch(root(), settings_.revision.value_or("HEAD"), name, changes, message);
 }
