@@ -133,8 +133,7 @@ int main(int argc, char** argv) try {
     return cli::exit_wrong_call;
   }
   if (policies) {
-    auto const manifest = cli::with_team(arguments.patch_only, of_revision, {},
-                                         [](auto const& team) { return team.manifest(); });
+    auto const manifest = cli::manifest_for(arguments.patch_only, of_revision);
     std::cout << (as_picture ? remit::to_mermaid(manifest) : manifest.dump(2) + '\n');
     return 0;
   }

@@ -1,17 +1,16 @@
 #include "run.hpp"
 
 #include "progress.hpp"
+#include "result.hpp"
 #include "signals.hpp"
 #include "team.hpp"
 #include "workers.hpp"
 
 #include <remit/agent_files/agent_files.hpp>
-#include <remit/trace/report.hpp>
 #include <remit/trace/run_directory.hpp>
 #include <remit/transaction/terminal_approver.hpp>
 
 #include <future>
-#include <iomanip>
 #include <iostream>
 #include <sstream>
 
@@ -81,8 +80,7 @@ run_result start(run_arguments& arguments, std::optional<run_history> history) {
   if (!history) options.listeners.push_back(record_in(arguments.run_dir));
 
   bool const on_revision = options.revision.has_value();
-  auto const manifest =
-      with_team(arguments.patch_only, on_revision, {}, [](auto const& team) { return team.manifest(); });
+  auto const manifest = manifest_for(arguments.patch_only, on_revision);
   // A change that is under review must not write its reviewers' roles.
   auto const found =
       arguments.skips_agent_files
@@ -90,8 +88,7 @@ run_result start(run_arguments& arguments, std::optional<run_history> history) {
           : load_roles({options.repository, on_revision ? std::optional(options.base) : std::nullopt},
                        manifest);
   std::ranges::for_each(found.notes, note);
-  std::set<std::string> roles;
-  for (auto const& member : manifest["agents"]) roles.insert(member["role"].get<std::string>());
+  auto roles = roles_in(manifest);
   for (auto const& role : found.roles) roles.insert(role.name);
   auto const models = choose_models(arguments.models, roles, found.models, options.budget.cost.has_value());
   auto const servers = arguments.mcp_config.empty()
@@ -105,49 +102,6 @@ run_result start(run_arguments& arguments, std::optional<run_history> history) {
     auto const team = compiled.with_roles(found.roles);
     return history ? team.resume(models, std::move(*history), options) : team.run(models, options);
   });
-}
-
-std::string usage_line(run_result const& result, bool has_prices) {
-  std::ostringstream line;
-  line << "usage: " << (std::ranges::any_of(result.agents, &agent_result::usage_is_estimated) ? "about " : "")
-       << usage_text(result.usage);
-  if (has_prices) line << "; cost " << std::fixed << std::setprecision(4) << result.cost;
-  return line.str() + '\n';
-}
-
-void report(run_result result, run_arguments const& arguments) {
-  bool const started = !result.agents.empty();
-  bool const has_prices = !arguments.models.prices.empty();
-  if (result.status != agent_status::completed && !result.changed_files.empty())
-    result.error +=
-        "\nThe changed files were published; to reverse that: remit undo " + arguments.run_dir.string();
-  if (arguments.json) {
-    std::cout << dump_json({{"status", to_string(result.status)},
-                            {"error", result.error.empty() ? json() : json(result.error)},
-                            {"summary", result.summary},
-                            {"changed_files", result.changed_files},
-                            {"usage", result.usage},
-                            {"cost", has_prices ? json(result.cost) : json()},
-                            {"run_dir", started ? json(arguments.run_dir.string()) : json()}})
-              << '\n';
-  } else if (!result.summary.empty()) {
-    std::cout << printable(result.summary) << '\n';
-  }
-  std::cout.flush();
-
-  std::string text = "remit: ";
-  if (started) text += std::string(to_string(result.status)) + (result.error.empty() ? "" : ": ");
-  text += result.error + '\n';
-  for (auto const& path : result.changed_files) text += "  changed " + path + '\n';
-  for (auto const& each : result.agents)
-    if (!each.branch.empty()) text += "  branch " + each.branch + '\n';
-  if (!result.patch.empty())
-    text +=
-        "  nothing was published; to publish changes.patch: remit apply " + arguments.run_dir.string() + '\n';
-  if (started)
-    text += (result.status == agent_status::completed ? "  the record is in " : "  to go on: remit resume ") +
-            arguments.run_dir.string() + "\n  " + usage_line(result, has_prices);
-  std::cerr << printable(text);
 }
 
 } // namespace
@@ -174,7 +128,7 @@ int run(run_arguments& arguments, preparation const& prepare) {
   } catch (std::exception const& failure) {
     result = {agent_status::failed, failure.what()};
   }
-  report(result, arguments);
+  print_result(result, arguments);
   if (result.status == agent_status::completed) return 0;
   return result.status == agent_status::failed && result.agents.empty() ? exit_wrong_call : 1;
 }

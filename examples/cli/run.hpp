@@ -14,7 +14,7 @@ namespace cli {
 
 inline constexpr int exit_wrong_call = 2;
 
-/// The flags of `remit run` and `remit resume`, with their defaults.
+/// The flags of `remit run`, `remit resume` and `remit worker`, with their defaults.
 struct run_arguments {
   remit::run_options options{.limits = {.children = 8, .child_steps = 30, .transaction_steps = 8},
                              .budget = {.root_steps = 50, .agents = 64}};
@@ -33,7 +33,7 @@ struct run_arguments {
   bool json = false;
 };
 
-/// Tells the operator of something that the run goes on without.
+/// Writes one line for the operator.
 void note(std::string const& text);
 
 /// Puts `--check` and `--toolchain` into the options.

@@ -3,6 +3,8 @@
 #include <remit/mcp/server.hpp>
 #include <remit/remit.hpp>
 
+#include <set>
+
 /// The command's agents. Flags choose the approver and lower the limits; nothing at run time widens these.
 namespace cli {
 
@@ -46,6 +48,16 @@ auto with_team(bool patch_only, bool on_revision, toolset<cap::mcp> const& serve
     return use(team_under<drafting_lead>(tools::editing, servers, child<editor>(tools::editing)));
   if (on_revision) return use(team_under<revision_lead>(tools::reading, servers));
   return use(team_under<lead>(tools::editing, servers, child<editor>(tools::editing)));
+}
+
+inline json manifest_for(bool patch_only, bool on_revision) {
+  return with_team(patch_only, on_revision, {}, [](auto const& team) { return team.manifest(); });
+}
+
+inline std::set<std::string> roles_in(json const& manifest) {
+  std::set<std::string> roles;
+  for (auto const& member : manifest["agents"]) roles.insert(member["role"].get<std::string>());
+  return roles;
 }
 
 } // namespace cli

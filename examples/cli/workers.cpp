@@ -23,12 +23,9 @@ void serve(run_arguments& arguments, std::size_t slots) {
   finish_checks(arguments);
   auto const& options = arguments.options;
   interrupt_watcher const interrupts;
-  // Every root has the same children.
+  // This root has every child that the others have.
   auto const team = team_under<lead>(tools::editing, child<editor>(tools::editing));
-  auto const manifest = team.manifest();
-  std::set<std::string> roles;
-  for (auto const& member : manifest["agents"]) roles.insert(member["role"].get<std::string>());
-  remote::serve(team, choose_models(arguments.models, roles, {}, false),
+  remote::serve(team, choose_models(arguments.models, roles_in(team.manifest()), {}, false),
                 {.broker = arguments.broker,
                  .repository = options.repository,
                  .slots = slots,

@@ -47,8 +47,8 @@ struct agent_file_places {
   bool user = true;                      ///< The user's own too, which the repository's go before.
 };
 
-/// Reads and fits the files in `.remit/agents`, `.claude/agents` and `.opencode/agents`. A broken one costs
-/// only a note.
+/// Reads and fits the files in `.remit/agents`, `.claude/agents` and `.opencode/agents` (or `agent`). A
+/// broken one costs only a note.
 REMIT_DECL found_roles load_roles(agent_file_places const& places, json const& manifest);
 
 } // namespace remit

@@ -12,4 +12,13 @@ struct agent_identity {
   std::string parent_run_id{}; ///< Empty for the root.
 };
 
+namespace detail {
+
+/// The `id` of a child that its parent calls `name`.
+inline std::string id_under(auto const& parent, std::string const& name) {
+  return parent.parent_run_id.empty() ? name : parent.id + '/' + name;
+}
+
+} // namespace detail
+
 } // namespace remit

@@ -14,6 +14,11 @@ REMIT_DECL std::string to_utf8(std::string_view bytes);
 /// The longest prefix of at most `limit` bytes that does not split a character.
 REMIT_DECL std::string_view utf8_prefix(std::string_view text, std::size_t limit);
 
+/// The last `limit` bytes, and the start of any character that they cut.
+inline std::string_view utf8_suffix(std::string_view text, std::size_t limit) {
+  return text.substr(utf8_prefix(text, text.size() > limit ? text.size() - limit : 0).size());
+}
+
 /// `text` if it fits in `limit` bytes; otherwise as much as fits beside a mark that gives `advice`.
 REMIT_DECL std::string bounded(std::string_view text, std::size_t limit, std::string_view advice = {});
 

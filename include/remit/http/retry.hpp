@@ -34,7 +34,8 @@ private:
 };
 
 /// Throws for a reply that is not a success: `context_error` if the conversation is too long; `passing_fault`
-/// for 408, 409, 429 and 5xx, unless a quota is exhausted; and otherwise an `error` that says what to check.
+/// for 408, 409, 429 and 5xx, unless a quota is exhausted, and for a 402 with `Retry-After`; and otherwise an
+/// `error` that says what to check.
 [[noreturn]] REMIT_DECL void throw_for(response_head const& head, std::string_view body);
 
 } // namespace remit::http

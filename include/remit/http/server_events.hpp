@@ -10,7 +10,7 @@
 namespace remit::http {
 
 /// Reads `text/event-stream` in pieces of any size, and gives the data of each whole event. Comments and the
-/// other fields are dropped.
+/// other fields are dropped, but for `error`, which counts as data.
 class server_events {
 public:
   /// Calls `on_data(std::string_view)` for each event that `piece` completes.

@@ -20,7 +20,7 @@ enum class sandbox_kind {
 struct sandbox_settings {
   sandbox_kind kind = sandbox_kind::automatic;
   bool network = false;
-  std::vector<std::string> environment{}; ///< Variables to pass on, beside `PATH` and the locale's.
+  std::vector<std::string> environment{}; ///< Variables to pass on, beside `PATH`, the locale's and `TZ`.
   /// Folders that can be read, less their credential files. A relative one is in the user's home.
   std::vector<std::filesystem::path> toolchains{".cargo", ".rustup", ".nvm",       ".volta",    ".bun",
                                                 ".pyenv", ".rbenv",  ".asdf",      ".sdkman",   ".m2",

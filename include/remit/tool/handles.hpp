@@ -4,6 +4,7 @@
 #include <remit/policy/capabilities.hpp>
 #include <remit/policy/rules.hpp>
 #include <remit/tool/definition.hpp>
+#include <remit/workspace/compare.hpp>
 #include <remit/workspace/diff.hpp>
 #include <remit/workspace/edit.hpp>
 #include <remit/workspace/search.hpp>

@@ -32,7 +32,8 @@ REMIT_DECL std::vector<std::string> paths_of(std::span<file_change const> change
 REMIT_DECL void check_unchanged(std::filesystem::path const& root, std::span<file_change const> changes);
 
 /// Makes all of the changes or, by throwing, none. It follows no link, and overwrites nothing that differs
-/// from a change's `before`. This and `undo` are the only ways in which remit writes to a checkout.
+/// from a change's `before`. This, `undo` and `recover` are the only ways in which remit writes to a
+/// checkout.
 REMIT_DECL void publish(checkout_place const& where, std::string const& run_id, std::size_t call,
                         std::span<file_change const> changes, cancellation const& cancel);
 

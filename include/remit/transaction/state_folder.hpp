@@ -3,7 +3,6 @@
 #include <remit/core/config.hpp>
 
 #include <filesystem>
-#include <string_view>
 
 namespace remit {
 

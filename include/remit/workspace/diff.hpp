@@ -1,8 +1,9 @@
 #pragma once
 
 #include <remit/core/config.hpp>
+#include <remit/core/strings.hpp>
+#include <remit/core/text.hpp>
 #include <remit/workspace/change.hpp>
-#include <remit/workspace/view.hpp>
 
 #include <cstddef>
 #include <span>
@@ -36,12 +37,6 @@ namespace detail {
 
 /// What changes that were made one after another come to, by path.
 REMIT_DECL std::vector<file_change> net_effect(std::span<file_change const> changes);
-
-/// The view against the base, at or under the path `typed`. Past `limit` bytes it only names files.
-REMIT_DECL std::string diff_against_base(file_view& view, std::string_view typed, std::size_t limit);
-
-/// The paths at which two snapshots differ. Bytes on disk are judged by their stamps.
-REMIT_DECL std::set<std::string> changed_between(file_table const& before, file_table const& after);
 
 /// Lines that were replaced by others, counted from 0.
 struct line_change {

@@ -39,8 +39,7 @@ inline json digest(agent_result const& child, std::size_t limit, bool with_diff 
   if (child.verdict) entry["verdict"] = to_string(*child.verdict);
   if (with_diff && !child.patch.empty()) entry["diff"] = bounded(to_utf8(child.patch), limit / 4);
   for (auto each : child.checks) {
-    each.output.erase(
-        0, utf8_prefix(each.output, each.output.size() - std::min(each.output.size(), limit / 16)).size());
+    each.output = std::string(utf8_suffix(each.output, limit / 16));
     entry["checks"].push_back(encode(each));
   }
   if (!child.error.empty()) entry["error"] = bounded(child.error, 2 * kibibyte);

@@ -104,16 +104,4 @@ inline void add_merge_drafts(toolbox& tools, agent_state& self) {
       });
 }
 
-inline void add_run_check(toolbox& tools, agent_state& self) {
-  auto schema = schema_of<check_args>();
-  schema["name"].choices = self.run.check_names();
-  tools.add("run_check",
-            "Run one of the operator's checks on your files, in a sandbox. Nothing that it writes is kept.",
-            std::move(schema), [&self](json const& args) {
-              std::vector const names{read_checked<check_args>(args).name};
-              self.approve_checks(names);
-              return require_passed(self.run_checks(self.files.draft(), names));
-            });
-}
-
 } // namespace remit::detail

@@ -52,6 +52,18 @@ inline void add_delegation(toolbox& tools, agent_state& self, crew& children) {
   if (self.spec.merges()) add_merge_drafts(tools, self);
 }
 
+inline void add_run_check(toolbox& tools, agent_state& self) {
+  auto schema = schema_of<check_args>();
+  schema["name"].choices = self.run.check_names();
+  tools.add("run_check",
+            "Run one of the operator's checks on your files, in a sandbox. Nothing that it writes is kept.",
+            std::move(schema), [&self](json const& args) {
+              std::vector const names{read_checked<check_args>(args).name};
+              self.approve_checks(names);
+              return require_passed(self.run_checks(self.files.draft(), names));
+            });
+}
+
 inline void run_agent(agent_state& self, any_model const& model, assignment const& work) {
   crew children(self, model);
   toolbox tools(self);

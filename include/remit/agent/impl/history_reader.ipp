@@ -141,10 +141,8 @@ private:
       auto const& named = agents.at(past.children.size());
       if (!detail::is_safe_id(task.id)) throw error("a child's id is not a plain name");
       auto const& above = parent.result.agent;
-      auto& child = run.records.emplace_back(
-          detail::agent_record{task,
-                               {{above.parent_run_id.empty() ? task.id : detail::cat(above.id, '/', task.id),
-                                 task.role, named.at("run_id"), above.run_id}}});
+      auto& child = run.records.emplace_back(detail::agent_record{
+          task, {{detail::id_under(above, task.id), task.role, named.at("run_id"), above.run_id}}});
       by_run_id_[child.result.agent.run_id] = parent.children[task.id] = &child;
       parent.unheard.push_back(&child);
       past.children.push_back(&child);

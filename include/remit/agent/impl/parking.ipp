@@ -9,12 +9,6 @@
 
 namespace remit::detail {
 
-inline std::size_t size_of(message const& entry) {
-  auto size = entry.text.size() + 16;
-  for (auto const& call : entry.calls) size += call.name.size() + call.arguments.size() + 16;
-  return size;
-}
-
 /// Holds the conversations of finished children. The latest stay idle in memory, and the rest are parked in a
 /// file that has no name, and so goes with the process. Thread-safe.
 class parking_lot {

@@ -13,6 +13,13 @@ namespace remit::detail {
 
 struct agent_record;
 
+/// Roughly, in bytes.
+inline std::size_t size_of(message const& entry) {
+  auto size = entry.text.size() + 16;
+  for (auto const& call : entry.calls) size += call.name.size() + call.arguments.size() + 16;
+  return size;
+}
+
 /// The end of a child's spell of work, as other agents may know it.
 struct outcome {
   agent_result told;
@@ -86,9 +93,8 @@ public:
 
   agent_record& add(child_task task, agent_identity const& parent, std::string_view role) {
     std::scoped_lock const lock(mutex_);
-    agent_identity who{parent.parent_run_id.empty() ? task.id : cat(parent.id, '/', task.id),
-                       std::string(role), cat(root_->result.agent.run_id, '-', records_.size()),
-                       parent.run_id};
+    agent_identity who{id_under(parent, task.id), std::string(role),
+                       cat(root_->result.agent.run_id, '-', records_.size()), parent.run_id};
     return records_.emplace_back(agent_record{std::move(task), {std::move(who)}});
   }
 
@@ -109,7 +115,7 @@ public:
     return child.is_running;
   }
 
-  /// Null if it has never ended.
+  /// A child that has yet to end has an empty `skipped` one.
   [[nodiscard]] outcome_ptr latest(agent_record const& child) const {
     std::scoped_lock const lock(mutex_);
     return child.latest;

@@ -5,6 +5,7 @@
 #include <remit/agent/impl/drafts.ipp>
 #include <remit/agent/impl/reporting.ipp>
 #include <remit/core/share.hpp>
+#include <remit/workspace/compare.hpp>
 
 namespace remit::detail {
 

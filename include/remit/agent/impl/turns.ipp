@@ -24,7 +24,7 @@ inline std::string excerpt_of(std::span<message const> messages, std::size_t roo
   while (most > 200 && size_within(most) > room) most -= most / 8;
   std::string text;
   for (auto const& entry : entries) text += bounded(entry, most) + '\n';
-  return text.substr(utf8_prefix(text, text.size() - std::min(text.size(), room)).size());
+  return std::string(utf8_suffix(text, room));
 }
 
 /// Gets an agent its model's turns, within the run's budget and the model's context.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/c_handle.hpp>
 #include <remit/core/posix.hpp>
 #include <remit/http/transport.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/core/posix.hpp>
+#include <remit/core/c_handle.hpp>
 #include <remit/remote/settings.hpp>
 
 #include <nats/nats.h>

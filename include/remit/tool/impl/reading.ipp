@@ -3,6 +3,7 @@
 #include <remit/core/text.hpp>
 #include <remit/tool/impl/builtin.ipp>
 #include <remit/tool/reading.hpp>
+#include <remit/workspace/compare.hpp>
 #include <remit/workspace/diff.hpp>
 #include <remit/workspace/search.hpp>
 #include <remit/workspace/text_form.hpp>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/loose_json.hpp>
+#include <remit/trace/impl/page_style.ipp>
 #include <remit/trace/impl/pictures.ipp>
 #include <remit/trace/page.hpp>
 #include <remit/trace/run_directory.hpp>

@@ -9,7 +9,6 @@
 
 #include <fstream>
 #include <map>
-#include <sstream>
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -126,8 +126,8 @@ private:
     for (auto const& child : data.at("agents")) {
       auto const& above = trace_.agents[parent];
       auto const id = text(child, "id");
-      by_id[id] = position_of({above.parent_run_id.empty() ? id : detail::cat(above.id, '/', id),
-                               text(child, "role"), text(child, "run_id"), above.run_id});
+      by_id[id] = position_of(
+          {detail::id_under(above, id), text(child, "role"), text(child, "run_id"), above.run_id});
     }
     for (auto const& child : data["agents"])
       for (auto const at = by_id.at(text(child, "id"));

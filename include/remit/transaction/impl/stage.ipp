@@ -13,6 +13,20 @@
 /// builds stay incremental, and both put back a source file that a check wrote to.
 namespace remit::detail {
 
+/// Writes a file or a link, with the time of now, so that a build notices it.
+inline void write_scratch_file(descriptor const& folder, std::string const& name,
+                               file_content const& content) {
+  if (content.mode == file_mode::link) {
+    if (::symlinkat(content.bytes->c_str(), folder.get(), name.c_str()) != 0)
+      throw_errno("cannot copy ", quote_path(name));
+    return;
+  }
+  descriptor const file(::openat(folder.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                                 content.mode == file_mode::executable ? 0755 : 0644));
+  if (!file) throw_errno("cannot copy ", quote_path(name));
+  write_all(file.get(), *content.bytes, name);
+}
+
 /// Removes a file that an earlier draft had, with any folders that only that draft had.
 inline void drop_stale(descriptor const& layer, std::string_view path, repository const& files,
                        file_table const& wanted) {

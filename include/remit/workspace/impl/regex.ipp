@@ -1,8 +1,8 @@
 #pragma once
 
+#include <remit/core/c_handle.hpp>
 #include <remit/core/cancellation.hpp>
 #include <remit/core/error.hpp>
-#include <remit/core/posix.hpp>
 #include <remit/workspace/impl/literals.ipp>
 
 #ifndef PCRE2_CODE_UNIT_WIDTH

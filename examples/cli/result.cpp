@@ -1,0 +1,60 @@
+#include "result.hpp"
+
+#include <remit/trace/units.hpp>
+
+#include <iomanip>
+#include <iostream>
+#include <sstream>
+
+namespace cli {
+
+using namespace remit;
+
+namespace {
+
+std::string usage_line(run_result const& result, bool has_prices) {
+  std::ostringstream line;
+  line << "usage: " << (std::ranges::any_of(result.agents, &agent_result::usage_is_estimated) ? "about " : "")
+       << usage_text(result.usage);
+  if (has_prices) line << "; cost " << std::fixed << std::setprecision(4) << result.cost;
+  return line.str() + '\n';
+}
+
+} // namespace
+
+void print_result(run_result result, run_arguments const& arguments) {
+  bool const started = !result.agents.empty();
+  bool const has_prices = !arguments.models.prices.empty();
+  if (result.status != agent_status::completed && !result.changed_files.empty())
+    result.error +=
+        "\nThe changed files were published; to reverse that: remit undo " + arguments.run_dir.string();
+  if (arguments.json) {
+    std::cout << dump_json({{"status", to_string(result.status)},
+                            {"error", result.error.empty() ? json() : json(result.error)},
+                            {"summary", result.summary},
+                            {"changed_files", result.changed_files},
+                            {"usage", result.usage},
+                            {"cost", has_prices ? json(result.cost) : json()},
+                            {"run_dir", started ? json(arguments.run_dir.string()) : json()}})
+              << '\n';
+  } else if (!result.summary.empty()) {
+    std::cout << printable(result.summary) << '\n';
+  }
+  std::cout.flush();
+
+  std::string text = "remit: ";
+  if (started) text += std::string(to_string(result.status)) + (result.error.empty() ? "" : ": ");
+  text += result.error + '\n';
+  for (auto const& path : result.changed_files) text += "  changed " + path + '\n';
+  for (auto const& each : result.agents)
+    if (!each.branch.empty()) text += "  branch " + each.branch + '\n';
+  if (!result.patch.empty())
+    text +=
+        "  nothing was published; to publish changes.patch: remit apply " + arguments.run_dir.string() + '\n';
+  if (started)
+    text += (result.status == agent_status::completed ? "  the record is in " : "  to go on: remit resume ") +
+            arguments.run_dir.string() + "\n  " + usage_line(result, has_prices);
+  std::cerr << printable(text);
+}
+
+} // namespace cli

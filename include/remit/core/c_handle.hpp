@@ -1,0 +1,39 @@
+#pragma once
+
+namespace remit::detail {
+
+/// Owns a C library's handle. Each kind of `std::unique_ptr` would cost a header-only build sixty functions.
+template <class Handle, auto Free>
+class c_handle {
+public:
+  using pointer = Handle*;
+
+  c_handle() = default;
+  explicit c_handle(Handle* raw) : raw_(raw) {}
+  c_handle(c_handle&& other) noexcept : raw_(other.release()) {}
+  c_handle& operator=(c_handle&& other) noexcept {
+    reset(other.release());
+    return *this;
+  }
+  ~c_handle() { reset(nullptr); }
+
+  explicit operator bool() const { return raw_ != nullptr; }
+  [[nodiscard]] Handle* get() const { return raw_; }
+  auto& operator*() const { return *raw_; }
+
+  Handle* release() {
+    auto* const raw = raw_;
+    raw_ = nullptr;
+    return raw;
+  }
+
+  void reset(Handle* raw) {
+    if (raw_ != nullptr) Free(raw_);
+    raw_ = raw;
+  }
+
+private:
+  Handle* raw_ = nullptr;
+};
+
+} // namespace remit::detail
