@@ -141,3 +141,10 @@ TEST_CASE("a terminal gets a live tree, in colour unless NO_COLOR is set") {
                         has("1 queued, 0 ended"));
   CHECK((shown.find("\x1b[0m") == std::string::npos) == is_plain);
 }
+
+TEST_CASE("a model for a role that this team lacks is an error only if it was typed") {
+  terminal t;
+  t.repo.write({{"../.config/remit/config.toml", "model = ['editor=other']\n"}});
+  CHECK(t.run_with({{"root", {"Done."}}}, {"--rev", "HEAD", "Go."}) == 0);
+  CHECK(t.run_with({}, {"--rev", "HEAD", "--model", "editor=other", "Go."}) == 2);
+}

@@ -297,3 +297,20 @@ TEST_CASE("1,000 children with random faults and cancellations are all accounted
     std::this_thread::sleep_for(10ms);
   CHECK(open_in("/proc/self/task") <= threads);
 }
+
+TEST_CASE("a child that is still at work has no report to read") {
+  world w;
+  w.run({{"root", {in_background({task("a")}), call("read_artifact", {{"id", "a"}}), "Done."}},
+         {"a", {hang()}}});
+  CHECK_THAT(w.model->tool_results().at(1), has("a child that has ended"));
+}
+
+TEST_CASE("a transaction that is refused at one of its stages is recorded as abandoned") {
+  world w;
+  strings types;
+  w.options.protect = {"a.txt"};
+  w.options.listeners = {[&](event const& happened) { types.push_back(happened.type); }};
+  auto run = usual_team().open(w.options);
+  CHECK_THROWS_AS(run.guard(run.propose({{edit_step::replace_text("a.txt", "old", "new")}})), denied_error);
+  CHECK(std::ranges::count(types, "transaction_abandoned") == 1);
+}

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <remit/agent_files/agent_files.hpp>
+#include <remit/core/number.hpp>
 #include <remit/workspace/file_table.hpp>
 #include <remit/workspace/text_form.hpp>
 
 #include <yaml-cpp/yaml.h>
 
-#include <charconv>
 #include <set>
 
 namespace remit::detail {
@@ -135,11 +135,8 @@ inline void read_setting(std::string const& typed, YAML::Node const& value, agen
   if (auto const text = texts.find(key); text != texts.end()) {
     *text->second = text_of(value, key);
   } else if (key == "steps" || key == "maxsteps" || key == "maxturns") {
-    auto const number = text_of(value, key);
-    auto const [end, failure] =
-        std::from_chars(number.data(), number.data() + number.size(), into.steps.emplace());
-    if (failure != std::errc{} || end != number.data() + number.size() || into.steps == 0U)
-      refuse(value, key + " must be a whole number above 0");
+    into.steps = number_in<std::size_t>(text_of(value, key));
+    if (into.steps.value_or(0) == 0) refuse(value, key + " must be a whole number above 0");
   } else if (key == "tools" || key == "allowedtools") {
     if (value.IsMap())
       read_tool_map(value, into);

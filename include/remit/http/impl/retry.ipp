@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/json.hpp>
+#include <remit/core/number.hpp>
 #include <remit/core/strings.hpp>
 #include <remit/core/text.hpp>
 #include <remit/http/retry.hpp>
@@ -8,7 +9,6 @@
 
 #include <curl/curl.h>
 
-#include <charconv>
 #include <ctime>
 #include <random>
 
@@ -19,10 +19,7 @@ inline std::optional<std::chrono::milliseconds> pause_asked_by(http::response_he
     return std::chrono::milliseconds(static_cast<long>(milliseconds > 0 ? std::min(milliseconds, 1e9) : 0));
   };
   for (auto const& [name, unit] : {std::pair{"retry-after-ms", 1.0}, std::pair{"retry-after", 1000.0}}) {
-    auto const text = head.header(name);
-    double number = 0;
-    auto const [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (failure == std::errc{} && end == text.data() + text.size()) return pause(number * unit);
+    if (auto const number = detail::number_in<double>(head.header(name))) return pause(*number * unit);
   }
   auto const date = curl_getdate(std::string(head.header("retry-after")).c_str(), nullptr);
   if (date < 0) return std::nullopt;
