@@ -6,7 +6,7 @@
 #include <remit/remote/workers.hpp>
 
 #include <fstream>
-#include <future>
+#include <thread>
 
 namespace {
 
@@ -36,15 +36,17 @@ std::string await_url(std::filesystem::path const& folder) {
 /// 64 editors; the arguments are the workers, with two slots each, and the latency in ms.
 void children_on_workers(benchmark::State& state) {
   testing::scratch_repository const repo{{"a", "Old."}};
-  std::stop_source stop;
-  auto const server = std::async(std::launch::async, [&] {
-    run_command({.arguments = {REMIT_NATS_SERVER, "-js", "-a", "127.0.0.1", "-p", "-1", "-sd", ".",
-                               "--ports_file_dir", "."},
-                 .folder = repo.beside(""),
-                 .timeout = 10min},
-                {stop.get_token()});
+  std::jthread const server([&](std::stop_token const& done) {
+    try {
+      run_command({.arguments = {REMIT_NATS_SERVER, "-js", "-a", "127.0.0.1", "-p", "-1", "-sd", ".",
+                                 "--ports_file_dir", "."},
+                   .folder = repo.beside(""),
+                   .timeout = 10min},
+                  {done});
+    } catch (stopped_error const&) {
+      return;
+    }
   });
-  std::shared_ptr<void> const at_end(nullptr, [&](void*) { stop.request_stop(); });
   remote::broker_settings const broker{await_url(repo.beside(""))};
   slow_model const model{std::chrono::milliseconds(state.range(1))};
   std::vector<std::jthread> workers;

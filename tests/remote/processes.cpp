@@ -83,7 +83,7 @@ TEST_CASE("a killed worker's child goes on elsewhere, from its last turn") {
   std::once_flag once;
   farm f([&](std::size_t worker, auto const&) { std::call_once(once, [&] { f.kill(worker); }); });
   f.run_and_merge();
-  CHECK(f.turns_paid_for() == (6 * 3) + 1);
+  CHECK(f.turns_paid_for() == (f.ids.size() * 3) + 1);
 }
 
 TEST_CASE("children outlast a restart of the server") {
@@ -97,15 +97,15 @@ TEST_CASE("children outlast a restart of the server") {
     });
   });
   f.run_and_merge();
-  CHECK(f.turns_paid_for() <= (6 * 3) + 3);
+  CHECK(f.turns_paid_for() <= (f.ids.size() * 3) + 3);
 }
 
 TEST_CASE("a result that arrives twice counts once") {
   farm f([](std::size_t, auto const&) {});
   tap wire(f.server, true);
   f.run_and_merge();
-  CHECK(f.turns_paid_for() == 6 * 3);
-  CHECK(times_in(wire.all(), R"("call":"end")") >= 2 * 6);
+  CHECK(f.turns_paid_for() == f.ids.size() * 3);
+  CHECK(times_in(wire.all(), R"("call":"end")") >= 2 * f.ids.size());
 }
 
 TEST_CASE("the command says at once that there is no server or no worker, and asks no model") {
