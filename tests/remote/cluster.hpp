@@ -24,14 +24,20 @@ public:
     start();
   }
 
-  void start() {
-    running_.emplace(
-        [&](std::string const& monitor) {
-          return command{.arguments = {REMIT_NATS_SERVER, "-js", "-a", "127.0.0.1", "-p", port_, "-m",
-                                       monitor, "-sd", "store", "-c", "nats.conf"},
-                         .folder = home_.path()};
-        },
-        "/healthz");
+  /// Its two ports were free a moment ago, but may be the same one.
+  void start(int tries = 5) {
+    try {
+      running_.emplace(
+          [&](std::string const& monitor) {
+            return command{.arguments = {REMIT_NATS_SERVER, "-js", "-a", "127.0.0.1", "-p", port_, "-m",
+                                         monitor, "-sd", "store", "-c", "nats.conf"},
+                           .folder = home_.path()};
+          },
+          "/healthz");
+    } catch (error const&) {
+      if (tries == 1) throw;
+      start(tries - 1);
+    }
   }
   void stop() { running_.reset(); }
   void lose_storage() const { fs::remove_all(home_.path() / "store"); }
