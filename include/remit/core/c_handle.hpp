@@ -36,4 +36,21 @@ private:
   Handle* raw_ = nullptr;
 };
 
+/// Lends a handle to a C function as its out-parameter, as C++23's `std::out_ptr` does. The handle is
+/// set at the end of the full expression.
+template <class Handle>
+class out {
+public:
+  explicit out(Handle& handle) : handle_(handle) {}
+  out(out const&) = delete;
+  out& operator=(out const&) = delete;
+  ~out() { handle_.reset(raw_); }
+
+  operator typename Handle::pointer *() { return &raw_; }
+
+private:
+  Handle& handle_;
+  typename Handle::pointer raw_ = nullptr;
+};
+
 } // namespace remit::detail

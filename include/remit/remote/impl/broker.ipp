@@ -16,10 +16,10 @@ inline std::string_view body_of(nats_message const& message) {
 
 /// Null if none comes in time.
 inline nats_message next_message(nats_subscription const& from, std::chrono::milliseconds wait) {
-  natsMsg* raw = nullptr;
-  auto const status = natsSubscription_NextMsg(&raw, from.get(), wait.count());
+  nats_message message;
+  auto const status = natsSubscription_NextMsg(out(message), from.get(), wait.count());
   if (status != NATS_OK && status != NATS_TIMEOUT) cancellation{}.sleep_for(wait);
-  return nats_message(raw);
+  return message;
 }
 
 /// A connection, which mends itself, and the pool's work queue. Thread-safe.
@@ -45,9 +45,10 @@ public:
   }
 
   [[nodiscard]] nats_subscription subscribe(std::string_view topic) const {
-    natsSubscription* raw = nullptr;
-    check(natsConnection_SubscribeSync(&raw, connection_.get(), subject(topic).c_str()), "cannot subscribe");
-    return nats_subscription(raw);
+    nats_subscription made;
+    check(natsConnection_SubscribeSync(out(made), connection_.get(), subject(topic).c_str()),
+          "cannot subscribe");
+    return made;
   }
 
   /// These two may be lost.
@@ -64,29 +65,27 @@ public:
   [[nodiscard]] response request(std::string_view topic, std::string_view body,
                                  std::chrono::milliseconds wait) const {
     if (!is_connected()) return {};
-    natsMsg* raw = nullptr;
-    auto const status = natsConnection_Request(&raw, connection_.get(), subject(topic).c_str(), body.data(),
-                                               static_cast<int>(body.size()), wait.count());
-    return {nats_message(raw), status == NATS_OK || status == NATS_TIMEOUT};
+    nats_message reply;
+    auto const status = natsConnection_Request(out(reply), connection_.get(), subject(topic).c_str(),
+                                               body.data(), static_cast<int>(body.size()), wait.count());
+    return {std::move(reply), status == NATS_OK || status == NATS_TIMEOUT};
   }
 
   [[nodiscard]] bool has_worker() const { return request("who", "", brief).may_be_heard; }
 
   /// Nothing if the server did not confirm it.
   [[nodiscard]] std::optional<ticket_number> post(std::string const& ticket) const {
-    jsPubAck* raw = nullptr;
-    auto const status = js_Publish(&raw, jetstream_.get(), subject("jobs").c_str(), ticket.data(),
+    c_handle<jsPubAck, jsPubAck_Destroy> receipt;
+    auto const status = js_Publish(out(receipt), jetstream_.get(), subject("jobs").c_str(), ticket.data(),
                                    static_cast<int>(ticket.size()), nullptr, nullptr);
-    c_handle<jsPubAck, jsPubAck_Destroy> const receipt(raw);
     if (status == NATS_NO_RESPONDERS) std::ignore = declare(); // The server has lost its storage.
     return receipt ? std::optional(receipt.get()->Sequence) : std::nullopt;
   }
 
   [[nodiscard]] bool has_lost(ticket_number number, std::string_view ticket) const {
-    natsMsg* raw = nullptr;
+    nats_message found;
     jsErrCode cause{};
-    auto const status = js_GetMsg(&raw, jetstream_.get(), stream_.c_str(), number, nullptr, &cause);
-    nats_message const found(raw);
+    auto const status = js_GetMsg(out(found), jetstream_.get(), stream_.c_str(), number, nullptr, &cause);
     return found ? body_of(found) != ticket : status == NATS_NOT_FOUND || cause == JSStreamNotFoundErr;
   }
 
@@ -100,11 +99,11 @@ public:
     jsSubOptions_Init(&bound);
     bound.Stream = stream_.c_str();
     bound.Consumer = consumer;
-    natsSubscription* raw = nullptr;
-    check(
-        js_PullSubscribe(&raw, jetstream_.get(), subject("jobs").c_str(), consumer, nullptr, &bound, nullptr),
-        "cannot join the work queue");
-    return nats_subscription(raw);
+    nats_subscription made;
+    check(js_PullSubscribe(out(made), jetstream_.get(), subject("jobs").c_str(), consumer, nullptr, &bound,
+                           nullptr),
+          "cannot join the work queue");
+    return made;
   }
 
   /// Null if there is none for a moment.
@@ -138,9 +137,9 @@ private:
   }
 
   void connect(remote::broker_settings const& settings) {
-    natsOptions* options = nullptr;
-    check(natsOptions_Create(&options), "cannot start the NATS client");
-    c_handle<natsOptions, natsOptions_Destroy> const owned(options);
+    c_handle<natsOptions, natsOptions_Destroy> owned;
+    check(natsOptions_Create(out(owned)), "cannot start the NATS client");
+    auto* const options = owned.get();
     check(natsOptions_SetURL(options, settings.url.c_str()), "the NATS URL is not valid");
     natsOptions_SetSendAsap(options, true);
     natsOptions_SetMaxReconnect(options, -1);
@@ -164,15 +163,11 @@ private:
       check(natsOptions_SetUserCredentialsFromFiles(options, settings.credentials.c_str(), nullptr),
             "cannot read " + settings.credentials.string());
 
-    natsConnection* connection = nullptr;
-    check(natsConnection_Connect(&connection, options), "cannot connect to the NATS server");
-    connection_.reset(connection);
+    check(natsConnection_Connect(out(connection_), options), "cannot connect to the NATS server");
     jsOptions quick{};
     jsOptions_Init(&quick);
     quick.Wait = 2 * brief.count();
-    jsCtx* jetstream = nullptr;
-    check(natsConnection_JetStream(&jetstream, connection, &quick), "cannot use JetStream");
-    jetstream_.reset(jetstream);
+    check(natsConnection_JetStream(out(jetstream_), connection_.get(), &quick), "cannot use JetStream");
   }
 
   /// An operator may have made either already, with replicas or other settings of their own.

@@ -55,9 +55,9 @@ private:
 
   [[nodiscard]] std::shared_ptr<file_record> record_of(std::string_view line) const {
     auto file = std::make_shared<file_record>();
-    auto const mode = take_until(line, ' ');
+    auto const mode = number_in<std::uint32_t>(take_until(line, ' '));
     for (auto const each : {file_mode::executable, file_mode::link, file_mode::submodule})
-      if (mode == cat(static_cast<std::uint32_t>(each))) file->mode = each;
+      if (mode == static_cast<std::uint32_t>(each)) file->mode = each;
     file->id = from_hex(take_until(line, ' '));
     auto const permissions = number_in<std::uint32_t>(take_until(line, ' '));
     auto const marks = take_until(line, ' ');

@@ -71,19 +71,13 @@ inline std::vector<std::string> grants_of(agent_state const& child) {
   return {needed.begin(), needed.end()};
 }
 
-/// The path rule, for a path that is said to be a real one.
-inline location real_place(file_view& files, std::string const& path) {
-  auto place = files.locate(quote_path(path), file_view::last_link::keep);
-  if (place.path != path)
-    throw denied_error(denial_cause::path_rule, quote_path(path) + " is not a real path");
-  return place;
-}
-
 /// Makes edits that come from the other side, if a child's own tools could have made them.
 inline void apply_edits(file_view& files, std::span<file_change const> edits) {
   auto const known = files.log();
   for (auto const& [path, before, after] : deletions_first(edits)) {
-    auto const place = real_place(files, path);
+    auto const place = files.locate(quote_path(path), file_view::last_link::keep);
+    if (place.path != path)
+      throw denied_error(denial_cause::path_rule, quote_path(path) + " is not a real path");
     auto const& old = place.entry.file;
     auto const now = old ? file_content{files.read(*old), old->mode} : file_content{};
     if (now != before) throw conflict_error(quote_path(path) + " is not what its edit started from");

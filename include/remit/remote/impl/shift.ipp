@@ -38,9 +38,9 @@ private:
   void watch(nats_subscription const& end, std::stop_token const& done) {
     auto const pace = std::min(broker_.lease() / 8, std::chrono::milliseconds(1000));
     while (!done.stop_requested() && !stop_.stop_requested()) {
-      natsMsg* raw = nullptr;
-      auto const status = natsSubscription_NextMsg(&raw, end.get(), pace.count());
-      if (nats_message(raw)) stop_.request_stop();
+      nats_message word;
+      auto const status = natsSubscription_NextMsg(out(word), end.get(), pace.count());
+      if (word) stop_.request_stop();
       if (status != NATS_TIMEOUT) return;
       natsMsg_InProgress(ticket_.get(), nullptr);
       parent_.signal(frame::alive);

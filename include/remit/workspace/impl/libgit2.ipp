@@ -33,23 +33,6 @@ void check_git(int status, Parts const&... what) {
   if (status < 0) throw error(cat(what..., ": ", last_git_error()));
 }
 
-/// Lends a handle to a C function as its out-parameter, as C++23's `std::out_ptr` does. The handle is
-/// set at the end of the full expression.
-template <class Handle>
-class out {
-public:
-  explicit out(Handle& handle) : handle_(handle) {}
-  out(out const&) = delete;
-  out& operator=(out const&) = delete;
-  ~out() { handle_.reset(raw_); }
-
-  operator typename Handle::pointer *() { return &raw_; }
-
-private:
-  Handle& handle_;
-  typename Handle::pointer raw_ = nullptr;
-};
-
 /// Owns a `git_buf`.
 class git_text {
 public:
