@@ -17,6 +17,11 @@ struct cancellation {
   std::stop_token token{};
   clock::time_point deadline = clock::time_point::max();
 
+  /// The time after `span`, which may be longer than the clock can count.
+  static clock::time_point after(std::chrono::milliseconds span) {
+    return clock::now() + std::min<std::chrono::milliseconds>(span, std::chrono::years(100));
+  }
+
   /// Throws `stopped_error` if the time has come.
   void check() const {
     if (token.stop_requested()) throw stopped_error(stop_cause::cancelled, "the run was cancelled");

@@ -44,6 +44,9 @@ REMIT_DECL tool_list const& editing_tools();
 /// The schema of an `edit_plan`, with the edit tools named.
 REMIT_DECL json_schema edit_plan_schema();
 
+/// Throws `error`, which calls the plan `name`, unless it has 1 to `most` steps.
+REMIT_DECL void check_step_count(edit_plan const& plan, std::size_t most, std::string_view name);
+
 /// Applies the steps to the call's draft. An error names the step that failed.
 REMIT_DECL void apply_steps(invocation& call, edit_plan const& plan);
 

@@ -24,6 +24,11 @@ namespace remit::detail {
 /// Larger files are listed, but not read, searched or edited.
 inline constexpr std::size_t max_file_bytes = 64 * mebibyte;
 
+inline void check_file_size(std::string_view path, std::size_t size, std::string_view verb = "is") {
+  if (size > max_file_bytes)
+    throw error(cat(quote_path(path), ' ', verb, " larger than ", max_file_bytes / mebibyte, " MiB"));
+}
+
 inline constexpr std::size_t max_tree_entries = 4'000'000;
 
 /// Refuses a tree as soon as its `count`th entry, or that entry's path, passes a limit.
@@ -130,7 +135,7 @@ struct file_table {
   [[nodiscard]] path_entry find(std::string_view path) const {
     if (auto file = file_at(path)) return {path_entry::kind::file, std::move(file)};
     if (!under(path).empty()) return {path_entry::kind::folder};
-    for (; !path.empty(); path = prefix_of(path), consume_suffix(path, "/"))
+    for (; !path.empty(); path = parent_of(path))
       if (std::binary_search(hidden.begin(), hidden.end(), path)) return {path_entry::kind::hidden};
     return {};
   }

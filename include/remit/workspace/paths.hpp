@@ -47,6 +47,8 @@ namespace detail {
 
 inline constexpr std::size_t max_path_bytes = 4095;
 
+[[noreturn]] REMIT_DECL void deny_path(std::string_view path, std::string_view why);
+
 /// A path as someone typed it, in its one plain spelling; empty for the top of the repository. Throws
 /// `denied_error` if it is absolute or has `..` or `.git` in it.
 REMIT_DECL std::string clean_path(std::string_view typed);
@@ -63,6 +65,12 @@ inline std::string_view name_of(std::string_view path) { return path.substr(path
 
 /// The folder of `path` with its final `/`, or nothing at the top.
 inline std::string_view prefix_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
+
+/// The same without the `/`.
+inline std::string_view parent_of(std::string_view path) {
+  auto const prefix = prefix_of(path);
+  return prefix.substr(0, prefix.empty() ? 0 : prefix.size() - 1);
+}
 
 /// Whether `path` is `folder` or lies below it.
 inline bool is_under(std::string_view path, std::string_view folder) {

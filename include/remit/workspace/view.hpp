@@ -24,6 +24,8 @@ struct location {
   path_entry entry;
 };
 
+inline location place_of(file_ptr const& file) { return {file->path, {path_entry::kind::file, file}}; }
+
 /// One agent's files: a snapshot or the live checkout, seen through the path rule, with the agent's edits on
 /// top. Every tool goes through here. A copy is a private draft, and copies no file.
 ///

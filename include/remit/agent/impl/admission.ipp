@@ -78,10 +78,8 @@ inline admitted_plan admit(agent_state const& parent, dispatch_plan const& plan)
                     plan.agents.size()));
   if (plan.background && plan.proposed_transaction)
     throw error("a background dispatch cannot have a proposed_transaction");
-  if (auto const& edits = plan.proposed_transaction;
-      edits && (edits->steps.empty() || edits->steps.size() > parent.limits.transaction_steps))
-    throw error(cat("proposed_transaction has 1 to ", parent.limits.transaction_steps,
-                    " steps, and this one has ", edits->steps.size()));
+  if (auto const& edits = plan.proposed_transaction)
+    check_step_count(*edits, parent.limits.transaction_steps, "proposed_transaction");
 
   std::vector<plan_node> nodes;
   for (auto const& task : plan.agents) nodes.push_back({task.id, task.depends_on});

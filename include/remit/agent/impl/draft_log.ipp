@@ -3,6 +3,7 @@
 #include <remit/core/json.hpp>
 #include <remit/core/text.hpp>
 #include <remit/workspace/diff.hpp>
+#include <remit/workspace/impl/stored_mode.ipp>
 
 #include <map>
 
@@ -70,22 +71,16 @@ private:
     auto const back = static_cast<std::size_t>(
         std::mismatch(old.rbegin(), old.rend(), now.rbegin(), now.rend()).first - old.rbegin());
     now.remove_suffix(back);
-    return {{"front", front},
-            {"text", quote_path(now)},
-            {"back", back},
-            {"mode", to.mode},
-            {"permissions", to.permissions ? json(*to.permissions) : json()}};
+    return with_mode_of(to, {{"front", front}, {"text", quote_path(now)}, {"back", back}});
   }
 
   static file_content apply(file_content const& from, json const& spliced) {
     if (spliced.is_null()) return {};
     auto const old = bytes_of(from);
-    auto const& permissions = spliced.at("permissions");
-    return {std::make_shared<std::string const>(
-                cat(old.substr(0, spliced.at("front")), unquote_path(spliced.at("text").get<std::string>()),
-                    old.substr(old.size() - spliced.at("back").get<std::size_t>()))),
-            spliced.at("mode"),
-            permissions.is_null() ? std::nullopt : std::optional(permissions.get<std::uint32_t>())};
+    return with_stored_mode(cat(old.substr(0, spliced.at("front")),
+                                unquote_path(spliced.at("text").get<std::string>()),
+                                old.substr(old.size() - spliced.at("back").get<std::size_t>())),
+                            spliced);
   }
 
   std::map<std::string, file_change> files_;

@@ -51,11 +51,6 @@ class run_state {
     return records;
   }
 
-  [[nodiscard]] cancellation::clock::time_point deadline() const {
-    constexpr std::chrono::milliseconds forever = std::chrono::years(100);
-    return cancellation::clock::now() + std::min(options.budget.time.value_or(forever), forever);
-  }
-
   /// Deals with what a dead run left, before this one looks at the files.
   std::filesystem::path put_in_order(std::filesystem::path const& top) {
     place = {top, state_folder(top, options.state_home)};
@@ -70,7 +65,8 @@ public:
       : options(checked(std::move(given), root)), resources(std::move(bound)),
         agents(past.records.empty() ? first_record(root, options.determinism.run_id)
                                     : std::move(past.records)),
-        cancel{stop.get_token(), deadline()},
+        cancel{stop.get_token(),
+               cancellation::after(options.budget.time.value_or(std::chrono::milliseconds::max()))},
         events(options.listeners, options.determinism.clock, stop, past.next_seq),
         files(share<repository>(
             repository_settings{.place = options.repository,

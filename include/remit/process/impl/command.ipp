@@ -63,8 +63,7 @@ REMIT_DECL command_result run_command(command const& what, cancellation const& c
   std::string chunk(static_cast<std::size_t>(::fcntl(reader.get(), F_GETPIPE_SZ)), '\0');
 
   process_group const group(what, {input.get(), writer.get(), writer.get()});
-  auto const deadline =
-      cancellation::clock::now() + std::min<std::chrono::milliseconds>(what.timeout, std::chrono::years(100));
+  auto const deadline = cancellation::after(what.timeout);
   head_and_tail output(what.max_output);
   for (;;) {
     cancel.check();

@@ -76,8 +76,7 @@ inline void apply_edits(file_view& files, std::span<file_change const> edits) {
   auto const known = files.log();
   for (auto const& [path, before, after] : deletions_first(edits)) {
     auto const place = files.locate(quote_path(path), file_view::last_link::keep);
-    if (place.path != path)
-      throw denied_error(denial_cause::path_rule, quote_path(path) + " is not a real path");
+    if (place.path != path) deny_path(path, " is not a real path");
     auto const& old = place.entry.file;
     auto const now = old ? file_content{files.read(*old), old->mode} : file_content{};
     if (now != before) throw conflict_error(quote_path(path) + " is not what its edit started from");

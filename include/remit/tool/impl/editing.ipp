@@ -80,10 +80,13 @@ inline void apply_step(invocation& call, edit_step const& step) {
   (*edit)->body(call, step.args);
 }
 
+REMIT_DECL void check_step_count(edit_plan const& plan, std::size_t most, std::string_view name) {
+  if (plan.steps.empty() || plan.steps.size() > most)
+    throw error(cat(name, " has 1 to ", most, " steps, and this one has ", plan.steps.size()));
+}
+
 REMIT_DECL void apply_steps(invocation& call, edit_plan const& plan) {
-  if (plan.steps.empty() || plan.steps.size() > call.max_steps)
-    throw error(
-        cat("a transaction has 1 to ", call.max_steps, " steps, and this one has ", plan.steps.size()));
+  check_step_count(plan, call.max_steps, "a transaction");
   for (auto const& step : plan.steps) {
     try {
       apply_step(call, step);

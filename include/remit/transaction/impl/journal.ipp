@@ -3,6 +3,7 @@
 #include <remit/core/json.hpp>
 #include <remit/transaction/state_folder.hpp>
 #include <remit/workspace/impl/disk.ipp>
+#include <remit/workspace/impl/stored_mode.ipp>
 
 namespace remit::detail {
 
@@ -21,19 +22,14 @@ struct journal_entry {
 inline json content_to_json(file_content const& content, std::string& bytes) {
   if (!content) return {};
   bytes += *content.bytes;
-  return {{"size", content.bytes->size()},
-          {"mode", content.mode},
-          {"permissions", content.permissions ? json(*content.permissions) : json()}};
+  return with_mode_of(content, {{"size", content.bytes->size()}});
 }
 
 inline file_content content_from_json(json const& stored, std::string_view& bytes) {
   if (stored.is_null()) return {};
   auto const size = stored.at("size").get<std::size_t>();
   if (size > bytes.size()) throw error("it is cut short");
-  auto const& permissions = stored.at("permissions");
-  file_content content{
-      std::make_shared<std::string const>(bytes.substr(0, size)), stored.at("mode").get<file_mode>(),
-      permissions.is_null() ? std::nullopt : std::optional(permissions.get<std::uint32_t>())};
+  auto content = with_stored_mode(std::string(bytes.substr(0, size)), stored);
   bytes.remove_prefix(size);
   return content;
 }

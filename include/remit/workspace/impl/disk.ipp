@@ -124,8 +124,7 @@ inline std::string read_rules(int folder, std::string const& path, int flags = O
   auto const status = status_of(file);
   if (!status || !S_ISREG(status->st_mode)) return {};
   auto const size = stamp_of(*status).size;
-  if (size > max_file_bytes)
-    throw error(cat(quote_path(path), " is larger than ", max_file_bytes / mebibyte, " MiB"));
+  check_file_size(path, size);
   return read_up_to(file.get(), size, path);
 }
 

@@ -89,7 +89,7 @@ REMIT_DECL void write_bytes(file_view& view, std::string_view path, std::string 
 REMIT_DECL void delete_file(file_view& view, std::string_view path) {
   auto const file = view.open(path, file_view::last_link::keep);
   check_expected(view, *file);
-  view.put({file->path, {path_entry::kind::file, file}}, {});
+  view.put(place_of(file), {});
 }
 
 } // namespace remit::detail

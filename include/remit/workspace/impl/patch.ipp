@@ -198,7 +198,7 @@ inline void apply_to_file(file_view& view, patched_file const& patch) {
     content = file.with_body(hunk_applier(file.name(), file.body()).apply(patch.hunks));
   }
   content.mode = patch.mode.value_or(content.mode);
-  if (stays) return view.put({old->path, {path_entry::kind::file, old}}, std::move(content));
+  if (stays) return view.put(place_of(old), std::move(content));
 
   if (patch.to.empty() && !content.bytes->empty() && *content.bytes != byte_order_mark)
     throw error(
@@ -208,9 +208,9 @@ inline void apply_to_file(file_view& view, patched_file const& patch) {
   // Nothing unseen is lost: the patch has spelled out every line, or has carried them to the new name.
   bool const is_in_the_way =
       !patch.to.empty() && (is_under(patch.to, old->path) || is_under(old->path, patch.to));
-  if (is_in_the_way) view.put({old->path, {path_entry::kind::file, old}}, {});
+  if (is_in_the_way) view.put(place_of(old), {});
   if (!patch.to.empty()) create_from_patch(view, patch.to, std::move(content), old.get());
-  if (!is_in_the_way) view.put({old->path, {path_entry::kind::file, old}}, {});
+  if (!is_in_the_way) view.put(place_of(old), {});
 }
 
 REMIT_DECL void apply_patch(file_view& view, std::string_view patch) {

@@ -29,17 +29,18 @@ using word_list = std::initializer_list<std::string_view>;
 
 REMIT_DECL bool is_git_name(std::string_view name) { return name.size() == 4 && lowercase(name) == ".git"; }
 
+REMIT_DECL void deny_path(std::string_view path, std::string_view why) {
+  throw denied_error(denial_cause::path_rule, cat(quote_path(path), why));
+}
+
 REMIT_DECL std::string clean_path(std::string_view typed) {
   auto const path = unquote_path(typed);
   if (path.size() > max_path_bytes) throw error(cat("the path is longer than ", max_path_bytes, " bytes"));
-  auto const deny = [&](std::string_view why) {
-    throw denied_error(denial_cause::path_rule, cat(quote_path(path), why));
-  };
-  if (path.find('\0') != npos) deny(" has a NUL byte in it");
-  if (path.starts_with('/')) deny(" is absolute; give a path from the top of the repository");
+  if (path.find('\0') != npos) deny_path(path, " has a NUL byte in it");
+  if (path.starts_with('/')) deny_path(path, " is absolute; give a path from the top of the repository");
   auto names = split(path, '/');
-  if (contains(names, "..")) deny(" has '..' in it; give a path from the top of the repository");
-  if (std::ranges::any_of(names, is_git_name)) deny(" is git's own, and closed to agents");
+  if (contains(names, "..")) deny_path(path, " has '..' in it; give a path from the top of the repository");
+  if (std::ranges::any_of(names, is_git_name)) deny_path(path, " is git's own, and closed to agents");
   std::erase(names, ".");
   return join(names, "/");
 }

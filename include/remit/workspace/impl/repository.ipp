@@ -86,8 +86,7 @@ struct repository::state {
     if (!sparse || !disk || status_at(disk->top(), std::string(path).c_str())) return false;
     for (bool is_folder = false; !path.empty(); is_folder = true) {
       if (auto const wanted = sparse->verdict(path, is_folder)) return !*wanted;
-      path = prefix_of(path);
-      consume_suffix(path, "/");
+      path = parent_of(path);
     }
     return true;
   }
@@ -97,8 +96,7 @@ struct repository::state {
     if (!size)
       throw error(quote_path(file.path) +
                   " is not among git's objects here; in a partial clone, fetch it first");
-    if (*size > max_file_bytes)
-      throw error(cat(quote_path(file.path), " is larger than ", max_file_bytes / mebibyte, " MiB"));
+    check_file_size(file.path, *size);
     return *size;
   }
 

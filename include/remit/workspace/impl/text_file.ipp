@@ -32,9 +32,7 @@ public:
     return {std::make_shared<std::string const>(cat(has_mark() ? byte_order_mark : "", body)), file_->mode};
   }
 
-  void save(std::string_view body) const {
-    view_.put({file_->path, {path_entry::kind::file, file_}}, with_body(body));
-  }
+  void save(std::string_view body) const { view_.put(place_of(file_), with_body(body)); }
 
 private:
   file_view& view_;

@@ -9,10 +9,6 @@ namespace remit::detail {
 
 inline constexpr int max_links_followed = 40;
 
-[[noreturn]] inline void deny_path(std::string_view path, std::string_view why) {
-  throw denied_error(denial_cause::path_rule, cat(quote_path(path), why));
-}
-
 [[noreturn]] inline void deny_hidden(std::string_view path) {
   deny_path(path, " is hidden: it is ignored by git, holds secrets, or is not an ordinary file");
 }
@@ -84,7 +80,7 @@ REMIT_DECL location file_view::resolve(std::string const& path, last_link link) 
 
     auto const folder = here.path;
     if (name == "..")
-      here.path.resize(std::max<std::size_t>(prefix_of(folder).size(), 1) - 1);
+      here.path = parent_of(folder);
     else
       here.path = folder.empty() ? name : cat(folder, '/', name);
     here.entry = find(here.path);
@@ -230,8 +226,7 @@ REMIT_DECL std::optional<std::uint32_t> file_view::permissions_of(std::string co
 REMIT_DECL void file_view::put(location const& place, file_content content, file_record const* moved,
                                hard_links others) {
   auto const& [path, entry] = place;
-  if (content && content.bytes->size() > max_file_bytes)
-    throw error(cat(quote_path(path), " would be larger than ", max_file_bytes / mebibyte, " MiB"));
+  if (content) check_file_size(path, content.bytes->size(), "would be");
   if (!entry.file) check_free(path);
   auto const before = entry.file ? file_content{read(*entry.file), entry.file->mode} : file_content{};
 
