@@ -2,6 +2,8 @@
 
 #include <remit/transaction/state_folder.hpp>
 
+#include <latch>
+
 namespace {
 
 std::string const ten_lines = "0\n1\n2\n3\n4\n5\n6\n7\n8\n9\n";
@@ -162,4 +164,21 @@ TEST_CASE("a file can become a folder, and a folder a file, in a draft, its patc
     CHECK_THAT(w.ask(apply_patch(draft.patch)), !refused());
   CHECK_THAT(w.ask(apply_patch("diff --git a/d b/d/in\nrename from d\nrename to d/in\n")), !refused());
   CHECK(w.repo.read("a/b") + w.repo.read("d/in") == "b\nd\n");
+}
+
+TEST_CASE("editors that end at once each get their branch") {
+  world w;
+  w.options.branch_prefix = "drafts";
+  std::latch all_done(4);
+  std::vector<json> tasks;
+  script turns;
+  for (std::string const id : {"a", "b", "c", "d"}) {
+    tasks.push_back(task(id, "editor"));
+    turns[id] = {write_file(id, id), after([&] { all_done.arrive_and_wait(); }, yield("ok"))};
+  }
+  turns["root"] = {dispatch(tasks), "over"};
+  w.run(turns);
+  REQUIRE(w.result.agents.size() == 5);
+  for (auto const& each : std::span(w.result.agents).subspan(1))
+    CHECK(w.repo.git({"diff", "--name-only", "HEAD", each.branch}) == each.agent.id + '\n');
 }

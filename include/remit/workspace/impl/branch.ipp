@@ -3,6 +3,7 @@
 #include <remit/workspace/impl/git_open.ipp>
 
 #include <ctime>
+#include <mutex>
 
 namespace remit::detail {
 
@@ -46,6 +47,10 @@ inline void make_branch(std::filesystem::path const& place, std::string const& r
   check_git(git_commit_create_v(&id, repository.get(), nullptr, author.get(), author.get(), nullptr,
                                 message.c_str(), tree.get(), 1, parent.get()),
             failed);
+  // libgit2 dates the reflog with `mktime`, which reloads the time zone under a lock that ThreadSanitizer
+  // cannot see. This one, it can.
+  static std::mutex time_zone;
+  std::scoped_lock const lock(time_zone);
   c_handle<git_reference, git_reference_free> branch;
   check_git(git_reference_create(out(branch), repository.get(), ("refs/heads/" + name).c_str(), &id, 0,
                                  "remit: draft"),
