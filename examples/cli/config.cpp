@@ -1,87 +1,17 @@
 #include "config.hpp"
 
 #include "flags.hpp"
+#include "settings_file.hpp"
 
 #include <remit/core/environment.hpp>
 #include <remit/workspace/repository.hpp>
 
 #include <charconv>
-#include <fstream>
 
 namespace cli {
 namespace {
 
 using namespace remit;
-
-/// From each flag's name to its values. An entry of the table `[checks]` is one more `--check`.
-using settings = std::map<std::string, std::vector<std::string>>;
-
-/// CLI11's versions differ on what they make of these, and some would change a command without a word.
-void check_quoted(std::string_view text) {
-  if (text.find_first_of("#\\") != std::string::npos || text.starts_with('"') || text.starts_with('\''))
-    throw error("a value cannot have # or \\ in it, or start with a quote; put such a command in a script");
-}
-
-/// The line less its comment and the `_` in its numbers. `depth` counts the brackets that are open.
-std::string checked_line(std::string_view line, int& depth) {
-  std::string kept;
-  if (line.find('\0') != std::string::npos) throw error("the file is binary, or is UTF-16; save it as UTF-8");
-  if (line.find(R"(""")") != std::string::npos)
-    throw error("a value must be on one line, in one pair of quotes");
-  for (std::size_t at = 0; at < line.size() && line[at] != '#' && line[0] != ';'; ++at) {
-    char const c = line[at];
-    if (c == '{') throw error("write a table under its [name]");
-    depth += (c == '[' ? 1 : 0) - (c == ']' ? 1 : 0);
-    auto const end = c == '"' || c == '\'' ? line.find(c, at + 1) : at;
-    if (end == std::string::npos) throw error("a quote is not closed on its line");
-    if (end > at) check_quoted(line.substr(at + 1, end - at - 1));
-    bool const is_in_number = c == '_' && kept.find('=') != std::string::npos &&
-                              kept.find_first_not_of("0123456789 ", kept.find('=') + 1) == std::string::npos;
-    if (!is_in_number && c != '\r') kept += line.substr(at, end - at + 1);
-    at = end;
-  }
-  return kept;
-}
-
-settings read_settings(std::filesystem::path const& path) {
-  std::error_code missing;
-  if (!std::filesystem::exists(path, missing)) return {};
-  if (std::filesystem::file_size(path, missing) > 1'000'000)
-    throw error(path.string() + " is not a file of at most 1 MB");
-  std::ifstream file(path);
-  if (!file) throw error("cannot read " + path.string());
-  std::stringstream text;
-  std::string line;
-  int depth = 0;
-  for (std::size_t number = 1; std::getline(file, line); ++number) {
-    try {
-      text << checked_line(line.starts_with("\xEF\xBB\xBF") ? line.substr(3) : line, depth);
-      text << (depth > 0 ? ' ' : '\n');
-    } catch (error& failure) {
-      failure.add_context(path.string() + ", line " + std::to_string(number) + ": ");
-      throw;
-    }
-  }
-
-  if (depth != 0) throw error(path.string() + ": a [ is not closed");
-
-  settings found;
-  for (auto& item : CLI::ConfigTOML().from_config(text)) {
-    if (item.name == "--" || item.name == "++") continue; // a table's end or start
-    std::erase(item.inputs, "");
-    if (item.inputs.empty()) continue;
-    if (item.parents == std::vector<std::string>{"checks"}) {
-      if (item.inputs.size() != 1)
-        throw error(path.string() + ": give the check " + item.name + " one command, in quotes");
-      found["--check"].push_back(item.name + '=' + item.inputs[0]);
-      continue;
-    }
-    auto name = item.parents == std::vector<std::string>{"run"} ? item.name : item.fullname();
-    std::ranges::replace(name, '_', '-');
-    std::ranges::move(item.inputs, std::back_inserter(found["--" + name]));
-  }
-  return found;
-}
 
 template <class Number>
 Number positive(std::string const& name, std::vector<std::string> const& values) {

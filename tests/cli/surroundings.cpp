@@ -29,13 +29,26 @@ TEST_CASE("the user's file gives options, which flags go before") {
   CHECK_THAT(t.model->seen(), has("a hook denied") && has("a, b\n"));
 
   for (auto const& [text, complaint] : {std::pair{"modle = 'x'", "no setting modle"},
-                                        {"\nhook = 'echo #1'", "line 2"},
+                                        {"\nhook = 'echo", "line 2"},
                                         {"max-steps = 0", "--max-steps"},
-                                        {R"(hook = "'a' 'b'")", "start with a quote"}}) {
+                                        {R"(hook = "grep \d")", "single quotes"},
+                                        {"hook = echo'a'", "the whole of a value"}}) {
     t.repo.write({{"../.config/remit/config.toml", text}});
     CHECK(t.run_with(turns, {"Go."}) == 2);
     CHECK_THAT(t.err, has("config.toml") && has(complaint));
   }
+}
+
+TEST_CASE("a command in a config file is run as it is written") {
+  terminal t({{".remit/config.toml", R"([checks]
+'in single' = 'printf "%s|" "#1" "a\b" [x,y]' # it's a note
+"in.double" = "'printf' \"%s|\" '#2' 'c\\d' caf\u00E9"
+)"}});
+  t.run_with(
+      {{"root",
+        {call("run_check", {{"name", "in single"}}), call("run_check", {{"name", "in.double"}}), "over"}}},
+      {"--approve", "all", "Go."});
+  CHECK_THAT(t.model->seen(), has(R"(#1|a\b|[x,y]|)") && has(R"(#2|c\d|café|)"));
 }
 
 TEST_CASE("a repository's file can only add checks and lower limits") {
