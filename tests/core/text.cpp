@@ -44,3 +44,9 @@ TEST_CASE("JSON that nests too deeply is refused, and brackets in strings do not
   CHECK(parse_json("\"\\\"" + repeated("[", 500) + "\"").is_string());
   CHECK_THROWS_WITH(parse_json("{\"a\":"), has("not valid JSON"));
 }
+
+TEST_CASE("text is shortened to any limit") {
+  CHECK(shortened("abc", 3) == "abc");
+  CHECK(shortened("abcd", 3) == "ab\u2026");
+  CHECK(shortened("abcd", 0) == "\u2026");
+}

@@ -25,7 +25,7 @@ REMIT_DECL std::string bounded(std::string_view text, std::size_t limit, std::st
 /// `text` if it fits in `limit` bytes; otherwise its start and an ellipsis.
 inline std::string shortened(std::string_view text, std::size_t limit) {
   return text.size() <= limit ? std::string(text)
-                              : std::string(utf8_prefix(text, limit - 1)) + "\xE2\x80\xA6";
+                              : std::string(utf8_prefix(text, limit - (limit > 0 ? 1 : 0))) + "\xE2\x80\xA6";
 }
 
 /// Text that a terminal shows and does not obey. Control characters other than newline and tab, invisible

@@ -43,6 +43,11 @@ public:
   [[nodiscard]] REMIT_DECL file_map state() const;
 
 private:
+  struct only_the_folder {
+    explicit only_the_folder() = default;
+  };
+  REMIT_DECL explicit scratch_repository(only_the_folder /*unused*/);
+
   std::filesystem::path top_;
 };
 

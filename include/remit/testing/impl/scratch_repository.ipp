@@ -12,10 +12,15 @@
 
 namespace remit::testing {
 
-REMIT_DECL scratch_repository::scratch_repository(file_map const& files) {
+REMIT_DECL scratch_repository::scratch_repository(only_the_folder /*unused*/) {
   auto name = (std::filesystem::temp_directory_path() / "remit-XXXXXX").string();
   if (::mkdtemp(name.data()) == nullptr) detail::throw_errno("cannot make a temporary folder");
   top_ = std::filesystem::canonical(name);
+}
+
+// It delegates, so that the destructor runs if git fails.
+REMIT_DECL scratch_repository::scratch_repository(file_map const& files)
+    : scratch_repository(only_the_folder{}) {
   std::filesystem::create_directory(path());
   git({"init", "--quiet", "--template=", "--initial-branch=main"});
   if (!files.empty()) commit(files);
