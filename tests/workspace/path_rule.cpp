@@ -223,3 +223,12 @@ TEST_CASE("what the operator hides is hidden in a revision too") {
   w.options.revision = "HEAD";
   check_closed(w, {"private/a"});
 }
+
+TEST_CASE("a file with one of the run's secrets in it is hidden, and if it is exposed the secret still is") {
+  world w({{"a", "token = hunter2\n"}, {"b", "token = none\n"}});
+  w.options.secrets = {"hunter2", ""};
+  CHECK_THAT(w.ask(read_file("a")), refused() && has("holds secrets"));
+  CHECK(w.ask(search_for("token")) == "b:1:token = none\n");
+  w.options.expose = {"a"};
+  CHECK_THAT(w.ask(read_file("a")), has("token = [key]"));
+}

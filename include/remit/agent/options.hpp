@@ -66,6 +66,7 @@ struct run_options {
   std::vector<std::string> allow{};      ///< Globs of the files that may be read and written; by default all.
   std::vector<std::string> expose{};     ///< Globs of ignored or secret files that agents may see after all.
   std::vector<std::filesystem::path> hide{}; ///< Never shown. A relative path starts at the top.
+  std::vector<std::string> secrets{}; ///< Texts to keep from agents, as the environment's API keys are.
 
   std::vector<std::filesystem::path> protect{}; ///< Never changed, though they may be read.
 

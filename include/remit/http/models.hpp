@@ -16,7 +16,8 @@ enum class wire_format { openai_chat, openai_responses, anthropic };
 struct endpoint_settings {
   std::string model{};
   std::string base_url{}; ///< By default, that of the format's maker.
-  /// By default, from the format's `key_variable`. A local server needs none.
+  /// By default, from the format's `key_variable`. A local server needs none. One that you give here belongs
+  /// in `run_options::secrets` too.
   std::optional<std::string> api_key{};
   json extra_body{}; ///< More fields for each request, such as `{"temperature": 0}`.
   std::uint64_t max_output_tokens =

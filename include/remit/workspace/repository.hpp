@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/api_keys.hpp>
 #include <remit/core/cancellation.hpp>
 #include <remit/core/capacity.hpp>
 #include <remit/core/config.hpp>
@@ -38,6 +39,7 @@ struct repository_settings {
   std::string base = "HEAD";
   std::vector<std::string> exposed{};
   std::vector<std::filesystem::path> closed{};
+  api_keys keys{};
   /// Called with the top of the checkout, before anything in it is read. Returns one more folder to close.
   std::function<std::filesystem::path(std::filesystem::path const&)> on_open{};
   std::size_t pinned_bytes = 256 * mebibyte;
@@ -83,7 +85,9 @@ public:
   [[nodiscard]] REMIT_DECL file_content as_stored(file_content content, file_record const& stored,
                                                   std::string_view stored_bytes) const;
 
-  /// Whether the file has a private key in it that is not exposed. Give its bytes if you have them.
+  /// Whether the bytes have a private key in them, or one of the settings' API keys.
+  [[nodiscard]] REMIT_DECL bool has_key(std::string_view bytes) const;
+  /// Whether the file has such a key, and is not exposed. Give its bytes if you have them.
   [[nodiscard]] REMIT_DECL bool withholds(file_record const& file,
                                           std::optional<std::string_view> bytes = {}) const;
 

@@ -74,6 +74,7 @@ public:
                                 .base = options.base,
                                 .exposed = options.expose,
                                 .closed = options.hide,
+                                .keys = api_keys(options.secrets),
                                 .on_open = [this](auto const& top) { return put_in_order(top); },
                                 .capacity = options.capacity,
                                 .cancel = cancel,

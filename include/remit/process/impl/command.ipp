@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/api_keys.hpp>
 #include <remit/process/command.hpp>
 #include <remit/process/impl/group.ipp>
 
@@ -42,10 +43,8 @@ private:
 
 REMIT_DECL std::vector<std::string> environment_without_keys() {
   std::vector<std::string> kept;
-  for (auto* const* entry = ::environ; entry != nullptr && *entry != nullptr; ++entry) {
-    std::string_view rest = *entry;
-    if (!detail::take_until(rest, '=').ends_with("API_KEY")) kept.emplace_back(*entry);
-  }
+  for (auto* const* entry = ::environ; entry != nullptr && *entry != nullptr; ++entry)
+    if (!detail::is_key_entry(*entry)) kept.emplace_back(*entry);
   return kept;
 }
 

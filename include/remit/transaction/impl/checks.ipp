@@ -27,7 +27,8 @@ public:
         stage(*wanted, overrides);
         auto const result = run_sandboxed(what.script, what.timeout, layout, settings_, cancel);
         kinds_ = {kind};
-        return {what.name, result.exit_code, result.timed_out, to_utf8(result.output)};
+        return {what.name, result.exit_code, result.timed_out,
+                to_utf8(files_->settings().keys.taken_out_of(result.output))};
       } catch (stopped_error const&) {
         throw;
       } catch (error const& failure) {

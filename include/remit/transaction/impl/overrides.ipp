@@ -49,7 +49,7 @@ private:
     auto const file = open_at(top_.get(), path);
     auto const status = status_of(file);
     return status && S_ISREG(status->st_mode) && !files_.is_exposed(path) &&
-           holds_private_key(read_up_to(file.get(), 16 * kibibyte, path));
+           files_.has_key(read_up_to(file.get(), 16 * kibibyte, path));
   }
 
   repository const& files_;

@@ -225,11 +225,15 @@ REMIT_DECL file_content repository::as_stored(file_content content, file_record 
   return content;
 }
 
+REMIT_DECL bool repository::has_key(std::string_view bytes) const {
+  return holds_private_key(bytes) || settings_.keys.are_in(bytes);
+}
+
 REMIT_DECL bool repository::withholds(file_record const& file, std::optional<std::string_view> bytes) const {
   using enum file_record::keys;
   try {
     if (std::string spare; file.has_key == unknown)
-      file.has_key = holds_private_key(bytes ? *bytes : peek(file, spare)) ? some : none;
+      file.has_key = has_key(bytes ? *bytes : peek(file, spare)) ? some : none;
   } catch (error const&) {
     return false; // It is too large to be a key, or cannot be read by a check either.
   }
