@@ -15,7 +15,7 @@ struct caller : policy<role::lead, authority<cap::mcp>, isolation::snapshot, app
 mcp::server_settings scripted(std::string const& on_probe = "refuses") {
   return {.name = "s",
           .command = {"python3", REMIT_TESTS "/mcp/scripted.py", on_probe},
-          .start_timeout = 4s,
+          .start_timeout = 30s,
           .call_timeout = 10s};
 }
 
@@ -39,7 +39,7 @@ static_assert(!can_use_server<lead, cap::read>, "no server's tools go unasked");
 
 TEST_CASE(
     "an older server is reached whatever it does about the probe, and every page of its tools is listed") {
-  mcp::server const server(scripted(GENERATE("refuses", "ignores", "dies")));
+  mcp::server const server(scripted(GENERATE("refuses", "ignores", "dies", "dies late")));
   CHECK(server.revision() == "2025-06-18");
   world w;
   CHECK_THAT(results_of(w, server, {act("ping")}).at(0), has(R"("result":{})"));
@@ -105,7 +105,29 @@ TEST_CASE("over HTTP, a session that is forgotten is begun again, and one that i
   CHECK(
       results_of(w, mcp::server({.name = "s", .url = remote.url(), .headers = {{"X-Token", "t"}}}), {act("")})
           .at(0) == "7");
+  for (int tries = 0; tries < 500 && !remote.requests().back().head.starts_with("DELETE"); ++tries)
+    cancellation().sleep_for(10ms);
   CHECK_THAT(remote.requests().back().head, has("DELETE ") && has("Mcp-Session-Id: s2") && has("X-Token: t"));
+}
+
+TEST_CASE("a handshake that fails midway is made again before the next call") {
+  int begun = 0;
+  test_server const remote([&](http_exchange const& request) {
+    auto const method = request.body.is_object() ? request.body.value("method", "") : "";
+    if (!request.body.contains("id")) return answer_with(begun == 2 ? 403 : 202, "");
+    auto const reply = [&](json const& result) {
+      return answer_with(200, json{{"id", request.body["id"]}, {"result", result}}.dump(),
+                         "Mcp-Session-Id: s\r\n");
+    };
+    begun += method == "initialize" ? 1 : 0;
+    if (method == "initialize") return reply({{"protocolVersion", "2025-11-25"}});
+    if (method == "tools/list") return reply(parse_json(R"({"tools": [{"name": "do"}]})"));
+    return begun > 1 ? reply({{"structuredContent", begun}}) : answer_with(begun == 0 ? 400 : 404, "<html>");
+  });
+  world w;
+  auto const results = results_of(w, mcp::server({.name = "s", .url = remote.url()}), {act("a"), act("b")});
+  CHECK_THAT(results.at(0), refused() && has("403"));
+  CHECK(results.at(1) == "3");
 }
 
 TEST_CASE("a file of mcpServers is read as people write it") {

@@ -20,7 +20,9 @@ for line in sys.stdin:
     message = json.loads(line)
     method, number, params = message["method"], message.get("id"), message.get("params", {})
     if method == "server/discover":
-        if sys.argv[1] == "dies":
+        if sys.argv[1] == "dies late":
+            sys.stdin.readline()
+        if sys.argv[1].startswith("dies"):
             sys.exit(1)
         if sys.argv[1] == "refuses":
             say(id=number, error={"code": -32600, "message": "no"})

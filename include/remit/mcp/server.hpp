@@ -57,7 +57,7 @@ public:
   /// long.
   REMIT_DECL explicit server(server_settings settings, cancellation const& cancel = {});
 
-  /// The revision of the protocol that it speaks.
+  /// The revision of the protocol that it spoke when it was reached.
   [[nodiscard]] REMIT_DECL std::string const& revision() const;
 
   /// Its tools, named `mcp__SERVER__TOOL`. `Caps` is the authority that you say they need; nothing that the

@@ -49,13 +49,14 @@ public:
       connect(limited);
       list_tools(limited);
     });
+    first_revision = revision_;
   }
 
   std::string call(json const& tool, json const& arguments, cancellation const& cancel) {
     auto const turn = turns_.borrow(cancel);
     json result;
     within(settings.call_timeout, cancel, [&](cancellation const& limited) {
-      if (revision.empty()) shake_hands(limited); // The last handshake failed.
+      if (revision_.empty()) shake_hands(limited); // The last handshake failed.
       std::vector headers{"Mcp-Name: " + detail::mcp_header_value(detail::text_in(tool, "name"))};
       detail::add_parameter_headers(detail::field_of(tool, "inputSchema"), arguments, headers);
       json params{{"name", tool["name"]}, {"arguments", arguments}};
@@ -72,7 +73,7 @@ public:
   }
 
   server_settings settings;
-  std::string revision;
+  std::string first_revision;
   std::vector<json> tools;
 
 private:
@@ -95,17 +96,17 @@ private:
 
   json send(json message, std::vector<std::string> headers, cancellation const& cancel) {
     message["jsonrpc"] = "2.0";
-    if (revision == modern)
+    if (revision_ == modern)
       headers.push_back("Mcp-Method: " + message["method"].get<std::string>());
     else
       headers.clear();
-    if (!revision.empty()) headers.push_back("MCP-Protocol-Version: " + revision);
+    if (!revision_.empty()) headers.push_back("MCP-Protocol-Version: " + revision_);
     return channel_->exchange(message, std::move(headers), cancel);
   }
 
   json ask(char const* method, json params, cancellation const& cancel,
            std::vector<std::string> headers = {}) {
-    if (revision == modern)
+    if (revision_ == modern)
       params["_meta"] = {{"io.modelcontextprotocol/protocolVersion", modern},
                          {"io.modelcontextprotocol/clientCapabilities", json::object()},
                          {"io.modelcontextprotocol/clientInfo", client()}};
@@ -127,7 +128,7 @@ private:
   }
 
   bool discover(cancellation const& cancel) {
-    revision = modern;
+    revision_ = modern;
     auto const reply = ask("server/discover", json::object(), cancel);
     return detail::contains(detail::field_of(reply, "result", "supportedVersions"), json(modern));
   }
@@ -144,21 +145,29 @@ private:
     } catch (error const&) {
       open();
     }
-    shake_hands(cancel);
+    try {
+      shake_hands(cancel);
+    } catch (detail::lost_server const&) {
+      open(); // It was slow to start, and has only now read the probe.
+      shake_hands(cancel);
+    }
   }
 
-  void shake_hands(cancellation const& cancel) {
-    revision.clear();
+  void shake_hands(cancellation const& cancel) try {
+    revision_.clear();
     auto const reply = ask(
         "initialize",
         {{"protocolVersion", with_handshake[0]}, {"capabilities", json::object()}, {"clientInfo", client()}},
         cancel);
     // A modern server that was slow to start has taken the probe after all.
     if (reply.contains("error") && discover(cancel)) return;
-    revision = detail::text_in(result_in(reply), "protocolVersion");
-    if (!detail::contains(with_handshake, revision))
-      throw error("it speaks only the revision '" + bounded(revision, 80) + "'");
+    revision_ = detail::text_in(result_in(reply), "protocolVersion");
+    if (!detail::contains(with_handshake, revision_))
+      throw error("it speaks only the revision '" + bounded(revision_, 80) + "'");
     send({{"method", "notifications/initialized"}}, {}, cancel);
+  } catch (...) {
+    revision_.clear();
+    throw;
   }
 
   void list_tools(cancellation const& cancel) {
@@ -185,13 +194,14 @@ private:
     return ask("tools/call", params, cancel, headers);
   } catch (stopped_error const&) {
     // Over modern HTTP, hanging up has said this. If saying it fails, that is the same news.
-    if (revision != modern || settings.url.empty())
+    if (revision_ != modern || settings.url.empty())
       send({{"method", "notifications/cancelled"}, {"params", {{"requestId", last_id_}}}}, {},
            {.deadline = cancellation::clock::now() + std::chrono::milliseconds(200)});
     throw;
   }
 
   std::unique_ptr<detail::mcp_channel> channel_;
+  std::string revision_; ///< Empty until a handshake is whole.
   quota turns_{1};
   std::uint64_t last_id_ = 0;
 };
@@ -199,7 +209,7 @@ private:
 REMIT_DECL server::server(server_settings settings, cancellation const& cancel)
     : session_(std::make_shared<session>(std::move(settings), cancel)) {}
 
-REMIT_DECL std::string const& server::revision() const { return session_->revision; }
+REMIT_DECL std::string const& server::revision() const { return session_->first_revision; }
 
 REMIT_DECL detail::tool_list server::define(capability_list needs) const {
   using namespace detail;
