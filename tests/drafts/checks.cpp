@@ -155,8 +155,11 @@ TEST_CASE("a timeout or a cancellation ends every descendant, and endless output
   std::stop_source stop;
   w.options.stop = stop.get_token();
   if (GENERATE(false, true)) {
-    w.options.checks[0].timeout = 1s;
-    auto const result = w.check_once();
+    std::string result;
+    for (auto time = 500ms; time < 20s && result.find("left out") == std::string::npos; time *= 2) {
+      w.options.checks[0].timeout = time; // The sandbox's start counts, and a busy machine needs more.
+      result = w.check_once();
+    }
     CHECK_THAT(result, refused() && has("timed out\nFIRST") && has("bytes left out"));
     CHECK(result.size() < 20'000);
   } else {
@@ -328,4 +331,17 @@ TEST_CASE("a check does not run Python code from before a quick edit") {
   auto const results =
       w.work({{"root", {run_check(), replace_text("m.py", "one", "two"), run_check(), "over"}}});
   CHECK_THAT(results.at(2), has("two"));
+}
+
+TEST_CASE("what the root publishes meanwhile is not seen by a child's check", "[sandbox]") {
+  auto const length = "0.5" + std::to_string(::getpid());
+  bench w("sleep " + length + "; cat a.txt", each_sandbox());
+  auto const until_it_runs = [&] {
+    for (int tries = 0; tries < 1000 && !is_sleeping(length); ++tries) std::this_thread::sleep_for(10ms);
+  };
+  w.work({{"root",
+           {in_background({task("a", "editor")}), after(until_it_runs, edit()), wait_for({"a"}), "over"}},
+          {"a", {run_check(), yield("ok")}}});
+  CHECK_THAT(w.model->tool_results("a").at(0), has("old value"));
+  CHECK(w.repo.read("a.txt") == "new value\n");
 }

@@ -83,7 +83,8 @@ private:
   std::shared_ptr<detail::ruling_box> box_;
 };
 
-/// Who `approval::ask` consults: a terminal prompt, a web callback. It may answer at once or later.
+/// Who `approval::ask` consults: a terminal prompt, a web callback. It may answer at once or later, and may
+/// be asked by several agents at the same time.
 using approver = std::function<void(approval_request const&, approval_answer)>;
 
 /// An approver that says yes to everything.

@@ -25,7 +25,7 @@ struct drafted_step {
 };
 
 /// Sees each step of each transaction, with its real paths and bytes, before anyone is asked. It can only
-/// refuse. One that throws refuses.
+/// refuse. One that throws refuses. Agents may call it at the same time.
 using edit_guard = std::function<objection(agent_identity const&, drafted_step const&)>;
 
 /// How far a transaction has come. Each stage is made only from the one before it.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/transaction/checks.hpp>
+#include <remit/transaction/impl/checkout_lock.ipp>
 #include <remit/transaction/impl/stage.ipp>
 
 namespace remit::detail {
@@ -15,6 +16,8 @@ public:
   }
 
   check_result run(check const& what, file_view draft, cancellation const& cancel) {
+    // Where the draft has no change, the check reads the checkout: as it is copied, or through an overlay.
+    auto unchanging = lock_checkout(files_->root(), LOCK_SH, cancel);
     auto const wanted = draft.table();
     auto const disk = draft.is_live() ? draft.beneath() : files_->snapshot();
     auto overrides = overrides_for(*files_, *wanted, *disk);
@@ -25,6 +28,7 @@ public:
       settings_.kind = kind;
       try {
         stage(*wanted, overrides);
+        if (kind != sandbox_kind::overlay && kind == kinds_.back()) unchanging = {};
         auto const result = run_sandboxed(what.script, what.timeout, layout, settings_, cancel);
         kinds_ = {kind};
         return {what.name, result.exit_code, result.timed_out,

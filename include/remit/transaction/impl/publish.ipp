@@ -1,12 +1,11 @@
 #pragma once
 
 #include <remit/core/random.hpp>
+#include <remit/transaction/impl/checkout_lock.ipp>
 #include <remit/transaction/impl/publication.ipp>
 #include <remit/transaction/publish.hpp>
 
 #include <set>
-
-#include <sys/file.h>
 
 namespace remit {
 namespace detail {
@@ -17,18 +16,9 @@ REMIT_DECL std::vector<std::string> paths_of(std::span<file_change const> change
   return paths;
 }
 
-/// Locking the folder itself leaves no lock file to go stale, and also keeps apart runs whose state folders
-/// differ.
-inline descriptor lock_checkout(checkout_place const& where, cancellation const& cancel) {
-  auto top = open_top(where.root);
-  while (::flock(top.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-    cancel.sleep_for(std::chrono::milliseconds(2));
-  return top;
-}
-
 /// Opens the checkout for this publisher alone, with nothing left over from an earlier one.
 inline descriptor take_checkout(checkout_place const& where, cancellation const& cancel) {
-  auto top = lock_checkout(where, cancel);
+  auto top = lock_checkout(where.root, LOCK_EX, cancel);
   if (!where.state.empty()) publication::recover(top, where.state);
   return top;
 }
@@ -98,7 +88,7 @@ REMIT_DECL std::optional<recovery> recover(checkout_place const& where, cancella
     return status_at(AT_FDCWD, (where.state / phase).c_str()).has_value();
   };
   if (where.state.empty() || std::ranges::none_of(publication::phases, is_there)) return std::nullopt;
-  return publication::recover(lock_checkout(where, cancel), where.state);
+  return publication::recover(lock_checkout(where.root, LOCK_EX, cancel), where.state);
 }
 
 } // namespace detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <remit/core/cancellation.hpp>
+#include <remit/transaction/impl/file_moves.ipp>
+
+#include <sys/file.h>
+
+namespace remit::detail {
+
+/// Opens the top of a checkout, with `LOCK_EX` to publish there, or `LOCK_SH` to keep publishers out. Locking
+/// the folder itself leaves no lock file to go stale, and also keeps apart runs whose state folders differ.
+inline descriptor lock_checkout(std::filesystem::path const& root, int kind, cancellation const& cancel) {
+  auto top = open_top(root);
+  while (::flock(top.get(), kind | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    cancel.sleep_for(std::chrono::milliseconds(2));
+  return top;
+}
+
+} // namespace remit::detail
