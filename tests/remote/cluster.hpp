@@ -18,26 +18,20 @@ inline void await(std::function<bool()> const& ready) {
 class nats_server {
 public:
   explicit nats_server(std::string const& more_settings = "") {
-    auto const free = test_server(std::vector<http_answer>{}).url();
-    port_ = std::to_string(std::stoi(free.substr(free.rfind(':') + 1)));
     home_.write({{"nats.conf", "max_payload: 16384\n" + more_settings}});
     start();
   }
 
-  /// Its two ports were free a moment ago, but may be the same one.
-  void start(int tries = 5) {
-    try {
-      running_.emplace(
-          [&](std::string const& monitor) {
-            return command{.arguments = {REMIT_NATS_SERVER, "-js", "-a", "127.0.0.1", "-p", port_, "-m",
-                                         monitor, "-sd", "store", "-c", "nats.conf"},
-                           .folder = home_.path()};
-          },
-          "/healthz");
-    } catch (error const&) {
-      if (tries == 1) throw;
-      start(tries - 1);
-    }
+  /// After the first time, on the same port.
+  void start() {
+    running_.emplace(
+        [this, is_first = port_.empty()](std::string const& monitor) {
+          if (is_first) port_ = free_port();
+          return command{.arguments = {REMIT_NATS_SERVER, "-js", "-a", "127.0.0.1", "-p", port_, "-m",
+                                       monitor, "-sd", "store", "-c", "nats.conf"},
+                         .folder = home_.path()};
+        },
+        "/healthz");
   }
   void stop() { running_.reset(); }
   void lose_storage() const { fs::remove_all(home_.path() / "store"); }

@@ -11,6 +11,7 @@ std::jthread false_worker(remote::broker_settings const& settings, std::vector<j
     auto const queue = through.open_queue();
     auto const roll_call = through.subscribe("who");
     detail::nats_message ticket;
+    through.reply(detail::next_message(roll_call, 60s), "");
     while (!ticket && !done.stop_requested()) ticket = detail::broker::take_ticket(queue);
     std::stop_source stop;
     std::stop_callback const at_end(done, [&] { stop.request_stop(); });
@@ -136,6 +137,13 @@ TEST_CASE("passwords and TLS") {
   CHECK_THROWS_WITH(remote::pool(settings), has("NATS") && !has("CANARY"));
   nats_server const plain;
   CHECK_THROWS_WITH(remote::pool({.url = "tls://" + plain.address()}), has("cannot connect"));
+}
+
+TEST_CASE("a token") {
+  nats_server const server("authorization { token: CANARY }");
+  CHECK_FALSE(remote::pool({.url = "nats://CANARY@" + server.address()}).has_worker());
+  CHECK_THROWS_WITH(remote::pool({.url = "nats://CANARY2@" + server.address()}),
+                    has("Authorization") && !has("CANARY"));
 }
 
 TEST_CASE("a credentials file") {

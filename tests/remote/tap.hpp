@@ -31,7 +31,8 @@ public:
 private:
   void hear(detail::nats_message const& message, bool repeats_calls) {
     auto const body = detail::body_of(message);
-    heard_ += body;
+    // A frame whose answer is slow is sent again, byte for byte.
+    if (repeats_calls || bodies_.emplace(body).second) heard_ += body;
     auto const* const subject = natsMsg_GetSubject(message.get());
     auto const* const inbox = natsMsg_GetReply(message.get());
     if (repeats_calls && inbox != nullptr && std::string_view(inbox) != "again" &&
@@ -42,6 +43,7 @@ private:
 
   detail::c_handle<natsConnection, natsConnection_Destroy> connection_;
   detail::nats_subscription everything_;
+  std::set<std::string> bodies_;
   std::string heard_;
   std::jthread thread_;
 };

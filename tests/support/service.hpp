@@ -7,20 +7,28 @@
 
 #include <future>
 
+inline std::string free_port() {
+  auto const url = test_server(std::vector<http_answer>{}).url();
+  return std::to_string(std::stoi(url.substr(url.rfind(':') + 1)));
+}
+
 /// Another project's server on loopback, which ends when this does.
 class service {
 public:
   /// `start` gives the command for a port. It is ready once a GET of `probe` gets any status but 503.
   service(std::function<remit::command(std::string const& port)> const& start, std::string const& probe) {
-    auto const free = test_server(std::vector<http_answer>{}).url(); // It was, a moment ago.
-    url_ = free.substr(0, free.rfind('/'));
-    auto what = start(url_.substr(url_.rfind(':') + 1));
-    what.timeout = std::chrono::minutes(5);
-    ended_ = std::async(std::launch::async,
-                        [this, what] { return remit::run_command(what, {stop_.get_token()}).output; });
-    while (!answers(probe))
-      if (ended_.wait_for(std::chrono::milliseconds(20)) == std::future_status::ready)
-        throw remit::error("it ended: " + ended_.get());
+    // Another process may take a port between its being free and its being bound.
+    for (int tries = 1;; ++tries) {
+      auto const port = free_port();
+      url_ = "http://127.0.0.1:" + port;
+      auto what = start(port);
+      what.timeout = std::chrono::minutes(5);
+      ended_ = std::async(std::launch::async,
+                          [this, what] { return remit::run_command(what, {stop_.get_token()}).output; });
+      while (ended_.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
+        if (answers(probe)) return;
+      if (tries == 5) throw remit::error("it ended: " + ended_.get());
+    }
   }
   service(service const&) = delete;
   service& operator=(service const&) = delete;

@@ -31,7 +31,7 @@ struct worker_options {
   std::vector<check> checks{};            ///< A job can name these, and can bring none.
   sandbox_settings sandbox{};
   std::filesystem::path state_home{};
-  std::function<void(std::string const&)> log{}; ///< Called with one line at a time, from any thread.
+  std::function<void(std::string const&)> log{}; ///< Takes a line, from several threads at once.
   std::stop_token stop{};
 };
 

@@ -27,6 +27,10 @@ class broker {
 public:
   using ticket_number = std::uint64_t;
 
+  /// How long to wait for the server in a loop that will ask again, and where there is one try.
+  static constexpr std::chrono::milliseconds brief{400};
+  static constexpr std::chrono::milliseconds patience{5000};
+
   explicit broker(remote::broker_settings const& settings)
       : lease_(settings.lease), prefix_(cat("remit.", settings.pool, '.')),
         stream_("remit_" + settings.pool) {
@@ -71,7 +75,9 @@ public:
     return {std::move(reply), status == NATS_OK || status == NATS_TIMEOUT};
   }
 
-  [[nodiscard]] bool has_worker() const { return request("who", "", brief).may_be_heard; }
+  [[nodiscard]] bool has_worker(std::chrono::milliseconds wait = brief) const {
+    return request("who", "", wait).may_be_heard;
+  }
 
   /// Nothing if the server did not confirm it.
   [[nodiscard]] std::optional<ticket_number> post(std::string const& ticket) const {
@@ -99,8 +105,9 @@ public:
     jsSubOptions_Init(&bound);
     bound.Stream = stream_.c_str();
     bound.Consumer = consumer;
+    auto patient = waiting(patience);
     nats_subscription made;
-    check(js_PullSubscribe(out(made), jetstream_.get(), subject("jobs").c_str(), consumer, nullptr, &bound,
+    check(js_PullSubscribe(out(made), jetstream_.get(), subject("jobs").c_str(), consumer, &patient, &bound,
                            nullptr),
           "cannot join the work queue");
     return made;
@@ -118,8 +125,14 @@ public:
 
 private:
   static constexpr char const* consumer = "workers";
-  static constexpr std::chrono::milliseconds brief{400};
   static constexpr std::int64_t most_deliveries = 8;
+
+  static jsOptions waiting(std::chrono::milliseconds time) {
+    jsOptions options{};
+    jsOptions_Init(&options);
+    options.Wait = time.count();
+    return options;
+  }
 
   static void check(natsStatus status, std::string_view what) {
     if (status == NATS_OK) return;
@@ -164,18 +177,14 @@ private:
             "cannot read " + settings.credentials.string());
 
     check(natsConnection_Connect(out(connection_), options), "cannot connect to the NATS server");
-    jsOptions quick{};
-    jsOptions_Init(&quick);
-    quick.Wait = 2 * brief.count();
+    auto quick = waiting(2 * brief);
     check(natsConnection_JetStream(out(jetstream_), connection_.get(), &quick), "cannot use JetStream");
   }
 
   /// An operator may have made either already, with replicas or other settings of their own.
   [[nodiscard]] natsStatus declare() const {
     using std::chrono::nanoseconds;
-    jsOptions patient{};
-    jsOptions_Init(&patient);
-    patient.Wait = 5000;
+    auto patient = waiting(patience);
     auto const jobs = subject("jobs");
     auto const* subjects = jobs.c_str();
     jsStreamConfig stream{};

@@ -19,8 +19,11 @@ public:
 
   /// The snapshot of a `parcel`. A file that is the same `on_disk` gets its stamp, so that a check finds it
   /// in place.
-  snapshot_ptr unpack(std::string const& identity, file_table const& on_disk, caller& parent) {
-    if (!obtain({from_hex(identity)}, parent).empty()) throw error("the parent did not send its snapshot");
+  snapshot_ptr unpack(std::string const& identity, file_table const& on_disk, caller& parent,
+                      std::string const& run_id) {
+    auto const turns = turns_of(run_id);
+    if (!obtain({from_hex(identity)}, parent, *turns).empty())
+      throw error("the parent did not send its snapshot");
     auto const listing = store_.blob(from_hex(identity));
     file_table table;
     std::vector<object_id> wanted;
@@ -37,7 +40,7 @@ public:
         wanted.push_back(file->id.value_or(object_id{}));
       table.files.push_back(file);
     }
-    auto const withheld = obtain(std::move(wanted), parent);
+    auto const withheld = obtain(std::move(wanted), parent, *turns);
     std::erase_if(table.files, [&](file_ptr const& file) {
       bool const is_hidden = file->id && withheld.contains(*file->id);
       if (is_hidden) table.hidden.push_back(file->path);
@@ -71,13 +74,22 @@ private:
     return file;
   }
 
+  /// The children of one run lack the same blobs, and take turns. A parent that stalls holds up no other's.
+  std::shared_ptr<std::mutex> turns_of(std::string const& run_id) {
+    std::scoped_lock const lock(mutex_);
+    std::erase_if(turns_, [](auto const& each) { return each.second.expired(); });
+    auto found = turns_[run_id].lock();
+    if (!found) turns_[run_id] = found = share<std::mutex>();
+    return found;
+  }
+
   /// Returns those that the parent would not send.
-  std::set<object_id> obtain(std::vector<object_id> ids, caller& parent) {
+  std::set<object_id> obtain(std::vector<object_id> ids, caller& parent, std::mutex& turns) {
     auto const is_here = [&](object_id const& id) { return store_.blob_size(id).has_value(); };
     std::erase_if(ids, is_here);
     std::set<object_id> withheld;
     if (ids.empty()) return withheld;
-    std::scoped_lock const one_at_a_time(mutex_); // Siblings lack the same blobs.
+    std::scoped_lock const one_at_a_time(turns);
     std::ranges::sort(ids);
     ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
     std::erase_if(ids, is_here);
@@ -108,6 +120,7 @@ private:
   git_store store_;
   c_handle<git_odb, git_odb_free> received_;
   std::mutex mutex_;
+  std::map<std::string, std::weak_ptr<std::mutex>> turns_;
 };
 
 } // namespace remit::detail

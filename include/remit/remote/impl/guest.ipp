@@ -127,7 +127,7 @@ private:
     for (auto const& globs : job_.files.scope) scope = scope.narrowed(globs);
     auto const on_disk = run_.files->snapshot();
     auto const unpack = [&](std::string const& identity) {
-      return shop_.objects.unpack(identity, *on_disk, parent_);
+      return shop_.objects.unpack(identity, *on_disk, parent_, job_.who.parent_run_id);
     };
     auto const now = unpack(job_.files.snapshot);
     file_view view(run_.files, scope, now,

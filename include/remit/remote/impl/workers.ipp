@@ -35,8 +35,8 @@ REMIT_DECL void serve_jobs(spec_ptr team, any_model const& model, remote::worker
 
   std::vector<std::jthread> slots;
   for (auto const& queue : queues)
-    slots.emplace_back([&] {
-      while (!options.stop.stop_requested()) {
+    slots.emplace_back([&](std::stop_token const& failed) {
+      while (!options.stop.stop_requested() && !failed.stop_requested()) {
         try {
           if (auto ticket = broker::take_ticket(queue)) shift(through, shop, std::move(ticket)).work();
         } catch (...) {
@@ -57,7 +57,7 @@ namespace remit::remote {
 REMIT_DECL pool::pool(broker_settings const& settings)
     : state_(std::make_shared<detail::pool_state>(settings)) {}
 
-REMIT_DECL bool pool::has_worker() const { return state_->through.has_worker(); }
+REMIT_DECL bool pool::has_worker() const { return state_->through.has_worker(detail::broker::patience); }
 
 REMIT_DECL void pool::operator()(detail::agent_state& child, detail::assignment const& work,
                                  bool with_checks) const {
