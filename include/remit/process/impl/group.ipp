@@ -98,7 +98,13 @@ private:
     auto const environment = c_strings(what.environment);
     sigset_t none{};
     ::sigemptyset(&none);
+    // A signal for the new process must wait until it has lost the host's handlers.
+    sigset_t all{};
+    sigset_t before{};
+    ::sigfillset(&all);
+    ::pthread_sigmask(SIG_SETMASK, &all, &before);
     auto const id = ::fork();
+    if (id != 0) ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (id < 0) throw_errno("cannot run ", what.arguments.at(0));
     if (id > 0) return id;
     for (int number = 1; number < NSIG; ++number) std::ignore = std::signal(number, SIG_DFL);
