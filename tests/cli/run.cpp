@@ -103,9 +103,8 @@ TEST_CASE("the first things that people type") {
 TEST_CASE("an interrupt ends the run, and the result is still written") {
   terminal t;
   auto turns = main_job();
-  turns["n"] = {after([&] { ::kill(std::stoi(t.repo.read("../pid")), SIGINT); }, search_for("a")),
-                search_for("b"), search_for("c")};
-  CHECK(t.run_with(turns, {"--json", "--hook", "sleep 0.05", "Go."}) == 1);
+  turns["n"] = {after([&] { ::kill(std::stoi(t.repo.read("../pid")), SIGINT); }, search_for("STALL"))};
+  CHECK(t.run_with(turns, {"--json", "--hook", "if grep -q STALL; then sleep 50; fi", "Go."}) == 1);
   CHECK(parse_json(t.out)["status"] == "cancelled");
 }
 

@@ -1,6 +1,8 @@
 #include "support/world.hpp"
 
 #include <atomic>
+#include <latch>
+#include <thread>
 
 namespace {
 
@@ -176,4 +178,55 @@ TEST_CASE("a child never prompts, and its standing grant holds only once the roo
   CHECK_THAT(w.model->tool_results("c").at(0), refused());
   REQUIRE(asked.size() == 1);
   CHECK((asked[0].subject == approval_subject::grant && asked[0].agent.id == "root"));
+}
+
+TEST_CASE("a child that waits for such a tool can be cancelled, and then does not run it") {
+  world w;
+  std::latch entered(1);
+  std::latch waiting(1);
+  std::latch cancelled(1);
+  std::size_t calls = 0;
+  auto const slow = tool("slow", "", [&]() mutable {
+    if (++calls == 1) entered.count_down();
+    cancelled.wait();
+  });
+  w.options.hooks = {[&](hook_call const& seen) {
+    if (seen.agent.id == "b") waiting.count_down();
+    return objection();
+  }};
+  w.run(agent<lead>(child<reader<role::scout>>(slow)),
+        {{"root",
+          {in_background({task("a"), task("b")}),
+           after([&] { waiting.wait(); }, call("cancel_agent", {{"id", "b"}})),
+           after([&] { cancelled.count_down(); }, wait_for({"a"})), "over"}},
+         {"a", {call("slow"), yield("ok")}},
+         {"b", {after([&] { entered.wait(); }, call("slow"))}}});
+  CHECK(calls == 1);
+  CHECK(w.result.agents.at(2).status == agent_status::cancelled);
+}
+
+TEST_CASE("siblings that dispatch one role at once get its grant with one question") {
+  using manager = policy<role::extended<role::scout, payments, cap::dispatch>,
+                         authority<payments, cap::dispatch>, isolation::snapshot, allow_payments>;
+  using director = policy<role::lead, authority<payments, cap::dispatch>, isolation::snapshot, approval::ask,
+                          limits<4, 6, 8, 2>>;
+  world w;
+  ledger account;
+  std::atomic<int> asked = 0;
+  w.options.approver = [&](approval_request const&, approval_answer answer) {
+    ++asked;
+    std::this_thread::sleep_for(std::chrono::milliseconds(100)); // For the other to get this far.
+    answer.allow();
+  };
+  std::vector<turn> const delegates{dispatch({task("c")}), yield("ok")};
+  std::vector<turn> const pays{call("pay"), yield("ok")};
+  w.run(agent<director>(child<manager>(child<clerk<allow_payments>>(pay()))),
+        {{"root", {dispatch({task("a"), task("b")}), "over"}},
+         {"a", delegates},
+         {"b", delegates},
+         {"a/c", pays},
+         {"b/c", pays}},
+        provide<payments>(account));
+  CHECK(account.total == 2);
+  CHECK(asked == 1);
 }

@@ -40,7 +40,8 @@ public:
   }
 
   [[nodiscard]] std::string taken_out_of(std::string text) const {
-    for (auto const& key : keys_) text = replace_all(text, key, "[key]");
+    for (auto const& key : keys_)
+      if (text.find(key) != npos) text = replace_all(text, key, "[key]");
     return text;
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/capacity.hpp>
 #include <remit/core/share.hpp>
 #include <remit/policy/outline.hpp>
 #include <remit/tool/codec.hpp>
@@ -8,7 +9,6 @@
 #include <remit/tool/signature.hpp>
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <utility>
 
@@ -68,8 +68,8 @@ tool_body erase_body(Function function) {
       return Signature::invoke(std::as_const(*shared), call, args);
     };
   else
-    return [shared, mutex = detail::share<std::mutex>()](invocation& call, json const& args) {
-      std::scoped_lock const lock(*mutex);
+    return [shared, turns = detail::share<quota>(std::size_t{1})](invocation& call, json const& args) {
+      auto const turn = turns->borrow(call.context.cancel);
       return Signature::invoke(*shared, call, args);
     };
 }

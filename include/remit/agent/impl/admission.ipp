@@ -121,7 +121,9 @@ inline void request_grants(agent_state const& parent, agent_spec const& child) {
     tools[cap::execute::name]["run_check"] = run.commands_of(run.check_names());
   for (auto const& each : tools.items()) {
     auto const wanted = run_state::grant(child, each.key());
-    if (child.approval.grant(each.key()) && !run.allows(wanted) && is_allowed(parent, [&] {
+    if (!child.approval.grant(each.key()) || run.allows(wanted)) continue;
+    auto const turn = run.asking_for_grants.borrow(parent.cancel); // Siblings may want the same one.
+    if (!run.allows(wanted) && is_allowed(parent, [&] {
           run.gate.obtain({.subject = approval_subject::grant,
                            .agent = parent.who(),
                            .capability = each.key(),

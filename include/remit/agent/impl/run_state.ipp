@@ -148,6 +148,7 @@ public:
   std::shared_ptr<repository> const files;
   gatekeeper gate;
   spending spent;
+  quota asking_for_grants{1};
   decltype(agent_spec::make_runner) make_runner;
   parking_lot parked{options.idle_bytes, state_folder(files->root(), options.state_home), events};
   std::string const notes = project_notes(files, options);

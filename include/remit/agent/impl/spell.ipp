@@ -125,11 +125,12 @@ public:
     if (has_draft_) keep_draft();
     self_.room = nullptr;
     announce_end(run, "agent_finished", result);
-    self_.slot = nullptr;
     if (copy != nullptr) *copy = result;
     auto ended = outcome_for_others(record, self_.spec);
     run.parked.leave(record);
     run.agents.end(record, ended);
+    self_.slot =
+        nullptr; // Only now, so that whoever sees the next child start knows that this one has ended.
     return ended;
   }
 

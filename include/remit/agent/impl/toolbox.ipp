@@ -34,13 +34,12 @@ public:
   /// What the model reads: the result, or an error that says how to mend the call. Only the end of the run
   /// throws.
   std::string answer(tool_call const& call) {
-    auto const& keys = self_.run.files->settings().keys;
     try {
-      return to_utf8(keys.taken_out_of(self_.noting_denial(call.name, [&] { return perform(call); })));
+      return to_utf8(self_.noting_denial(call.name, [&] { return perform(call); }));
     } catch (stopped_error const&) {
       throw;
     } catch (...) {
-      return bounded(to_utf8("error: " + keys.taken_out_of(current_message())), max_result_bytes);
+      return bounded(to_utf8("error: " + current_message()), max_result_bytes);
     }
   }
 

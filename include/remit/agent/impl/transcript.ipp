@@ -28,6 +28,7 @@ public:
 
   /// `data` is what else the event says.
   void add(message next, json data = json::object()) {
+    next.text = self_.run.files->settings().keys.taken_out_of(std::move(next.text));
     auto heard = std::exchange(self_.heard, {});
     auto read = self_.files.log().take_news();
     if (self_.run.events.is_heard()) {
