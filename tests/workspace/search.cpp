@@ -56,17 +56,18 @@ TEST_CASE("the first matches are the same however the threads run") {
   for (std::size_t at = 0; at < 200; ++at) REQUIRE(found[at] == std::to_string(1000 + at) + ":1:hit");
 }
 
-TEST_CASE("looking for a pattern's literals first never changes what it finds") {
+TEST_CASE("looking for a pattern's literals and runs first never changes what it finds") {
   dice roll(3);
   std::string text;
   for (int line = 0; line < 150; ++line)
     text += roll.text({"a", "b", "ab", "c", "A", ".", " ", "é", "{", "}", "]", "1", "|"}, 7) + '\n';
   world const w({{"text", text}});
-  strings const pieces{"a",     "b",      "ab",      "c",           "é",     "\\.",   ".",   "[ab]",
-                       "[^]a]", "[\\]|]", "(",       ")",           "(?:",   "(?!",   "(?=", "|",
-                       "*",     "+",      "?",       "{2}",         "{0,1}", "{",     "}",   "\\b",
-                       "\\d",   "^",      "$",       "\\|",         "(?i)",  "\\x61", "]",   "1",
-                       "(a|b)", "(ab|)",  "\\p{Lu}", "[[:alpha:]]", "{,2}",  "\\1"};
+  strings const pieces{"a",     "b",      "ab",      "c",           "é",     "\\.",     ".",       "[ab]",
+                       "[^]a]", "[\\]|]", "(",       ")",           "(?:",   "(?!",     "(?=",     "|",
+                       "*",     "+",      "?",       "{2}",         "{0,1}", "{",       "}",       "\\b",
+                       "\\d",   "^",      "$",       "\\|",         "(?i)",  "\\x61",   "]",       "1",
+                       "(a|b)", "(ab|)",  "\\p{Lu}", "[[:alpha:]]", "{,2}",  "\\1",     "{3}",     "{3,}",
+                       "{3,4}", "{3, 4}", "{3,,}",   "\\w",         "\\S",   "[ab]{3}", "[^ ]{4}", "\\x{61}"};
   std::size_t compared = 0;
   auto run = usual_team().open(w.options);
   auto const outcome = run.transact([&](editable_workspace& files) {
@@ -101,10 +102,27 @@ TEST_CASE("search finds the lines that ripgrep does") {
                       6) +
             '\n';
   world w({{"a", text}});
-  for (auto const* const pattern :
-       {"class", R"(a\.b)", R"(class.*_error\s*:?)", R"(_error|\d:|^k)", "[a-c]{2}", R"([^\x00-\x7F]$)",
-        R"(\bclass\b)", R"(^\w+$)", "\u00E9k", "\u03C3", R"(\p{Han}.)", "(Class|k)+_error", "^.{3}$", "k ",
-        R"(\p{Greek}|7k)", "[\u212A]:", "[\u00E9\u4E2D]?7"})
+  for (auto const* const pattern : {"class",
+                                    R"(a\.b)",
+                                    R"(class.*_error\s*:?)",
+                                    R"(_error|\d:|^k)",
+                                    "[a-c]{2}",
+                                    R"([^\x00-\x7F]$)",
+                                    R"(\bclass\b)",
+                                    R"(^\w+$)",
+                                    "\u00E9k",
+                                    "\u03C3",
+                                    R"(\p{Han}.)",
+                                    "(Class|k)+_error",
+                                    "^.{3}$",
+                                    "k ",
+                                    R"(\p{Greek}|7k)",
+                                    "[a-k]{3}",
+                                    R"(\w{12,}|\s{3})",
+                                    ".{25}",
+                                    R"(\p{L}{7})",
+                                    "[\u212A]:",
+                                    "[\u00E9\u4E2D]?7"})
     for (bool const folds : {false, true}) {
       CAPTURE(pattern, folds);
       auto const theirs = run_command({{"rg", "--no-config", "--with-filename", "--line-number",

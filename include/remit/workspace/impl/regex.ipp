@@ -3,17 +3,17 @@
 #include <remit/core/c_handle.hpp>
 #include <remit/core/cancellation.hpp>
 #include <remit/core/error.hpp>
-#include <remit/workspace/impl/literals.ipp>
+#include <remit/workspace/impl/byte_search.ipp>
+#include <remit/workspace/impl/clues.ipp>
 
 #ifndef PCRE2_CODE_UNIT_WIDTH
 #define PCRE2_CODE_UNIT_WIDTH 8
 #endif
 #include <pcre2.h>
 
-#include <cstring>
 #include <ctime>
-#include <numeric>
 #include <optional>
+#include <variant>
 
 namespace remit::detail {
 
@@ -38,15 +38,16 @@ public:
       throw error("the pattern is too large; split it into several searches");
     }
 
-    auto const [best, second] = literal_finder::required_by(
-        expression, [&](std::string_view text) { return has_ascii(text, options); });
-    required_ = needles_for(best, ignore_case ? options : 0);
-    also_required_ = needles_for(second, ignore_case ? options : 0);
+    auto const [best, second] = clue_finder::required_by(
+        expression, [&](std::string_view set) { return bytes_of(set, options) != not_ascii_bytes(); });
+    required_ = needles_for(best, options);
+    also_required_ = needles_for(second, options);
   }
 
 private:
   friend class line_matcher;
   using code = c_handle<pcre2_code, pcre2_code_free>;
+  using needle = std::variant<code, byte_run, not_ascii_byte>;
 
   static PCRE2_SPTR units(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>(text.data()); }
 
@@ -74,16 +75,19 @@ private:
     return compiled;
   }
 
-  static bool has_ascii(std::string_view text, std::uint32_t options) {
-    std::string ascii(128, '\0');
-    std::iota(ascii.begin(), ascii.end(), '\0');
+  /// The bytes that the characters of a class can have: its ASCII ones, and all that are not ASCII.
+  static byte_set bytes_of(std::string_view set, std::uint32_t options) {
+    auto bytes = not_ascii_bytes();
     c_handle<pcre2_match_data, pcre2_match_data_free> const data(pcre2_match_data_create(1, nullptr));
     try {
-      return pcre2_match(compile(text, options).get(), units(ascii), ascii.size(), 0, 0, data.get(),
-                         nullptr) != PCRE2_ERROR_NOMATCH;
+      auto const compiled = compile(set, options);
+      for (PCRE2_UCHAR byte = 0; byte < 0x80; ++byte)
+        bytes.at(byte) =
+            pcre2_match(compiled.get(), &byte, 1, 0, 0, data.get(), nullptr) != PCRE2_ERROR_NOMATCH;
     } catch (error const&) {
-      return true; // It was not a whole class.
+      bytes.fill(true); // It was not a whole class.
     }
+    return bytes;
   }
 
   /// An expression for `text`. PCRE2 stops at each place that has two of its bytes, and takes no account of
@@ -105,21 +109,25 @@ private:
                ")(?=", escape(text.substr(best + 2)), ')');
   }
 
-  /// One literal is found with vector instructions, so a few are quicker one by one than together. A null
-  /// needle is any byte that is not ASCII.
-  static std::vector<code> needles_for(literal_finder::literals const& texts, std::uint32_t options) {
-    std::vector<code> needles;
+  /// One literal is found with vector instructions, so a few are quicker one by one than together.
+  static std::vector<needle> needles_for(clue_finder::clues const& clues, std::uint32_t options) {
+    std::vector<needle> needles;
     std::vector<std::string> escaped;
-    for (auto const& text : texts)
-      if (text != literal_finder::not_ascii) escaped.push_back(by_rarest_pair(text));
-    if (escaped.size() < texts.size()) needles.emplace_back();
+    for (auto const& [text, run] : clues)
+      if (run > 0)
+        needles.emplace_back(byte_run{bytes_of(text, options), run});
+      else if (text == clue::not_ascii)
+        needles.emplace_back(not_ascii_byte{});
+      else
+        escaped.push_back(by_rarest_pair(text));
     if (escaped.size() > 6) escaped = {join(escaped, "|")};
-    for (auto const& text : escaped) needles.push_back(compile(text, options));
+    for (auto const& text : escaped)
+      needles.emplace_back(compile(text, (options & PCRE2_CASELESS) != 0 ? options : 0));
     return needles;
   }
 
-  std::vector<code> required_;      ///< Find the lines that are worth trying; with none, every line is.
-  std::vector<code> also_required_; ///< Rule out files, since the longest literal may be a common word.
+  std::vector<needle> required_;      ///< Find the lines that are worth trying; with none, every line is.
+  std::vector<needle> also_required_; ///< Rule out files, since the longest literal may be a common word.
   code quick_;
   code watched_; ///< Slower, but calls back at every step, so that it can be stopped.
 };
@@ -183,19 +191,13 @@ private:
   }
 
   /// Where the needle first is; the text's size if it is not there.
-  std::size_t find(line_pattern::code const& needle, std::string_view text) {
-    if (needle) {
-      int const status = run(needle, text, nullptr);
-      if (status == PCRE2_ERROR_NOMATCH) return text.size();
-      return status >= 0 ? match_start() : 0;
-    }
-    std::size_t at = 0;
-    for (std::array<std::uint64_t, 4> words{}; text.size() - at >= sizeof words; at += sizeof words) {
-      std::memcpy(words.data(), &text[at], sizeof words);
-      if (((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080) != 0) break;
-    }
-    while (at < text.size() && static_cast<unsigned char>(text[at]) < 0x80) ++at;
-    return at;
+  std::size_t find(line_pattern::needle const& needle, std::string_view text) {
+    if (auto const* const bytes = std::get_if<byte_run>(&needle)) return bytes->find_in(text);
+    auto const* const literal = std::get_if<line_pattern::code>(&needle);
+    if (literal == nullptr) return not_ascii_byte::find_in(text);
+    int const status = run(*literal, text, nullptr);
+    if (status == PCRE2_ERROR_NOMATCH) return text.size();
+    return status >= 0 ? match_start() : 0;
   }
 
   /// The first place of any required needle in `rest`, which is the end of the text that is being scanned.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/number.hpp>
 #include <remit/core/strings.hpp>
 #include <remit/core/text.hpp>
 
@@ -9,43 +10,61 @@
 
 namespace remit::detail {
 
-/// Finds texts of which every match of a regular expression contains at least one. Looking for those first
-/// is many times faster than running the expression, and cannot backtrack. Whatever syntax this does not
-/// know, it gives up on.
-class literal_finder {
-public:
-  /// Empty if there is no such set.
-  using literals = std::vector<std::string>;
-
-  /// Whether a class, such as `[a-z]` or `\p{Greek}`, has an ASCII character in it.
-  using class_test = std::function<bool(std::string_view)>;
+/// Something that is quick to find: a literal or, if `run` is set, a class that matches so many times in a
+/// row.
+struct clue {
+  std::string text{};
+  std::size_t run = 0;
 
   /// Stands for any character that is not ASCII. It counts as four bytes, since most source code has none.
   static constexpr std::string_view not_ascii = "\xFF\xFF\xFF\xFF";
 
+  /// The longer the rarer, and any literal is quicker to find than any run.
+  using worth = std::pair<std::size_t, std::size_t>;
+  [[nodiscard]] worth value() const { return {run == 0 ? text.size() : 0, run}; }
+};
+
+/// Finds clues of which every match of a regular expression contains at least one. Looking for those first
+/// is many times faster than running the expression, and cannot backtrack. Whatever syntax this does not
+/// know, it gives up on.
+class clue_finder {
+public:
+  /// Empty if there is no such set.
+  using clues = std::vector<clue>;
+
+  /// Whether a class, such as `[a-z]` or `\p{Greek}`, has an ASCII character in it.
+  using class_test = std::function<bool(std::string_view)>;
+
   /// The best such set, and the next best. `pattern` has compiled, so its brackets balance and do not nest
   /// deeply.
-  static std::array<literals, 2> required_by(std::string_view pattern, class_test const& has_ascii) {
+  static std::array<clues, 2> required_by(std::string_view pattern, class_test const& has_ascii) {
     if (pattern.find("\\Q") != npos || pattern.find("\\c") != npos || pattern.find("\\E") != npos) return {};
-    literal_finder finder(pattern, has_ascii);
+    clue_finder finder(pattern, has_ascii);
     auto found = finder.alternatives();
     if (finder.lost_) return {};
     return {std::move(found), std::move(finder.runner_up_)};
   }
 
 private:
-  literal_finder(std::string_view pattern, class_test const& has_ascii)
+  clue_finder(std::string_view pattern, class_test const& has_ascii)
       : rest_(pattern), has_ascii_(has_ascii) {}
 
-  enum class repeat { once, at_least_once, maybe };
+  /// Shorter runs are too common to be worth looking for.
+  static constexpr std::size_t shortest_run = 3;
 
-  /// A single character, or something else that requires `inner`.
-  struct atom {
-    std::string_view character{};
-    literals inner{};
+  struct repeat {
+    std::size_t least = 1;
+    bool is_once = false;
   };
 
-  literals alternatives() {
+  /// A single character, a class, or something else that requires `inner`.
+  struct atom {
+    std::string_view character{};
+    std::string_view set{};
+    clues inner{};
+  };
+
+  clues alternatives() {
     auto all = sequence();
     bool complete = !all.empty();
     while (consume_prefix(rest_, "|")) {
@@ -54,28 +73,29 @@ private:
       all.insert(all.end(), more.begin(), more.end());
       runner_up_.clear();
     }
-    return complete ? all : literals{};
+    return complete ? all : clues{};
   }
 
-  literals sequence() {
-    literals best;
-    literals second;
-    std::string run;
-    auto const offer = [&](literals found) {
-      if (shortest(found) > shortest(best)) best.swap(found);
-      if (shortest(found) > shortest(second)) second = std::move(found);
+  clues sequence() {
+    clues best;
+    clues second;
+    std::string word;
+    auto const offer = [&](clues found) {
+      if (weakest(found) > weakest(best)) best.swap(found);
+      if (weakest(found) > weakest(second)) second = std::move(found);
     };
     while (!lost_ && !rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
       auto next = take_atom();
       auto const times = take_repeat();
-      if (times != repeat::maybe) {
-        run += next.character;
+      if (times.least > 0) {
+        word += next.character;
         offer(std::move(next.inner));
       }
-      if (times != repeat::once || next.character.empty()) offer({std::exchange(run, {})});
+      if (times.least >= shortest_run && !next.set.empty()) offer({{std::string(next.set), times.least}});
+      if (!times.is_once || next.character.empty()) offer({{std::exchange(word, {})}});
     }
-    offer({run});
-    runner_up_ = shortest(second) >= 3 ? std::move(second) : literals{};
+    offer({{word}});
+    runner_up_ = weakest(second).first >= 3 ? std::move(second) : clues{};
     return best;
   }
 
@@ -86,19 +106,22 @@ private:
     if (first == "[") skip_class();
     auto taken = first == "\\" ? take_escape() : atom{first.find_first_of("[.^${") == npos ? first : ""};
     auto const text = start.substr(0, start.size() - rest_.size());
-    if (!lost_ && (first == "[" || text.ends_with('}')) && taken.character.empty() && !has_ascii_(text))
-      taken.inner = {std::string(not_ascii)};
+    bool const is_class = first == "[" || first == "." ||
+                          (first == "\\" && text.substr(1, 1).find_first_of("dDsSwWhHpPx") != npos);
+    if (lost_ || !is_class) return taken;
+    taken.set = text;
+    if (!has_ascii_(text)) taken.inner = {{std::string(clue::not_ascii)}};
     return taken;
   }
 
-  literals take_group() {
+  clues take_group() {
     bool const looks_around = std::ranges::any_of(
         std::array{"?=", "?!", "?<=", "?<!"}, [&](char const* mark) { return consume_prefix(rest_, mark); });
     if (!looks_around && !consume_prefix(rest_, "?:") && (rest_.starts_with('?') || rest_.starts_with('*')))
       lost_ = true;
     auto inner = alternatives();
     consume_prefix(rest_, ")");
-    return looks_around ? literals{} : inner;
+    return looks_around ? clues{} : inner;
   }
 
   atom take_escape() {
@@ -121,27 +144,31 @@ private:
   }
 
   repeat take_repeat() {
-    auto times = repeat::maybe;
+    repeat times{.least = 0};
     auto const counted = rest_.starts_with('{') ? rest_.find_first_not_of("0123456789, \t", 1) : npos;
-    if (consume_prefix(rest_, "+"))
-      times = repeat::at_least_once;
-    else if (counted != npos && rest_[counted] == '}')
-      rest_.remove_prefix(counted + 1);
-    else if (!consume_prefix(rest_, "*") && !consume_prefix(rest_, "?"))
-      return repeat::once;
+    if (consume_prefix(rest_, "+")) {
+      times.least = 1;
+    } else if (counted != npos && rest_[counted] == '}') {
+      // PCRE2's versions differ on whether `{,2}` and `{2, 3}` are counts.
+      auto bounds = take_until(rest_, '}').substr(1);
+      if (bounds.find_first_of(" \t") == npos && std::ranges::count(bounds, ',') < 2)
+        times.least = number_in<std::size_t>(take_until(bounds, ',')).value_or(0);
+    } else if (!consume_prefix(rest_, "*") && !consume_prefix(rest_, "?")) {
+      return {.is_once = true};
+    }
     if (!consume_prefix(rest_, "?")) consume_prefix(rest_, "+");
     // Braces that are not a count are characters, which a second repeat would apply to.
     if (rest_.substr(0, 1).find_first_of("*+?{") != npos) lost_ = true;
     return times;
   }
 
-  static std::size_t shortest(literals const& texts) {
-    return texts.empty() ? 0 : std::ranges::min_element(texts, {}, &std::string::size)->size();
+  static clue::worth weakest(clues const& all) {
+    return all.empty() ? clue::worth{} : std::ranges::min_element(all, {}, &clue::value)->value();
   }
 
   std::string_view rest_;
   class_test const& has_ascii_;
-  literals runner_up_; ///< Of the sequence that ended last, which is the outermost.
+  clues runner_up_; ///< Of the sequence that ended last, which is the outermost.
   bool lost_ = false;
 };
 
