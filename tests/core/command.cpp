@@ -51,3 +51,9 @@ TEST_CASE("a command that never ends is stopped, with bounded output") {
 TEST_CASE("what a command leaves running in its group is ended") {
   CHECK(ends(lines_in(run_command(shell("sleep 100 & echo $!")).output).at(0)));
 }
+
+TEST_CASE("the longest timeout is no timeout") {
+  auto const result =
+      run_command({.arguments = {"sleep", "0.05"}, .timeout = std::chrono::milliseconds::max()});
+  CHECK((result.exit_code == 0 && !result.timed_out));
+}

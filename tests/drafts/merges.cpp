@@ -182,3 +182,12 @@ TEST_CASE("editors that end at once each get their branch") {
   for (auto const& each : std::span(w.result.agents).subspan(1))
     CHECK(w.repo.git({"diff", "--name-only", "HEAD", each.branch}) == each.agent.id + '\n');
 }
+
+TEST_CASE("a branch has the line endings that git would store, whatever the base") {
+  world w({{".gitattributes", "*.txt text eol=crlf\n"}});
+  w.repo.commit({{"a.txt", "one\r\ntwo\r\n"}});
+  w.options.base = GENERATE("HEAD", "HEAD~1");
+  w.options.branch_prefix = "drafts";
+  w.play_child({replace_text("a.txt", "two", "three")}, task("a", "editor"));
+  CHECK(w.repo.git({"cat-file", "blob", w.result.agents.at(1).branch + ":a.txt"}) == "one\nthree\n");
+}

@@ -143,6 +143,16 @@ TEST_CASE(
   CHECK(w.repo.read("a") + w.repo.read("b") == "0\ny\n2\n3\n4\n5\n6\n7\n8\n9\nmine\nnew\n");
 }
 
+TEST_CASE("a revived child is told of a file whose mode alone has changed") {
+  world w({{"script", ""}, {"same", ""}});
+  auto const make_executable = [&] {
+    fs::permissions(w.repo.path() / "script", fs::perms::owner_exec, fs::perm_options::add);
+  };
+  w.run({{"root", {dispatch({task("x")}), after(make_executable, message_to("x", "Again.")), "over"}},
+         {"x", {yield("one"), yield("two")}}});
+  CHECK_THAT(w.model->messages("x").back().text, has("script") && !has("same"));
+}
+
 TEST_CASE("a revived child is shown the edits that no longer fit, and its parent hears if it leaves them") {
   world w({{"a", ten_lines}});
   bool const mends = GENERATE(false, true);

@@ -4,14 +4,22 @@
 
 namespace {
 
+/// Says that there is a worker.
+std::jthread roll_answerer(remote::broker_settings const& settings) {
+  return std::jthread([settings](std::stop_token const& done) {
+    detail::broker const through(settings);
+    auto const roll_call = through.subscribe("who");
+    while (!done.stop_requested())
+      if (auto const asked = detail::next_message(roll_call, 20ms)) through.reply(asked, "");
+  });
+}
+
 /// Takes one job, and makes these calls in place of doing it.
 std::jthread false_worker(remote::broker_settings const& settings, std::vector<json> calls) {
   return std::jthread([settings, calls = std::move(calls)](std::stop_token const& done) {
     detail::broker const through(settings);
     auto const queue = through.open_queue();
-    auto const roll_call = through.subscribe("who");
     detail::nats_message ticket;
-    through.reply(detail::next_message(roll_call, 60s), "");
     while (!ticket && !done.stop_requested()) ticket = detail::broker::take_ticket(queue);
     std::stop_source stop;
     std::stop_callback const at_end(done, [&] { stop.request_stop(); });
@@ -34,6 +42,26 @@ json edit_call(std::string const& path, char const* before, file_mode mode = fil
           {"data", {{"edits", detail::draft_log().write(edits)}}}};
 }
 
+json turn_call(std::uint64_t tokens) { return {{"call", "turn"}, {"tokens", tokens}, {"cost", 0}}; }
+
+json reply_call(std::vector<tool_call> calls) {
+  json data = message{speaker::assistant, "", std::move(calls)};
+  data.update({{"cost", 0}, {"usage", token_usage{}}, {"estimated", false}});
+  return {{"call", "event"}, {"type", "message"}, {"data", data}};
+}
+
+/// Runs the tasks with a worker that makes these calls and is lost, and then with a good one that has one
+/// slot.
+void run_after_loss(cluster& c, std::vector<json> const& tasks, std::vector<json> calls) {
+  auto const present = roll_answerer(c.server.settings());
+  await([probe = remote::pool(c.server.settings())] { return probe.has_worker(); });
+  c.options.budget.time = 60s;
+  auto run = std::async(std::launch::async, [&] { c.run({{"root", {dispatch(tasks), "Done."}}}); });
+  false_worker(c.server.settings(), std::move(calls)).join();
+  c.start_worker(usual_team(), {{"a", {yield("ok")}}, {"b", {yield("ok")}}}, {.slots = 1});
+  run.get();
+}
+
 json end_call(json const& report) {
   return {
       {"call", "end"}, {"status", "completed"}, {"error", ""}, {"checks", json::array()}, {"report", report}};
@@ -44,8 +72,6 @@ json end_call(json const& report) {
 TEST_CASE("the parent trusts nothing that a worker returns") {
   cluster c{{"src/a.txt", "old\n"}, {"b.txt", "old\n"}};
   json const inside{{"allowed_paths", {"src/**"}}};
-  json const unpaid{
-      {"from", "assistant"}, {"text", ""}, {"cost", 0}, {"usage", token_usage{}}, {"estimated", false}};
   std::vector<std::tuple<std::string, json, std::string>> const cases{
       {"scout", edit_call("src/a.txt", "old\n"), "has no tool for that"},
       {"editor", edit_call("b.txt", "old\n"), "outside the paths"},
@@ -55,13 +81,14 @@ TEST_CASE("the parent trusts nothing that a worker returns") {
       {"editor", edit_call("src/a.txt", "other\n"), "not what its edit started from"},
       {"editor", edit_call("src/link", nullptr, file_mode::link), "not be an ordinary file"},
       {"reviewer", end_call({{"summary", "No verdict."}}), "verdict"},
-      {"scout", {{"call", "event"}, {"type", "message"}, {"data", unpaid}}, "a turn that it was not given"},
+      {"scout", reply_call({}), "a turn that it was not given"},
       {"scout", json::array(), "was refused"}};
   auto settings = c.server.settings();
   for (auto const& [role, call, reason] : cases) {
     settings.pool += 'x'; // So that nothing of the last case is left.
     remote::pool const workers(settings);
     c.options.workers = workers;
+    auto const present = roll_answerer(settings);
     auto const worker = false_worker(settings, {call, end_call({{"summary", "Done."}})});
     await([&] { return workers.has_worker(); });
     auto const& child = c.send(task("a", role, inside));
@@ -69,6 +96,33 @@ TEST_CASE("the parent trusts nothing that a worker returns") {
     CHECK_THAT(child.error, has(reason));
     CHECK(child.patch.empty());
   }
+}
+
+TEST_CASE("what a lost worker had reserved holds up no sibling") {
+  cluster c;
+  run_after_loss(c, {task("a"), task("b")}, {turn_call(c.options.budget.tokens)});
+  CHECK(c.statuses() == std::map<std::string, std::string>{{"a", "completed"}, {"b", "completed"}});
+}
+
+TEST_CASE("a child whose last step was on a lost worker gets no other") {
+  cluster c;
+  c.options.limits.child_steps = 1;
+  run_after_loss(c, {task("a")}, {turn_call(1), reply_call({{"1", "list_files", "{}"}})});
+  CHECK(c.statuses().at("a") == "step_limit");
+  CHECK(c.far->requests("a") == 0);
+}
+
+TEST_CASE("a queued child waits out a gap between workers") {
+  cluster c;
+  auto present = roll_answerer(c.server.settings());
+  await([probe = remote::pool(c.server.settings())] { return probe.has_worker(); });
+  tap wire(c.server);
+  auto child = std::async(std::launch::async, [&] { return c.send(); });
+  await([&] { return wire.roll_calls() >= 2; });
+  present = {};
+  std::this_thread::sleep_for(1s); // Longer than a child waits that has never heard of a worker.
+  c.start_worker({{"a", {yield("ok")}}});
+  CHECK(child.get().status == agent_status::completed);
 }
 
 TEST_CASE("a slow child keeps its worker") {

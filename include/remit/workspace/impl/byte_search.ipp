@@ -10,14 +10,6 @@
 /// size.
 namespace remit::detail {
 
-using byte_set = std::array<bool, 256>;
-
-constexpr byte_set not_ascii_bytes() {
-  byte_set bytes{};
-  std::fill(bytes.begin() + 0x80, bytes.end(), true);
-  return bytes;
-}
-
 struct not_ascii_byte {
   static std::size_t find_in(std::string_view text) {
     std::size_t at = 0;
@@ -30,11 +22,12 @@ struct not_ascii_byte {
   }
 };
 
-/// `length` bytes of a set in a row, within one line.
+/// `length` bytes in a row, within one line, each of which is one of `ascii` or is not ASCII.
 class byte_run {
 public:
-  byte_run(byte_set const& members, std::size_t length) : members_(members), length_(length) {
-    members_['\n'] = false;
+  byte_run(std::string_view ascii, std::size_t length) : length_(length) {
+    std::fill(members_.begin() + 0x80, members_.end(), true);
+    for (char const c : ascii) members_.at(static_cast<unsigned char>(c)) = c != '\n';
   }
 
   /// Each place is tried from its far end, so a byte that is not in the set rules out a whole length.
@@ -54,7 +47,7 @@ public:
   }
 
 private:
-  byte_set members_;
+  std::array<bool, 256> members_{};
   std::size_t length_;
 };
 

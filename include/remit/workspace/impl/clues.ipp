@@ -32,25 +32,27 @@ public:
   /// Empty if there is no such set.
   using clues = std::vector<clue>;
 
-  /// Whether a class, such as `[a-z]` or `\p{Greek}`, has an ASCII character in it.
-  using class_test = std::function<bool(std::string_view)>;
+  /// The ASCII characters of a class, such as `[a-z]` or `\p{Greek}`.
+  using class_reader = std::function<std::string(std::string_view)>;
 
   /// The best such set, and the next best. `pattern` has compiled, so its brackets balance and do not nest
   /// deeply.
-  static std::array<clues, 2> required_by(std::string_view pattern, class_test const& has_ascii) {
+  static std::array<clues, 2> required_by(std::string_view pattern, class_reader const& ascii_of) {
     if (pattern.find("\\Q") != npos || pattern.find("\\c") != npos || pattern.find("\\E") != npos) return {};
-    clue_finder finder(pattern, has_ascii);
+    clue_finder finder(pattern, ascii_of);
     auto found = finder.alternatives();
     if (finder.lost_) return {};
     return {std::move(found), std::move(finder.runner_up_)};
   }
 
 private:
-  clue_finder(std::string_view pattern, class_test const& has_ascii)
-      : rest_(pattern), has_ascii_(has_ascii) {}
+  clue_finder(std::string_view pattern, class_reader const& ascii_of) : rest_(pattern), ascii_of_(ascii_of) {}
 
   /// Shorter runs are too common to be worth looking for.
   static constexpr std::size_t shortest_run = 3;
+
+  /// A class with no more ASCII characters than this is looked for one character at a time.
+  static constexpr std::size_t largest_listed_class = 3;
 
   struct repeat {
     std::size_t least = 1;
@@ -87,11 +89,12 @@ private:
     while (!lost_ && !rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
       auto next = take_atom();
       auto const times = take_repeat();
+      if (times.least >= shortest_run && !next.set.empty() && next.inner.size() != 1)
+        next.inner = {{std::string(next.set), times.least}}; // Unless it has no ASCII, which is better still.
       if (times.least > 0) {
         word += next.character;
         offer(std::move(next.inner));
       }
-      if (times.least >= shortest_run && !next.set.empty()) offer({{std::string(next.set), times.least}});
       if (!times.is_once || next.character.empty()) offer({{std::exchange(word, {})}});
     }
     offer({{word}});
@@ -110,14 +113,20 @@ private:
                           (first == "\\" && text.substr(1, 1).find_first_of("dDsSwWhHpPx") != npos);
     if (lost_ || !is_class) return taken;
     taken.set = text;
-    if (!has_ascii_(text)) taken.inner = {{std::string(clue::not_ascii)}};
+    if (auto const members = ascii_of_(text); members.size() <= largest_listed_class) {
+      taken.inner = {{std::string(clue::not_ascii)}};
+      for (char const c : members) taken.inner.push_back({std::string(1, c)});
+    }
     return taken;
   }
 
   clues take_group() {
     bool const looks_around = std::ranges::any_of(
         std::array{"?=", "?!", "?<=", "?<!"}, [&](char const* mark) { return consume_prefix(rest_, mark); });
-    if (!looks_around && !consume_prefix(rest_, "?:") && (rest_.starts_with('?') || rest_.starts_with('*')))
+    if (!looks_around && (consume_prefix(rest_, "?<") || consume_prefix(rest_, "?P<")))
+      lost_ = lost_ || !is_plain_name(take_until(rest_, '>'));
+    else if (!looks_around && !consume_prefix(rest_, "?:") &&
+             (rest_.starts_with('?') || rest_.starts_with('*')))
       lost_ = true;
     auto inner = alternatives();
     consume_prefix(rest_, ")");
@@ -127,9 +136,10 @@ private:
   atom take_escape() {
     auto const next = take_character(rest_).bytes;
     if (!is_alphanumeric(next[0])) return {next};
+    if (next == "t") return {"\t"};
     if ((next == "p" || next == "P" || next == "x") && rest_.starts_with('{'))
       take_until(rest_, '}');
-    else if (next.find_first_of("bBdDsSwWhHAzZtnrf") == npos)
+    else if (next.find_first_of("bBdDsSwWhHAzZnrf") == npos)
       lost_ = true;
     return {};
   }
@@ -138,7 +148,10 @@ private:
     consume_prefix(rest_, "^");
     consume_prefix(rest_, "]");
     while (!rest_.empty() && !consume_prefix(rest_, "]")) {
-      if (rest_.starts_with("[:")) lost_ = true;
+      if (consume_prefix(rest_, "[:")) {
+        lost_ = lost_ || !is_plain_name(take_until(rest_, ':')) || !consume_prefix(rest_, "]");
+        continue;
+      }
       rest_.remove_prefix(std::min<std::size_t>(rest_[0] == '\\' ? 2 : 1, rest_.size()));
     }
   }
@@ -167,7 +180,7 @@ private:
   }
 
   std::string_view rest_;
-  class_test const& has_ascii_;
+  class_reader const& ascii_of_;
   clues runner_up_; ///< Of the sequence that ended last, which is the outermost.
   bool lost_ = false;
 };

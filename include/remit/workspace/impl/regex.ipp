@@ -12,6 +12,7 @@
 #include <pcre2.h>
 
 #include <ctime>
+#include <numeric>
 #include <optional>
 #include <variant>
 
@@ -38,8 +39,8 @@ public:
       throw error("the pattern is too large; split it into several searches");
     }
 
-    auto const [best, second] = clue_finder::required_by(
-        expression, [&](std::string_view set) { return bytes_of(set, options) != not_ascii_bytes(); });
+    auto const [best, second] =
+        clue_finder::required_by(expression, [&](std::string_view set) { return ascii_of(set, options); });
     required_ = needles_for(best, options);
     also_required_ = needles_for(second, options);
   }
@@ -75,19 +76,20 @@ private:
     return compiled;
   }
 
-  /// The bytes that the characters of a class can have: its ASCII ones, and all that are not ASCII.
-  static byte_set bytes_of(std::string_view set, std::uint32_t options) {
-    auto bytes = not_ascii_bytes();
+  static std::string ascii_of(std::string_view set, std::uint32_t options) {
+    std::string ascii(128, '\0');
+    std::iota(ascii.begin(), ascii.end(), '\0');
     c_handle<pcre2_match_data, pcre2_match_data_free> const data(pcre2_match_data_create(1, nullptr));
     try {
       auto const compiled = compile(set, options);
-      for (PCRE2_UCHAR byte = 0; byte < 0x80; ++byte)
-        bytes.at(byte) =
-            pcre2_match(compiled.get(), &byte, 1, 0, 0, data.get(), nullptr) != PCRE2_ERROR_NOMATCH;
+      std::erase_if(ascii, [&](char c) {
+        return pcre2_match(compiled.get(), units({&c, 1}), 1, 0, 0, data.get(), nullptr) ==
+               PCRE2_ERROR_NOMATCH;
+      });
+      return ascii;
     } catch (error const&) {
-      bytes.fill(true); // It was not a whole class.
+      return ascii; // It was not a whole class.
     }
-    return bytes;
   }
 
   /// An expression for `text`. PCRE2 stops at each place that has two of its bytes, and takes no account of
@@ -109,18 +111,19 @@ private:
                ")(?=", escape(text.substr(best + 2)), ')');
   }
 
-  /// One literal is found with vector instructions, so a few are quicker one by one than together.
+  /// Each needle is a pass over the text. A few are quicker than one expression, and many are slower.
   static std::vector<needle> needles_for(clue_finder::clues const& clues, std::uint32_t options) {
+    constexpr std::size_t few = 6;
     std::vector<needle> needles;
     std::vector<std::string> escaped;
     for (auto const& [text, run] : clues)
       if (run > 0)
-        needles.emplace_back(byte_run{bytes_of(text, options), run});
-      else if (text == clue::not_ascii)
-        needles.emplace_back(not_ascii_byte{});
-      else
+        needles.emplace_back(byte_run(ascii_of(text, options), run));
+      else if (text != clue::not_ascii)
         escaped.push_back(by_rarest_pair(text));
-    if (escaped.size() > 6) escaped = {join(escaped, "|")};
+    if (needles.size() > few) return {};
+    if (needles.size() + escaped.size() < clues.size()) needles.emplace_back(not_ascii_byte{});
+    if (escaped.size() > few) escaped = {join(escaped, "|")};
     for (auto const& text : escaped)
       needles.emplace_back(compile(text, (options & PCRE2_CASELESS) != 0 ? options : 0));
     return needles;
