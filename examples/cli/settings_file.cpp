@@ -33,7 +33,8 @@ public:
   }
 
   void put_back(std::string& word) const {
-    if (auto const found = texts_.find(word); found != texts_.end())
+    if (auto const found = texts_.find(word.substr(0, word.find_last_not_of(" \t") + 1));
+        found != texts_.end())
       word = found->second;
     else if (word.find(mark) != std::string::npos)
       throw error("quotes must go around the whole of a value");
@@ -42,10 +43,14 @@ public:
 private:
   static constexpr char mark = '\x1F';
 
-  /// TOML's escapes are JSON's, but it also takes a tab as it is.
+  /// JSON has TOML's escapes but for `\U`, and one more, `\/`. It takes no tab as it is.
   static std::string unescaped(std::string_view text) {
     std::string quoted = "\"";
-    for (char const c : text) quoted += c == '\t' ? "\\t" : std::string(1, c);
+    bool is_escaped = false;
+    for (char const c : text) {
+      quoted += c == '\t' ? "\\t" : std::string(1, is_escaped && c == '/' ? '?' : c);
+      is_escaped = !is_escaped && c == '\\';
+    }
     auto const value = json::parse(quoted + '"', nullptr, false);
     if (!value.is_string() || value.get<std::string>().find('\0') != std::string::npos)
       throw error(
