@@ -1,8 +1,10 @@
 #include "support/world.hpp"
 
+#include <remit/transaction/impl/checkout_lock.ipp>
 #include <remit/transaction/impl/publication.ipp>
 
 #include <csignal>
+#include <future>
 #include <thread>
 
 #include <sys/resource.h>
@@ -63,4 +65,25 @@ TEST_CASE("runs that publish into one checkout lose none of each other's edits")
   }
   CHECK(committed > 0);
   CHECK(w.repo.read("count").size() == committed);
+}
+
+TEST_CASE("a publisher that waits for a check goes before the checks that come later") {
+  scratch_repository const repo;
+  auto const lock = [&](int kind, std::chrono::milliseconds patience) {
+    return detail::lock_checkout(repo.path(), kind, {.deadline = cancellation::after(patience)});
+  };
+  auto const is_kept_out = [&] {
+    try {
+      return !lock(LOCK_SH, std::chrono::milliseconds(20));
+    } catch (stopped_error const&) {
+      return true;
+    }
+  };
+  auto first_check = lock(LOCK_SH, {});
+  CHECK_FALSE(is_kept_out());
+  auto publisher = std::async(std::launch::async, lock, LOCK_EX, std::chrono::minutes(1));
+  while (!is_kept_out())
+    REQUIRE(publisher.wait_for(std::chrono::milliseconds(1)) == std::future_status::timeout);
+  first_check = {};
+  CHECK(static_cast<bool>(publisher.get()));
 }

@@ -16,19 +16,19 @@ public:
   }
 
   check_result run(check const& what, file_view draft, cancellation const& cancel) {
-    // Where the draft has no change, the check reads the checkout: as it is copied, or through an overlay.
-    auto unchanging = lock_checkout(files_->root(), LOCK_SH, cancel);
-    auto const wanted = draft.table();
-    auto const disk = draft.is_live() ? draft.beneath() : files_->snapshot();
-    auto overrides = overrides_for(*files_, *wanted, *disk);
-    sandbox_layout const layout{files_->root(), scratch_.path(), stand_in_for_git(*files_, *disk, overrides)};
-
     std::vector<std::string> failures;
     for (auto const kind : kinds_) {
+      // Where the draft has no change, the check reads the checkout: as it is copied, or through an overlay.
+      auto unchanging = lock_checkout(files_->root(), LOCK_SH, cancel);
+      auto const wanted = draft.table();
+      auto const disk = draft.is_live() ? draft.beneath() : files_->snapshot();
+      auto overrides = overrides_for(*files_, *wanted, *disk);
+      sandbox_layout const layout{files_->root(), scratch_.path(),
+                                  stand_in_for_git(*files_, *disk, overrides)};
       settings_.kind = kind;
       try {
         stage(*wanted, overrides);
-        if (kind != sandbox_kind::overlay && kind == kinds_.back()) unchanging = {};
+        if (kind != sandbox_kind::overlay) unchanging = {};
         auto const result = run_sandboxed(what.script, what.timeout, layout, settings_, cancel);
         kinds_ = {kind};
         return {what.name, result.exit_code, result.timed_out,
