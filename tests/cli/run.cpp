@@ -164,16 +164,20 @@ TEST_CASE("without bubblewrap a check falls back to Landlock, and with no sandbo
 }
 
 TEST_CASE("a key that is written in the repository reaches no agent and no log") {
-  terminal t({{"settings.yaml", "key: sk-CANARY\n"}, {"code.py", "key = 'sk-CANARY'\n"}});
-  t.repo.write({{"settings.yaml", "key: gone\n"}, {"notes.txt", "sk-CANARY"}});
+  terminal t({{"settings.yaml", "key: sk-CANARY0123456789\n"}, {"code.py", "key = 'sk-CANARY0123456789'\n"}});
+  t.repo.write({{"settings.yaml", "key: gone\n"}, {"notes.txt", "sk-CANARY0123456789"}});
+  t.variables = {"ENABLE_API_KEY=gone", "OTHER_API_KEY=key: gone"};
   t.run_with({{"root",
                {std::vector{read_file("notes.txt"), search_for("key|sk-"), call("diff"),
-                            delete_file("code.py"), call("run_check", {{"name", "t"}})},
+                            delete_file("code.py"), call("run_check", {{"name", "t"}}), call("list_files")},
                 "over"}}},
-             {"--approve", "all", "--run-dir", "../run", "--check", "t=cat notes.txt code.py", "Go."});
+             {"--approve", "all", "--run-dir", "../run", "--check", "t=cat notes.txt code.py", "--hook",
+              "! grep -q list_files || ! cat notes.txt", "Remove sk-CANARY0123456789."});
   auto const results = t.model->tool_results();
   CHECK_THAT(results.at(0), refused() && has("holds secrets"));
   CHECK(results.at(1) == "settings.yaml:1:key: gone\n");
   CHECK_THAT(results.at(4), has("notes.txt: No such file") && has("key = '[key]'"));
-  CHECK_THAT(t.model->seen() + t.out + t.err + t.repo.read("../run/events.jsonl"), !has("sk-CANARY"));
+  CHECK_THAT(results.at(5), has("a hook denied list_files: [key]"));
+  CHECK_THAT(t.model->seen() + t.out + t.err + t.repo.read("../run/events.jsonl"),
+             !has("sk-CANARY0123456789"));
 }

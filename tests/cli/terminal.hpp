@@ -20,12 +20,13 @@ struct terminal : world {
 
   /// Returns the exit code.
   int remit(strings const& words, std::string const& input = "") {
-    command shell{
-        .arguments = {"sh", "-c", R"(echo $$ >"$HOME/pid"; : >"$HOME/stderr"; exec "$0" "$@" 2>)" + errors_to,
-                      REMIT_COMMAND},
-        .folder = repo.path(),
-        .input = input,
-        .environment = {"PATH=" + path, "HOME=" + repo.beside("").string(), "OPENAI_API_KEY=sk-CANARY"}};
+    command shell{.arguments = {"sh", "-c",
+                                R"(echo $$ >"$HOME/pid"; : >"$HOME/stderr"; exec "$0" "$@" 2>)" + errors_to,
+                                REMIT_COMMAND},
+                  .folder = repo.path(),
+                  .input = input,
+                  .environment = {"PATH=" + path, "HOME=" + repo.beside("").string(),
+                                  "OPENAI_API_KEY=sk-CANARY0123456789"}};
     shell.environment.insert(shell.environment.end(), variables.begin(), variables.end());
     shell.arguments.insert(shell.arguments.end(), words.begin(), words.end());
     auto const finished = run_command(shell);

@@ -92,6 +92,14 @@ TEST_CASE("what a worker lacks travels once, and what is hidden never does") {
     CHECK(times_in(all, kept) == 0);
 }
 
+TEST_CASE("a secret of either side is hidden in the worker's own clone") {
+  cluster c{{"near", "token NEAR\n"}, {"far", "token FAR\n"}, {"plain", "token none\n"}};
+  c.options.secrets = {"NEAR"};
+  c.start_worker(usual_team(), {{"a", {search_for("token"), yield("Done.")}}}, {.secrets = {"FAR"}});
+  c.send();
+  CHECK(c.far->tool_results("a").at(0) == "plain:1:token none\n");
+}
+
 TEST_CASE("the parent's hooks, guards and hidden paths hold on a worker") {
   cluster c{{"a.txt", "old\n"}, {"b.txt", "private\n"}};
   c.repo.write({{".git/info/exclude", "local\n"}});

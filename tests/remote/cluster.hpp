@@ -3,6 +3,7 @@
 #include "support/service.hpp"
 #include "support/world.hpp"
 
+#include <remit/remote/impl/broker.ipp>
 #include <remit/remote/workers.hpp>
 
 #include <atomic>
@@ -66,7 +67,9 @@ struct cluster : world {
       given.stop = std::move(stop);
       remote::serve(team, *far, given);
     });
-    await([probe = remote::pool(server.settings())] { return probe.has_worker(); });
+    // Under a tap, a pool would be patient with a roll call that came too early.
+    detail::broker const probe(server.settings());
+    await([&] { return probe.has_worker(); });
   }
   void start_worker(script turns) { start_worker(usual_team(), std::move(turns)); }
 

@@ -5,12 +5,15 @@
 namespace {
 
 /// Says that there is a worker.
-std::jthread roll_answerer(remote::broker_settings const& settings) {
-  return std::jthread([settings](std::stop_token const& done) {
+std::jthread roll_answerer(remote::broker_settings const& settings, std::function<void()> on_answer = [] {}) {
+  return std::jthread([settings, on_answer = std::move(on_answer)](std::stop_token const& done) {
     detail::broker const through(settings);
     auto const roll_call = through.subscribe("who");
     while (!done.stop_requested())
-      if (auto const asked = detail::next_message(roll_call, 20ms)) through.reply(asked, "");
+      if (auto const asked = detail::next_message(roll_call, 20ms)) {
+        through.reply(asked, "");
+        on_answer();
+      }
   });
 }
 
@@ -114,11 +117,11 @@ TEST_CASE("a child whose last step was on a lost worker gets no other") {
 
 TEST_CASE("a queued child waits out a gap between workers") {
   cluster c;
-  auto present = roll_answerer(c.server.settings());
+  std::atomic<int> answers = 0;
+  auto present = roll_answerer(c.server.settings(), [&] { ++answers; });
   await([probe = remote::pool(c.server.settings())] { return probe.has_worker(); });
-  tap wire(c.server);
   auto child = std::async(std::launch::async, [&] { return c.send(); });
-  await([&] { return wire.roll_calls() >= 2; });
+  await([&] { return answers >= 3; });
   present = {};
   std::this_thread::sleep_for(1s); // Longer than a child waits that has never heard of a worker.
   c.start_worker({{"a", {yield("ok")}}});

@@ -22,8 +22,6 @@ public:
     });
   }
 
-  [[nodiscard]] std::size_t roll_calls() const { return roll_calls_; }
-
   /// Call once, at the end.
   std::string const& all() {
     thread_ = {};
@@ -36,7 +34,6 @@ private:
     // A frame whose answer is slow is sent again, byte for byte.
     if (repeats_calls || bodies_.emplace(body).second) heard_ += body;
     auto const* const subject = natsMsg_GetSubject(message.get());
-    roll_calls_ += std::string_view(subject).ends_with(".who") ? 1 : 0;
     auto const* const inbox = natsMsg_GetReply(message.get());
     if (repeats_calls && inbox != nullptr && std::string_view(inbox) != "again" &&
         std::string_view(subject).starts_with("remit.default.job."))
@@ -48,7 +45,6 @@ private:
   detail::nats_subscription everything_;
   std::set<std::string> bodies_;
   std::string heard_;
-  std::atomic<std::size_t> roll_calls_ = 0;
   std::jthread thread_;
 };
 

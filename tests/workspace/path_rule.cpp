@@ -230,5 +230,7 @@ TEST_CASE("a file with one of the run's secrets in it is hidden, and if it is ex
   CHECK_THAT(w.ask(read_file("a")), refused() && has("holds secrets"));
   CHECK(w.ask(search_for("token")) == "b:1:token = none\n");
   w.options.expose = {"a"};
-  CHECK_THAT(w.ask(read_file("a")), has("token = [key]"));
+  auto const results = w.play({read_file("a"), write_file("a", "token = [key]\nmore\n")});
+  CHECK_THAT(results.at(0), has("token = [key]"));
+  CHECK_THAT(results.at(1), refused() && has("replace_text"));
 }

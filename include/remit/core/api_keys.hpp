@@ -2,19 +2,17 @@
 
 #include <remit/core/strings.hpp>
 
-#include <array>
-
 #include <unistd.h>
 
 namespace remit::detail {
 
-/// Local servers are given words such as `ollama` for a key, and code may well have those in it.
-inline bool is_placeholder(std::string_view key) {
-  auto const only = [&](std::string_view letters) { return key.find_first_not_of(letters) == npos; };
-  return key.size() < 5 || lowercase(key).starts_with("your") ||
-         contains(std::array{"EMPTY", "sk-no-key-required", "sk-1234", "token-abc123"}, key) ||
-         (key.size() < 12 && !key.starts_with("sk-") &&
-          (only("abcdefghijklmnopqrstuvwxyz-_") || only("0123456789")));
+/// Whether a service could have handed this out. Variables also hold the likes of `False`, `sk-test` and
+/// `YOUR_API_KEY_HERE`, which ordinary files have in them too.
+inline bool looks_issued(std::string_view key) {
+  auto const has_any = [&](char first, char last) {
+    return std::ranges::any_of(key, [&](char c) { return c >= first && c <= last; });
+  };
+  return key.size() >= 16 && (has_any('0', '9') || (has_any('a', 'z') && has_any('A', 'Z')));
 }
 
 /// Whether an entry of the environment, `NAME=value`, is an API key.
@@ -30,10 +28,12 @@ public:
     for (auto* const* entry = ::environ; entry != nullptr && *entry != nullptr; ++entry) {
       std::string_view value = *entry;
       take_until(value, '=');
-      if (is_key_entry(*entry) && !is_placeholder(trim(value))) keys_.emplace_back(trim(value));
+      if (is_key_entry(*entry) && looks_issued(trim(value))) keys_.emplace_back(trim(value));
     }
     std::erase(keys_, "");
   }
+
+  [[nodiscard]] bool empty() const { return keys_.empty(); }
 
   [[nodiscard]] bool are_in(std::string_view text) const {
     return std::ranges::any_of(keys_, [&](std::string const& key) { return text.find(key) != npos; });

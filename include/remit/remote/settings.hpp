@@ -29,6 +29,7 @@ struct worker_options {
   std::filesystem::path repository = "."; ///< A clone, which is never changed.
   std::size_t slots = 4;                  ///< Children at work at one time.
   std::vector<check> checks{};            ///< A job can name these, and can bring none.
+  std::vector<std::string> secrets{};     ///< Its own, as in `run_options`.
   sandbox_settings sandbox{};
   std::filesystem::path state_home{};
   std::function<void(std::string const&)> log{}; ///< Takes a line, from several threads at once.

@@ -23,7 +23,7 @@ struct open_run {
     auto const& given = run.options;
     data.update({{"format", event_format},
                  {"role", spec->role},
-                 {"instruction", given.instruction},
+                 {"instruction", run.without_keys(given.instruction)},
                  {"allow", given.allow},
                  {"revision", encode(given.revision)},
                  {"base", given.base},

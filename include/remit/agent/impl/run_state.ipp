@@ -84,6 +84,10 @@ public:
              events, stop),
         spent(options.budget, root.whole_run.agents), make_runner(root.make_runner) {}
 
+  [[nodiscard]] std::string without_keys(std::string text) const {
+    return files->settings().keys.taken_out_of(std::move(text));
+  }
+
   [[nodiscard]] std::vector<std::string> check_names() const {
     std::vector<std::string> names;
     for (auto const& each : options.checks) names.push_back(each.name);

@@ -28,7 +28,7 @@ public:
 
   /// `data` is what else the event says.
   void add(message next, json data = json::object()) {
-    next.text = self_.run.files->settings().keys.taken_out_of(std::move(next.text));
+    next.text = self_.run.without_keys(std::move(next.text));
     auto heard = std::exchange(self_.heard, {});
     auto read = self_.files.log().take_news();
     if (self_.run.events.is_heard()) {
@@ -44,7 +44,8 @@ public:
   }
 
   void add_task(std::string_view text) {
-    add({speaker::user, self_.record.tasks.emplace_back(to_utf8(text))}, {{"is_task", true}});
+    add({speaker::user, self_.record.tasks.emplace_back(self_.run.without_keys(to_utf8(text)))},
+        {{"is_task", true}});
   }
 
   /// Keeps only the system prompt. What the agent had read is gone, so it must read a file again to rewrite

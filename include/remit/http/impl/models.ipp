@@ -1,6 +1,5 @@
 #pragma once
 
-#include <remit/core/api_keys.hpp>
 #include <remit/core/environment.hpp>
 #include <remit/http/impl/anthropic_wire.ipp>
 #include <remit/http/impl/chat_wire.ipp>
@@ -11,6 +10,15 @@
 #include <mutex>
 
 namespace remit::detail {
+
+/// Local servers are given words such as `ollama` for a key, and code may well have those in it.
+inline bool is_placeholder(std::string_view key) {
+  auto const only = [&](std::string_view letters) { return key.find_first_not_of(letters) == npos; };
+  return key.size() < 5 ||
+         contains(std::array{"EMPTY", "sk-no-key-required", "sk-1234", "token-abc123"}, key) ||
+         (key.size() < 12 && !key.starts_with("sk-") &&
+          (only("abcdefghijklmnopqrstuvwxyz-_") || only("0123456789")));
+}
 
 template <class Use>
 auto with_wire(http::wire_format format, Use use) {

@@ -66,6 +66,7 @@ private:
     auto const marks = take_until(line, ' ');
     file->origin = {contains(marks, 'n'), permissions};
     if (contains(marks, 'e')) file->has_key = file_record::keys::none;
+    if (contains(marks, 'k')) file->has_key = file_record::keys::some;
     file->path = line;
     file->store = &store_;
     file->verbatim = true;

@@ -90,6 +90,7 @@ private:
   [[nodiscard]] run_options options(std::stop_token stop) {
     auto const& own = shop_.options;
     run_options made{.repository = own.repository,
+                     .secrets = own.secrets,
                      .sandbox = own.sandbox,
                      .state_home = own.state_home,
                      .budget = {.requests = limit_values::none,

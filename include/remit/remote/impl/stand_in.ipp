@@ -120,13 +120,19 @@ private:
       said_.start_over(text("text"), data.contains("usage") ? pay(data) : json::object());
     if (type == "denied")
       self_.run.record({self_.who(), text("tool"), decode<denial_cause>(data.at("cause")), text("reason")});
-    if (type == "check_finished") self_.emit(type, encode(decode<check_result>(data)));
+    if (type == "check_finished") self_.emit(type, encode(check_in(data)));
     if (type == "transaction_proposed")
       self_.emit(type, {{"tool", text("tool")},
                         {"files", data.at("files").get<std::vector<std::string>>()},
                         {"diff", text("diff")}});
     if (type == "transaction_abandoned") self_.emit(type, {{"reason", text("reason")}});
     if (type == "transaction_committed") keep_edits(data.at("edits"));
+  }
+
+  [[nodiscard]] check_result check_in(json const& data) const {
+    auto check = decode<check_result>(data);
+    check.output = self_.run.without_keys(std::move(check.output));
+    return check;
   }
 
   json pay(json const& data) {
@@ -173,7 +179,8 @@ private:
     auto const status = decode<agent_status>(told.at("status"));
     if (status == agent_status::running || status == agent_status::skipped)
       throw error("it ended with no status");
-    auto checks = decode<std::vector<check_result>>(told.at("checks"));
+    std::vector<check_result> checks;
+    for (auto const& each : told.at("checks")) checks.push_back(check_in(each));
     if (status == agent_status::completed) {
       yield_schema(self_).check(told.at("report"));
       take_report(self_, told.at("report"));

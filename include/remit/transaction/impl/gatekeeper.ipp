@@ -11,7 +11,7 @@ namespace remit::detail {
 
 /// Runs a user's check. Whatever goes wrong in it, short of the run's end, is a refusal.
 template <class Check>
-void heed(denial_cause cause, std::string_view tool, Check check) {
+void heed(denial_cause cause, std::string_view tool, api_keys const& keys, Check check) {
   objection refusal;
   try {
     refusal = check();
@@ -23,8 +23,8 @@ void heed(denial_cause cause, std::string_view tool, Check check) {
     refusal = "it failed: " + current_message();
   }
   if (refusal)
-    throw denied_error(
-        cause, cat(cause == denial_cause::hook ? "a hook" : "a guard", " denied ", tool, ": ", *refusal));
+    throw denied_error(cause, cat(cause == denial_cause::hook ? "a hook" : "a guard", " denied ", tool, ": ",
+                                  keys.taken_out_of(*refusal)));
 }
 
 /// A step's arguments with the files that it really changes, so that no link or spelling gets past a hook.
@@ -46,7 +46,8 @@ REMIT_DECL gatekeeper::~gatekeeper() = default;
 REMIT_DECL void gatekeeper::run_hooks(agent_identity const& agent, std::string_view tool, json const& args,
                                       cancellation const& cancel) const {
   for (auto const& check : rules_.hooks)
-    heed(denial_cause::hook, tool, [&] { return check({agent, tool, args, files_.root(), cancel}); });
+    heed(denial_cause::hook, tool, files_.settings().keys,
+         [&] { return check({agent, tool, args, files_.root(), cancel}); });
 }
 
 REMIT_DECL void gatekeeper::run_guards(agent_identity const& agent, drafted_step const& step) const {
@@ -56,7 +57,7 @@ REMIT_DECL void gatekeeper::run_guards(agent_identity const& agent, drafted_step
                          quote_path(change.path) +
                              " belongs to a hook or to remit's configuration, which agents cannot change");
   for (auto const& check : rules_.guards)
-    heed(denial_cause::guard, step.op, [&] { return check(agent, step); });
+    heed(denial_cause::guard, step.op, files_.settings().keys, [&] { return check(agent, step); });
 }
 
 REMIT_DECL bool gatekeeper::obtain(approval_request request) {

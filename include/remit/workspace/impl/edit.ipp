@@ -66,6 +66,8 @@ REMIT_DECL void write_text(file_view& view, std::string_view path, std::string_v
   if (view.knows(*place.entry.file) != knowledge::whole)
     throw conflict_error(
         file.name() + " exists, and you have not read all of it as it now is; read it, or use replace_text");
+  if (view.source().settings().keys.are_in(file.body()))
+    throw conflict_error(file.name() + " has a key in it that you were not shown; use replace_text");
   if (file.has_mark()) consume_prefix(text, byte_order_mark);
   auto body = in_form_of(file.body(), text, ending_near(file.body(), file.body().size()));
   keep_last_newline(file.body(), body);
