@@ -3,7 +3,7 @@
 #include <remit/core/c_handle.hpp>
 #include <remit/core/cancellation.hpp>
 #include <remit/core/error.hpp>
-#include <remit/workspace/impl/byte_search.ipp>
+#include <remit/workspace/impl/byte_run.ipp>
 #include <remit/workspace/impl/clues.ipp>
 
 #ifndef PCRE2_CODE_UNIT_WIDTH
@@ -14,7 +14,6 @@
 #include <ctime>
 #include <numeric>
 #include <optional>
-#include <variant>
 
 namespace remit::detail {
 
@@ -48,7 +47,12 @@ public:
 private:
   friend class line_matcher;
   using code = c_handle<pcre2_code, pcre2_code_free>;
-  using needle = std::variant<code, byte_run, not_ascii_byte>;
+
+  /// A literal or, if that is null, a run. By default, any byte that is not ASCII.
+  struct needle {
+    code literal{};
+    byte_run bytes{};
+  };
 
   static PCRE2_SPTR units(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>(text.data()); }
 
@@ -118,14 +122,14 @@ private:
     std::vector<std::string> escaped;
     for (auto const& [text, run] : clues)
       if (run > 0)
-        needles.emplace_back(byte_run(ascii_of(text, options), run));
+        needles.push_back({.bytes = byte_run(ascii_of(text, options), run)});
       else if (text != clue::not_ascii)
         escaped.push_back(by_rarest_pair(text));
     if (needles.size() > few) return {};
-    if (needles.size() + escaped.size() < clues.size()) needles.emplace_back(not_ascii_byte{});
+    if (needles.size() + escaped.size() < clues.size()) needles.push_back({});
     if (escaped.size() > few) escaped = {join(escaped, "|")};
     for (auto const& text : escaped)
-      needles.emplace_back(compile(text, (options & PCRE2_CASELESS) != 0 ? options : 0));
+      needles.push_back({compile(text, (options & PCRE2_CASELESS) != 0 ? options : 0)});
     return needles;
   }
 
@@ -195,10 +199,8 @@ private:
 
   /// Where the needle first is; the text's size if it is not there.
   std::size_t find(line_pattern::needle const& needle, std::string_view text) {
-    if (auto const* const bytes = std::get_if<byte_run>(&needle)) return bytes->find_in(text);
-    auto const* const literal = std::get_if<line_pattern::code>(&needle);
-    if (literal == nullptr) return not_ascii_byte::find_in(text);
-    int const status = run(*literal, text, nullptr);
+    if (!needle.literal) return needle.bytes.find_in(text);
+    int const status = run(needle.literal, text, nullptr);
     if (status == PCRE2_ERROR_NOMATCH) return text.size();
     return status >= 0 ? match_start() : 0;
   }
