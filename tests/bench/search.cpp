@@ -9,12 +9,13 @@
 
 namespace {
 
-std::array<search_query, 6> const queries{{{.pattern = "enable_shared_from_raw", .literal = true},
+std::array<search_query, 7> const queries{{{.pattern = "enable_shared_from_raw", .literal = true},
                                            {.pattern = R"(class \w+_error\s*:)"},
                                            {.pattern = "topological_sort|strong_components|kruskal_minimum"},
                                            {.pattern = "levenshtein", .ignore_case = true},
                                            {.pattern = R"(\p{Greek}|M[ü]ller)"},
-                                           {.pattern = R"([A-Z]{3}\d{6,})"}}};
+                                           {.pattern = R"([A-Z]{3}\d{6,})"},
+                                           {.pattern = R"(\d+\.\d+\.\d+\.\d+)"}}};
 
 search_query query_of(benchmark::State& state) {
   auto query = queries.at(static_cast<std::size_t>(state.range(0)));
@@ -91,10 +92,10 @@ void later_root_search(benchmark::State& state) {
   for ([[maybe_unused]] auto const each : state) timed(state, search);
 }
 
-BENCHMARK(ripgrep)->DenseRange(0, 5)->Apply(by_hand);
-BENCHMARK(first_search)->DenseRange(0, 5)->Apply(by_hand);
-BENCHMARK(first_search_over_cap)->DenseRange(0, 5)->Apply(by_hand);
-BENCHMARK(later_search)->DenseRange(0, 5)->Apply(by_hand);
-BENCHMARK(later_root_search)->DenseRange(0, 5)->Apply(by_hand);
+BENCHMARK(ripgrep)->DenseRange(0, queries.size() - 1)->Apply(by_hand);
+BENCHMARK(first_search)->DenseRange(0, queries.size() - 1)->Apply(by_hand);
+BENCHMARK(first_search_over_cap)->DenseRange(0, queries.size() - 1)->Apply(by_hand);
+BENCHMARK(later_search)->DenseRange(0, queries.size() - 1)->Apply(by_hand);
+BENCHMARK(later_root_search)->DenseRange(0, queries.size() - 1)->Apply(by_hand);
 
 } // namespace

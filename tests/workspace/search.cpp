@@ -43,7 +43,7 @@ TEST_CASE("an explosive pattern is an error, never a hang") {
   }
   SECTION("quadratic in one long line, with no backtracking to count") {
     world w({{"a", repeated("a", 3'000'000) + "!\n"}});
-    CHECK_THAT(w.ask(search_for("(?=a*+!)a\\d")), refused() && has("backtracks"));
+    CHECK_THAT(w.ask(search_for("(?=a*+!)a(\\d)")), refused() && has("backtracks"));
   }
 }
 

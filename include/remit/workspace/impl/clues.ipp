@@ -15,6 +15,8 @@ namespace remit::detail {
 struct clue {
   std::string text{};
   std::size_t run = 0;
+  std::string_view before{}; ///< A class that matches just before the literal, if one is known.
+  std::string_view after{};
 
   /// Stands for any character that is not ASCII. It counts as four bytes, since most source code has none.
   static constexpr std::string_view not_ascii = "\xFF\xFF\xFF\xFF";
@@ -81,7 +83,7 @@ private:
   clues sequence() {
     clues best;
     clues second;
-    std::string word;
+    clue word;
     auto const offer = [&](clues found) {
       if (weakest(found) > weakest(best)) best.swap(found);
       if (weakest(found) > weakest(second)) second = std::move(found);
@@ -92,12 +94,14 @@ private:
       if (times.least >= shortest_run && !next.set.empty() && next.inner.size() != 1)
         next.inner = {{std::string(next.set), times.least}}; // Unless it has no ASCII, which is better still.
       if (times.least > 0) {
-        word += next.character;
+        word.text += next.character;
         offer(std::move(next.inner));
       }
-      if (!times.is_once || next.character.empty()) offer({{std::exchange(word, {})}});
+      if (times.is_once && !next.character.empty()) continue;
+      word.after = times.least > 0 ? next.set : "";
+      offer({std::exchange(word, {.before = word.after})});
     }
-    offer({{word}});
+    offer({word});
     runner_up_ = weakest(second).first >= 3 ? std::move(second) : clues{};
     return best;
   }

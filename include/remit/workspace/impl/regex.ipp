@@ -98,12 +98,13 @@ private:
 
   /// An expression for `text`. PCRE2 stops at each place that has two of its bytes, and takes no account of
   /// how common they are, so all but the rarest two are put in assertions.
-  static std::string by_rarest_pair(std::string_view text) {
+  static std::string by_rarest_pair(std::string_view text, bool folds) {
     if (text.size() < 3 || text.size() > 200 ||
         std::ranges::any_of(text, [](char c) { return (c & 0x80) != 0; }))
       return escape(text);
     constexpr std::string_view commonest_first = " etaosrni_lpc,dmu:f>h<yTbg()SOE/vA.PIRN;CLD*x=BM";
-    auto const rarity = [&](std::size_t at) {
+    auto const rarity = [&](std::size_t at) -> std::size_t {
+      if (folds && to_lower(text[at]) == 'k') return 0; // It has a third form, the Kelvin sign.
       return std::min(commonest_first.find(text[at]), commonest_first.size());
     };
     std::size_t best = 0;
@@ -120,16 +121,23 @@ private:
     constexpr std::size_t few = 6;
     std::vector<needle> needles;
     std::vector<std::string> escaped;
-    for (auto const& [text, run] : clues)
-      if (run > 0)
+    bool const folds = (options & PCRE2_CASELESS) != 0;
+    bool is_bytewise = !folds;
+    for (auto const& [text, run, before, after] : clues) {
+      if (run > 0) {
         needles.push_back({.bytes = byte_run(ascii_of(text, options), run)});
-      else if (text != clue::not_ascii)
-        escaped.push_back(by_rarest_pair(text));
+      } else if (text.size() < 3 && !(before.empty() && after.empty())) {
+        // So short a literal is on many lines, and its neighbours rule most of them out.
+        escaped.push_back(cat(escape(text), "(?<=", before, escape(text), ")(?=", after, ')'));
+        is_bytewise = false;
+      } else if (text != clue::not_ascii) {
+        escaped.push_back(by_rarest_pair(text, folds));
+      }
+    }
     if (needles.size() > few) return {};
     if (needles.size() + escaped.size() < clues.size()) needles.push_back({});
     if (escaped.size() > few) escaped = {join(escaped, "|")};
-    for (auto const& text : escaped)
-      needles.push_back({compile(text, (options & PCRE2_CASELESS) != 0 ? options : 0)});
+    for (auto const& text : escaped) needles.push_back({compile(text, is_bytewise ? 0 : options)});
     return needles;
   }
 
