@@ -129,8 +129,8 @@ public:
     auto ended = outcome_for_others(record, self_.spec);
     run.parked.leave(record);
     run.agents.end(record, ended);
-    self_.slot =
-        nullptr; // Only now, so that whoever sees the next child start knows that this one has ended.
+    // Only now, so that whoever sees the next child start knows that this one has ended.
+    self_.slot = nullptr;
     return ended;
   }
 
