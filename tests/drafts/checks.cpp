@@ -164,13 +164,13 @@ TEST_CASE("a timeout or a cancellation ends every descendant, and endless output
     CHECK(result.size() < 20'000);
   } else {
     std::jthread const canceller([&] {
-      for (int tries = 0; tries < 1000 && !is_sleeping(length); ++tries) std::this_thread::sleep_for(10ms);
+      poll_until([&] { return is_sleeping(length); }, 10s);
       stop.request_stop();
     });
     w.work({{"root", {run_check(), "over"}}});
     CHECK(w.result.status == agent_status::cancelled);
   }
-  for (int tries = 0; tries < 500 && is_sleeping(length); ++tries) std::this_thread::sleep_for(10ms);
+  poll_until([&] { return !is_sleeping(length); }, 5s);
   CHECK_FALSE(is_sleeping(length));
 }
 
@@ -317,11 +317,11 @@ TEST_CASE("a check's descendants end when remit is killed") {
           GENERATE(sandbox_kind::overlay, sandbox_kind::landlock, sandbox_kind::unconfined));
   auto const id = ::fork();
   if (id == 0) ::_exit(w.check_once().empty() ? 1 : 0);
-  for (int tries = 0; tries < 1000 && !is_sleeping(length); ++tries) std::this_thread::sleep_for(10ms);
+  poll_until([&] { return is_sleeping(length); }, 10s);
   CHECK(is_sleeping(length));
   ::kill(id, SIGKILL);
   ::waitpid(id, nullptr, 0);
-  for (int tries = 0; tries < 500 && is_sleeping(length); ++tries) std::this_thread::sleep_for(10ms);
+  poll_until([&] { return !is_sleeping(length); }, 5s);
   CHECK_FALSE(is_sleeping(length));
 }
 
@@ -336,9 +336,7 @@ TEST_CASE("a check does not run Python code from before a quick edit") {
 TEST_CASE("what the root publishes meanwhile is not seen by a child's check", "[sandbox]") {
   auto const length = "0.5" + std::to_string(::getpid());
   bench w("sleep " + length + "; cat a.txt", each_sandbox());
-  auto const until_it_runs = [&] {
-    for (int tries = 0; tries < 1000 && !is_sleeping(length); ++tries) std::this_thread::sleep_for(10ms);
-  };
+  auto const until_it_runs = [&] { poll_until([&] { return is_sleeping(length); }, 10s); };
   w.work({{"root",
            {in_background({task("a", "editor")}), after(until_it_runs, edit()), wait_for({"a"}), "over"}},
           {"a", {run_check(), yield("ok")}}});

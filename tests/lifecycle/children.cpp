@@ -303,8 +303,7 @@ TEST_CASE("1,000 children with random faults and cancellations are all accounted
       spells, [](auto const& each) { return each.second.second == std::max(each.second.first, 1); }));
   CHECK(open_in("/proc/self/fd") == descriptors);
   // A thread that has been joined may be listed for a moment more.
-  for (int tries = 0; tries < 500 && open_in("/proc/self/task") > threads; ++tries)
-    std::this_thread::sleep_for(10ms);
+  poll_until([&] { return open_in("/proc/self/task") <= threads; }, 5s);
   CHECK(open_in("/proc/self/task") <= threads);
 }
 

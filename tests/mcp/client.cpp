@@ -105,8 +105,7 @@ TEST_CASE("over HTTP, a session that is forgotten is begun again, and one that i
   CHECK(
       results_of(w, mcp::server({.name = "s", .url = remote.url(), .headers = {{"X-Token", "t"}}}), {act("")})
           .at(0) == "7");
-  for (int tries = 0; tries < 500 && !remote.requests().back().head.starts_with("DELETE"); ++tries)
-    cancellation().sleep_for(10ms);
+  poll_until([&] { return remote.requests().back().head.starts_with("DELETE"); }, 5s);
   CHECK_THAT(remote.requests().back().head, has("DELETE ") && has("Mcp-Session-Id: s2") && has("X-Token: t"));
 }
 

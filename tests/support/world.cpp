@@ -110,3 +110,8 @@ std::string repeated(std::string const& text, std::size_t times) {
   for (; times > 0; --times) made += text;
   return made;
 }
+
+void poll_until(std::function<bool()> const& ready, std::chrono::seconds patience) {
+  constexpr std::chrono::milliseconds pause(10);
+  for (auto tries = patience / pause; tries > 0 && !ready(); --tries) cancellation().sleep_for(pause);
+}

@@ -98,5 +98,8 @@ private:
   std::mt19937 engine_;
 };
 
+/// Returns once `ready()`, or when `patience` is over. The caller then checks which it was.
+void poll_until(std::function<bool()> const& ready, std::chrono::seconds patience);
+
 strings lines_in(std::string const& text, char separator = '\n');
 std::string repeated(std::string const& text, std::size_t times);
