@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/remote/impl/exchange.ipp>
+#include <remit/remote/impl/shared_by_key.ipp>
 #include <remit/transaction/impl/scratch.ipp>
 #include <remit/workspace/impl/git_store.ipp>
 
@@ -21,7 +22,7 @@ public:
   /// in place.
   snapshot_ptr unpack(std::string const& identity, file_table const& on_disk, caller& parent,
                       std::string const& run_id) {
-    auto const turns = turns_of(run_id);
+    auto const turns = turns_.at(run_id);
     if (!obtain({from_hex(identity)}, parent, *turns).empty())
       throw error("the parent did not send its snapshot");
     auto const listing = store_.blob(from_hex(identity));
@@ -75,15 +76,6 @@ private:
     return file;
   }
 
-  /// The children of one run lack the same blobs, and take turns. A parent that stalls holds up no other's.
-  std::shared_ptr<std::mutex> turns_of(std::string const& run_id) {
-    std::scoped_lock const lock(mutex_);
-    std::erase_if(turns_, [](auto const& each) { return each.second.expired(); });
-    auto found = turns_[run_id].lock();
-    if (!found) turns_[run_id] = found = share<std::mutex>();
-    return found;
-  }
-
   /// Returns those that the parent would not send.
   std::set<object_id> obtain(std::vector<object_id> ids, caller& parent, std::mutex& turns) {
     auto const is_here = [&](object_id const& id) { return store_.blob_size(id).has_value(); };
@@ -120,8 +112,8 @@ private:
   scratch_folder scratch_;
   git_store store_;
   c_handle<git_odb, git_odb_free> received_;
-  std::mutex mutex_;
-  std::map<std::string, std::weak_ptr<std::mutex>> turns_;
+  /// The children of one run lack the same blobs, and take turns. A parent that stalls holds up no other's.
+  shared_by_key<std::string, std::mutex> turns_;
 };
 
 } // namespace remit::detail

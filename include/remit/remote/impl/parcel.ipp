@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/remote/impl/exchange.ipp>
+#include <remit/remote/impl/shared_by_key.ipp>
 #include <remit/workspace/impl/libgit2.ipp>
 
 namespace remit::detail {
@@ -66,18 +67,11 @@ using parcel_ptr = std::shared_ptr<parcel const>;
 class parcel_shelf {
 public:
   parcel_ptr of(repository const& source, snapshot_ptr const& files, path_scope const& scope) {
-    std::scoped_lock const lock(mutex_);
-    std::erase_if(made_, [](auto const& each) { return each.second.expired(); });
-    auto& place = made_[{files.get(), scope.globs()}];
-    auto found = place.lock();
-    if (!found) place = found = std::make_shared<parcel const>(source, files, scope);
-    return found;
+    return made_.at({files.get(), scope.globs()}, source, files, scope);
   }
 
 private:
-  std::mutex mutex_;
-  std::map<std::pair<file_table const*, std::vector<std::vector<std::string>>>, std::weak_ptr<parcel const>>
-      made_;
+  shared_by_key<std::pair<file_table const*, std::vector<std::vector<std::string>>>, parcel const> made_;
 };
 
 /// The first few megabytes of the blobs with these ids, end to end, and the size of each, or null.
