@@ -111,9 +111,11 @@ public:
   /// Whether the file was written after the run began.
   [[nodiscard]] REMIT_DECL bool is_newer_than_run(file_record const& file) const;
 
-  /// Call before `changes` are published. If they touch ignore rules, what is hidden now stays hidden for
-  /// the rest of the run.
-  REMIT_DECL void keep_hidden(std::span<file_change const> changes);
+  /// If publishing `changes` would alter the ignore rules, returns the paths that are hidden before that.
+  [[nodiscard]] REMIT_DECL std::vector<std::string> hidden_before(std::span<file_change const> changes);
+
+  /// Treats these paths as ignored from now on, whatever the ignore files come to say.
+  REMIT_DECL void keep_ignoring(std::span<std::string const> paths);
 
 private:
   struct state;

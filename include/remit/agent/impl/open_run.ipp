@@ -69,7 +69,7 @@ struct open_run {
   }
 
   [[nodiscard]] file_view first_view() const {
-    file_view view(run.files, path_scope().narrowed(run.options.allow));
+    auto view = file_view(run.files, {}).narrowed(run.options.allow);
     return spec->live ? view : view.frozen();
   }
 

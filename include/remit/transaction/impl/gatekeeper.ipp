@@ -163,7 +163,7 @@ REMIT_DECL file_view gatekeeper::commit(transaction<stage::approved> edits) {
   auto const& cancel = files_.settings().cancel;
   if (!state->checks.empty()) state->verify(state->draft, state->checks_approved);
   cancel.check();
-  files_.keep_hidden(state->changes);
+  files_.keep_ignoring(files_.hidden_before(state->changes));
   publish(rules_.place, rules_.run_id, state->call, state->changes, cancel);
 
   auto const paths = paths_of(state->changes);

@@ -313,15 +313,19 @@ REMIT_DECL bool repository::is_newer_than_run(file_record const& file) const {
   return file.stamp && file.stamp->changed > began;
 }
 
-REMIT_DECL void repository::keep_hidden(std::span<file_change const> changes) {
+REMIT_DECL std::vector<std::string> repository::hidden_before(std::span<file_change const> changes) {
   auto const excludes = state_->store.path_setting("core.excludesFile");
   auto const has_rules = [&](file_change const& change) {
     std::error_code ignored;
     return lowercase(name_of(change.path)) == ".gitignore" ||
            std::filesystem::equivalent(root() / change.path, excludes, ignored);
   };
-  if (state_->disk && std::ranges::any_of(changes, has_rules))
-    state_->disk->keep_ignoring(snapshot()->hidden);
+  if (!state_->disk || std::ranges::none_of(changes, has_rules)) return {};
+  return snapshot()->hidden;
+}
+
+REMIT_DECL void repository::keep_ignoring(std::span<std::string const> paths) {
+  if (state_->disk) state_->disk->keep_ignoring(paths);
 }
 
 } // namespace detail
