@@ -14,15 +14,9 @@ struct medical {
   static constexpr std::string_view name = "medical";
 };
 
-struct records {
-  static constexpr std::string_view name = "records";
-  using brings = labels<medical>;
-};
+struct records : basic_capability<"records", per_call::no_approval, brings<medical>, forbids_any<>> {};
 
-struct bulletin {
-  static constexpr std::string_view name = "bulletin";
-  using forbids = labels<medical>;
-};
+struct bulletin : basic_capability<"bulletin", per_call::no_approval, brings<>, forbids_any<medical>> {};
 
 struct tally {
   BOOST_HANA_DEFINE_STRUCT(tally, (int, patients));

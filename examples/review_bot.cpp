@@ -16,9 +16,7 @@ struct pull_request {
   std::vector<std::string> comments;
 };
 
-struct comment {
-  static constexpr std::string_view name = "comment";
-  static constexpr bool needs_approval = true;
+struct comment : basic_capability<"comment", per_call::approval, brings<>, forbids_any<>> {
   using resource = pull_request;
 };
 

@@ -1,7 +1,6 @@
 #include "cast.hpp"
 
-struct counter {
-  static constexpr std::string_view name = "counter";
+struct counter : basic_capability<"counter", per_call::no_approval, brings<>, forbids_any<>> {
   using resource = int;
 };
 struct other : counter {};

@@ -6,11 +6,8 @@
 
 namespace {
 
-struct billing {
-  static constexpr std::string_view name = "billing";
-};
-struct admin {
-  static constexpr std::string_view name = "admin";
+struct billing : basic_capability<"billing", per_call::no_approval, brings<>, forbids_any<>> {};
+struct admin : basic_capability<"admin", per_call::no_approval, brings<>, forbids_any<>> {
   using implies = authority<billing, cap::modify>;
 };
 

@@ -42,16 +42,9 @@ struct trusts_edits : approval::ask {
 struct medical {
   static constexpr std::string_view name = "medical";
 };
-struct records {
-  static constexpr std::string_view name = "records";
-  using brings = labels<medical>;
-};
-struct notice_board {
-  static constexpr std::string_view name = "notice_board";
-  using forbids = labels<medical>;
-};
-struct webhooks {
-  static constexpr std::string_view name = "webhooks";
+struct records : basic_capability<"records", per_call::no_approval, brings<medical>, forbids_any<>> {};
+struct notice_board : basic_capability<"notice_board", per_call::no_approval, brings<>, forbids_any<medical>> {};
+struct webhooks : basic_capability<"webhooks", per_call::no_approval, brings<>, forbids_any<>> {
   using implies = authority<cap::network>;
 };
 

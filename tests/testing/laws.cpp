@@ -5,15 +5,19 @@
 
 namespace {
 
-struct impostor {
-  static constexpr std::string_view name = "read";
-};
+struct impostor : basic_capability<"read", per_call::no_approval, brings<>, forbids_any<>> {};
 struct fake_label {
   static constexpr std::string_view name = "untrusted";
 };
-struct mislabelled {
-  static constexpr std::string_view name = "feed";
-  using brings = labels<fake_label>;
+struct mislabelled : basic_capability<"feed", per_call::no_approval, brings<fake_label>, forbids_any<>> {};
+struct silent {
+  static constexpr std::string_view name = "silent";
+};
+struct implies_a_capability : basic_capability<"wide", per_call::approval, brings<>, forbids_any<>> {
+  using implies = cap::network;
+};
+struct holds_a_number {
+  static constexpr auto capabilities = boost::hana::make_set(boost::hana::type_c<int>);
 };
 struct chatty : role::scout {
   static constexpr std::string_view name = "two words";
@@ -42,6 +46,11 @@ TEST_CASE("the built-in policies keep their laws") {
 TEST_CASE("the laws name what a user's type gets wrong") {
   CHECK(capability_laws<impostor>() == strings{"no two capabilities share a name"});
   CHECK(capability_laws<mislabelled>() == strings{"no two labels share a name"});
+  CHECK(authority_laws<authority<silent>>() ==
+        strings{"a capability publicly states `needs_approval`, `brings` and `forbids`"});
+  CHECK(authority_laws<authority<implies_a_capability>>() ==
+        strings{"`implies` is a public authority, and `resource` is a public type"});
+  CHECK(authority_laws<holds_a_number>() == strings{"each member of an authority is a capability, as a `hana::type`"});
   CHECK(role_laws<chatty>() == strings{"a name is 1 to 64 letters, digits, _ and -",
                                        "a role that lifts labels has a report with no free text"});
   CHECK(approval_laws<exactly_two>() == strings{"one more signer never makes too few"});

@@ -13,13 +13,10 @@ struct path_args {
 struct ledger {
   std::atomic<int> total = 0;
 };
-struct books {
-  static constexpr std::string_view name = "books";
+struct books : basic_capability<"books", per_call::no_approval, brings<>, forbids_any<>> {
   using resource = ledger;
 };
-struct payments {
-  static constexpr std::string_view name = "payments";
-  static constexpr bool needs_approval = true;
+struct payments : basic_capability<"payments", per_call::approval, brings<>, forbids_any<>> {
   using resource = ledger;
 };
 struct allow_payments {

@@ -11,12 +11,8 @@
 namespace remit::cap {
 
 /// Call another program's tools, which may do anything. Like `network`, it is a way in and a way out.
-struct mcp {
-  static constexpr std::string_view name = "mcp";
-  static constexpr bool needs_approval = true;
-  using brings = labels<label::untrusted>;
-  using forbids = labels<label::private_data, label::untrusted>;
-};
+struct mcp : basic_capability<"mcp", per_call::approval, brings<label::untrusted>,
+                              forbids_all<label::private_data, label::untrusted>> {};
 
 } // namespace remit::cap
 

@@ -20,13 +20,18 @@ concept named = requires { typename std::bool_constant<std::string_view(T::name)
 
 } // namespace detail
 
-/// Something that an agent may be allowed to do: a type with a constant `name`, and optionally
+/// Something that an agent may be allowed to do: a type with these public members, which `basic_capability`
+/// states in one line.
 ///
-/// - `implies`, an authority that comes with it;
-/// - `resource`, the type of the object that it gives access to, through `handle`;
-/// - `needs_approval`, true if each call that uses it must be approved;
+/// - `name`, a constant;
+/// - `needs_approval`, a constant that is true if each call that uses it must be approved;
 /// - `brings`, the `labels` of the information that using it gives an agent;
-/// - `forbids`, `labels` that must not all reach an agent that uses it, unless someone is asked.
+/// - `forbids`, the labels that must not reach an agent that uses it, unless someone is asked:
+///   `forbids_any<...>`, or `labels<...>` to forbid only all of them together;
+/// - optionally `implies`, an authority that comes with it;
+/// - optionally `resource`, the type of the object that it gives access to, through `handle`.
+///
+/// The concept asks only for the name, so that an agent's rules can say which other member is wrong.
 ///
 /// Law: no two capabilities of a team share a name.
 template <class T>
@@ -38,7 +43,9 @@ concept needs_approval = requires { typename std::enable_if_t<Cap::needs_approva
 
 /// A set of capabilities: a type whose constant `capabilities` is a Hana set of `hana::type`s.
 ///
-/// Laws: order and repeats do not matter, and an authority holds whatever its capabilities imply.
+/// Order and repeats do not matter, and an authority holds whatever its capabilities imply.
+///
+/// Law: each member of the set is the type of a well-formed capability.
 template <class T>
 concept authority_policy =
     std::same_as<boost::hana::tag_of_t<decltype(T::capabilities)>, boost::hana::set_tag>;
@@ -80,7 +87,7 @@ using united = members_of<decltype((authority<>{} + ... + members_of<Authorities
 template <class Cap>
 struct implied : authority<> {};
 template <class Cap>
-  requires requires { typename Cap::implies; }
+  requires authority_policy<typename Cap::implies>
 struct implied<Cap> : Cap::implies {};
 
 /// Adds what is implied until nothing is new, so a cycle of implications is harmless.

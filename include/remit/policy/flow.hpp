@@ -32,16 +32,24 @@ constexpr bool has_open_sink(capability_list held, approval_facts const& root) {
 struct sink_position {
   std::size_t agent = nowhere;
   std::size_t capability = 0; ///< In the agent's authority.
+  std::size_t label = 0;      ///< Among those that the capability forbids, one that reaches the agent.
 };
 
-/// The first capability that every label which it forbids can reach.
+/// Finds the first unguarded capability that the labels which it forbids can reach.
 constexpr sink_position find_leak(roster_view team) {
   for (std::size_t at = 0; at < team.size(); ++at)
     for (std::size_t which = 0; which < team[at].authority.size(); ++which) {
       auto const& held = team[at].authority[which];
-      bool reached = !held.forbids.empty() && is_unguarded(held, team[0].approval);
-      for (auto const name : held.forbids) reached = reached && lists(team[at].labels.entries(), name);
-      if (reached && exercises(team, at, held.name)) return {at, which};
+      std::size_t seen = 0;
+      std::size_t last_seen = 0;
+      for (std::size_t label = 0; label < held.forbids.size(); ++label) {
+        if (!lists(team[at].labels.entries(), held.forbids[label])) continue;
+        ++seen;
+        last_seen = label;
+      }
+      bool const is_reached = seen > 0 && (held.forbids_any_one || seen == held.forbids.size());
+      if (is_reached && is_unguarded(held, team[0].approval) && exercises(team, at, held.name))
+        return {at, which, last_seen};
     }
   return {};
 }
@@ -75,7 +83,9 @@ auto first_leak() {
   } else {
     using held = decltype(detail::as_list(closure<authority_of<type_at<sink.agent, policies_in<team>>>>{}));
     using cap = type_at<sink.capability, held>;
-    return detail::describe_leak<team, sink.agent, cap>(forbidden<cap>{});
+    using one = labels<type_at<sink.label, decltype(detail::label_types(forbidden<cap>{}))>>;
+    return detail::describe_leak<team, sink.agent, cap>(
+        std::conditional_t<forbidden<cap>::any_one, one, forbidden<cap>>{});
   }
 }
 

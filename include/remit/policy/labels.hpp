@@ -14,11 +14,24 @@ namespace remit {
 template <class T>
 concept flow_label = detail::named<T>;
 
-/// What a capability `brings` or `forbids`, or a role `lifts`.
+/// What a capability `brings`, or a role `lifts`. As a capability's `forbids`, it forbids only all of the
+/// labels together.
 template <flow_label... Labels>
 struct labels {
   static constexpr std::array<std::string_view, sizeof...(Labels)> names{Labels::name...};
 };
+
+/// The labels that a `basic_capability` gives to the agent that uses it.
+template <flow_label... Labels>
+struct brings : labels<Labels...> {};
+
+/// Forbids each of the labels, even alone.
+template <flow_label... Labels>
+struct forbids_any {};
+
+/// Forbids the labels together, and allows any smaller part of them.
+template <flow_label... Labels>
+struct forbids_all : labels<Labels...> {};
 
 namespace label {
 
@@ -50,11 +63,28 @@ template <class Cap>
   requires label_list<typename Cap::brings>
 struct brought<Cap> : Cap::brings {};
 
+/// Reads a `forbids` member. Anything that is not one forbids nothing here, and breaks a rule elsewhere.
+template <class Forbids>
+struct prohibition : labels<> {
+  static constexpr bool is_valid = false, any_one = false;
+};
+
+template <label_list Forbids>
+struct prohibition<Forbids> : Forbids {
+  static constexpr bool is_valid = true, any_one = false;
+};
+
+template <class... Labels>
+struct prohibition<forbids_any<Labels...>> : labels<Labels...> {
+  static constexpr bool is_valid = true, any_one = true;
+};
+
 template <class Cap>
-struct forbidden : labels<> {};
+struct forbidden : prohibition<void> {};
+
 template <class Cap>
-  requires label_list<typename Cap::forbids>
-struct forbidden<Cap> : Cap::forbids {};
+  requires requires { typename Cap::forbids; }
+struct forbidden<Cap> : prohibition<typename Cap::forbids> {};
 
 template <class Role>
 struct lifted : labels<> {};

@@ -20,6 +20,7 @@ struct capability_facts {
   bool needs_approval = false; ///< For each call. Publishing is approved by its diff instead.
   name_list brings{};
   name_list forbids{};
+  bool forbids_any_one = false; ///< One of those labels is enough to forbid it. Otherwise it takes them all.
 };
 
 using capability_list = std::span<capability_facts const>;
@@ -51,7 +52,7 @@ constexpr bool needs_no_tool(std::string_view name) {
 
 template <class... Caps>
 inline constexpr std::array<capability_facts, sizeof...(Caps)> facts_of{
-    capability_facts{Caps::name, needs_approval<Caps>, brought<Caps>::names, forbidden<Caps>::names}...};
+    capability_facts{Caps::name, needs_approval<Caps>, brought<Caps>::names, forbidden<Caps>::names, forbidden<Caps>::any_one}...};
 
 template <class... Caps>
 consteval capability_list list_of(authority<Caps...> /*unused*/) {

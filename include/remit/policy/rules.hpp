@@ -25,6 +25,13 @@ inline constexpr limit_values known_limits =
 template <class Approval>
 inline constexpr bool approves = Approval::asks || std::same_as<typename Approval::grants, any_authority>;
 
+/// A capability of the user's own that implies `modify` would be the same way round approval, unless each of its
+/// calls is approved.
+template <class Cap>
+inline constexpr bool is_over_files = Cap::name == cap::read::name || Cap::name == cap::draft::name ||
+                                      (holds<authority<Cap>, cap::modify> && !needs_approval<Cap>) ||
+                                      Cap::name == cap::modify::name;
+
 template <class Policy, place Place, class Isolation = isolation_of<Policy>>
 inline constexpr bool isolation_fits =
     (Isolation::live ? Place == place::root : !may<Policy, cap::modify>) &&
@@ -66,6 +73,11 @@ concept handle_gives =
     holds<authority<Caps...>, Cap> ||
     because<"the handle lacks the capability for this member: add it to the handle's type">();
 
+template <class Cap>
+concept handle_is_not_for_files =
+    !detail::is_over_files<Cap> ||
+    because<"files are reached only through workspace<...>, whose edits are guarded and approved: handle<...> cannot take this capability">();
+
 template <class Policy>
 concept authority_within_role =
     lies_within<authority_of<Policy>, typename role_of<Policy>::ceiling> ||
@@ -84,7 +96,7 @@ concept children_can_be_dispatched =
 template <class Policy>
 concept members_are_well_formed =
     detail::members_well_formed<Policy> ||
-    because<"a member is declared wrongly: brings, forbids and lifts are labels<...> types; needs_approval and is_enough(name_list) are static">();
+    because<"a member is declared wrongly: a capability states needs_approval, brings and forbids (see basic_capability); every policy member is public, and is a type or static">();
 
 template <class Root, class... Parts>
 concept names_are_distinct =

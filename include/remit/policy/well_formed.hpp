@@ -2,26 +2,53 @@
 
 #include <remit/policy/roster.hpp>
 
+#include <type_traits>
+
 #include <concepts>
 #include <type_traits>
 
-/// An optional member that is declared wrongly would otherwise count as absent, and quietly take a guarantee
-/// away. So would two types with one name, since a roster knows them by it.
+/// A member that is misspelt, private or of the wrong form would otherwise count as absent, and quietly take a
+/// guarantee away. So would two types with one name, since a roster knows them by it.
 namespace remit::detail {
+
+struct optional_members {
+  int implies, resource, reviews, lifts, is_enough, root_steps, agents;
+};
+
+/// A name is ambiguous in this class if `T` declares it too, even privately. A final class cannot be a base, so
+/// only its public members are found.
+template <class T>
+struct name_probe : std::conditional_t<std::is_final_v<T>, std::false_type, T>, optional_members {};
+
+#define REMIT_LACKS(T, member)                                                                               \
+  (requires { &name_probe<T>::member; } && !requires { &T::member; } && !requires { typename T::member; })
+
+template <class Cap>
+concept states_its_protection = requires { typename std::bool_constant<Cap::needs_approval>; } &&
+                                label_list<typename Cap::brings> && forbidden<Cap>::is_valid;
 
 template <class Cap>
 concept well_formed_capability =
-    (label_list<typename Cap::brings> || (!requires { typename Cap::brings; } && !requires { &Cap::brings; })) &&
-    (label_list<typename Cap::forbids> || (!requires { typename Cap::forbids; } && !requires { &Cap::forbids; })) &&
-    (requires { typename std::bool_constant<Cap::needs_approval>; } || !requires { &Cap::needs_approval; });
+    states_its_protection<Cap> && (authority_policy<typename Cap::implies> || REMIT_LACKS(Cap, implies)) &&
+    (requires { typename Cap::resource; } || REMIT_LACKS(Cap, resource));
 
 template <class Role>
 concept well_formed_role =
-    label_list<typename Role::lifts> || (!requires { typename Role::lifts; } && !requires { &Role::lifts; });
+    (label_list<typename Role::lifts> || REMIT_LACKS(Role, lifts)) &&
+    (requires { typename std::bool_constant<Role::reviews>; } || REMIT_LACKS(Role, reviews));
 
 template <class Approval>
-concept well_formed_approval =
-    requires { Approval::is_enough(name_list{}); } || !requires { &Approval::is_enough; };
+concept well_formed_approval = requires { Approval::is_enough(name_list{}); } || REMIT_LACKS(Approval, is_enough);
+
+template <std::size_t>
+struct count_constant;
+
+template <class Limits>
+concept well_formed_limits =
+    (requires { typename count_constant<Limits::root_steps>; } || REMIT_LACKS(Limits, root_steps)) &&
+    (requires { typename count_constant<Limits::agents>; } || REMIT_LACKS(Limits, agents));
+
+#undef REMIT_LACKS
 
 template <class... Caps>
 consteval bool all_well_formed(authority<Caps...> /*unused*/) {
@@ -31,7 +58,7 @@ consteval bool all_well_formed(authority<Caps...> /*unused*/) {
 template <class Policy>
 inline constexpr bool members_well_formed =
     detail::all_well_formed(closure<authority_of<Policy>>{}) && well_formed_role<role_of<Policy>> &&
-    well_formed_approval<approval_of<Policy>>;
+    well_formed_approval<approval_of<Policy>> && well_formed_limits<limits_of<Policy>>;
 
 template <class One, class... All>
 inline constexpr bool has_own_name =

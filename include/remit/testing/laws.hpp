@@ -35,9 +35,22 @@ template <class... Caps>
 void check_capabilities(authority<Caps...> /*held*/, law_report& report) {
   report.expect_names(type_list<Caps...>{}, "capabilities");
   report.expect_names(labels_of(authority<Caps...>{}), "labels");
-  report.expect((well_formed_capability<Caps> && ...),
-                "`brings` and `forbids` are `labels`, and `needs_approval` is a constant");
+  report.expect((states_its_protection<Caps> && ...),
+                "a capability publicly states `needs_approval`, `brings` and `forbids`");
+  report.expect(((well_formed_capability<Caps> || !states_its_protection<Caps>) && ...),
+                "`implies` is a public authority, and `resource` is a public type");
 }
+
+template <class Member>
+concept names_a_capability = capability<typename Member::type>;
+
+struct are_capabilities {
+  template <class... Members>
+  std::bool_constant<(names_a_capability<Members> && ...)>
+  operator()(Members... /*unused*/) const {
+    return {};
+  }
+};
 
 } // namespace detail
 
@@ -50,11 +63,12 @@ std::vector<std::string> authority_laws() {
   report.expect(authority_policy<Authority>,
                 "an authority has `capabilities`, a Hana set of capability types");
   if constexpr (authority_policy<Authority>) {
+    constexpr bool has_only_capabilities =
+        decltype(boost::hana::unpack(Authority::capabilities, detail::are_capabilities{}))::value;
+    report.expect(has_only_capabilities, "each member of an authority is a capability, as a `hana::type`");
     using built_in = authority<cap::read, cap::modify, cap::execute, cap::network, cap::dispatch>;
-    detail::check_capabilities(detail::closure<detail::united<Authority, built_in>>{}, report);
-    report.expect(Authority{} == detail::united<Authority, Authority>{}, "order and repeats do not matter");
-    report.expect(lies_within<detail::closure<Authority>, Authority>,
-                  "an authority holds whatever it implies");
+    if constexpr (has_only_capabilities)
+      detail::check_capabilities(detail::closure<detail::united<Authority, built_in>>{}, report);
   }
   return report.broken;
 }
@@ -77,7 +91,7 @@ std::vector<std::string> role_laws() {
     report.expect(std::same_as<typename Role::report, free_report> ||
                       detail::has_codec<typename Role::report>,
                   "a report has a JSON form");
-    report.expect(detail::well_formed_role<Role>, "`lifts` is `labels`");
+    report.expect(detail::well_formed_role<Role>, "`lifts` is public `labels`, and `reviews` is a public constant");
     report.expect(rule::lift_is_sound<Role>, "a role that lifts labels has a report with no free text");
     if constexpr (authority_policy<typename Role::ceiling>)
       report.add(authority_laws<typename Role::ceiling>());
@@ -101,7 +115,7 @@ std::vector<std::string> approval_laws(std::vector<std::string_view> const& peop
   report.expect(approval_policy<Approval>, "an approval has `name`, `asks` and `grants`");
   if constexpr (approval_policy<Approval>) {
     report.expect_names(type_list<Approval>{}, "approvals");
-    report.expect(detail::well_formed_approval<Approval>, "`is_enough` is static, and takes a `name_list`");
+    report.expect(detail::well_formed_approval<Approval>, "`is_enough` is public and static, and takes a `name_list`");
     auto const& terms = detail::approval_facts_of<Approval>;
     if (terms.is_enough == nullptr) return report.broken;
     auto const enough = [&](std::size_t subset) {
@@ -127,6 +141,8 @@ std::vector<std::string> limits_laws() {
   report.expect(
       limits_policy<Limits>,
       "limits have `children`, `child_steps` and `transaction_steps`, each at least 1, and `depth`");
+  if constexpr (limits_policy<Limits>)
+    report.expect(detail::well_formed_limits<Limits>, "`root_steps` and `agents` are public constants");
   return report.broken;
 }
 

@@ -53,6 +53,10 @@ class scripted_model {
 public:
   explicit scripted_model(script turns) : script_(std::move(turns)) {}
 
+  /// A braced script prefers this overload. `{{"root", {"Hello."}}}` could otherwise also be read as a pair of
+  /// iterators, or as a model to copy.
+  explicit scripted_model(std::initializer_list<script::value_type> turns) : script_(turns) {}
+
   REMIT_DECL model_reply complete(model_request const& request);
 
   /// How many turns agents of this id have asked for.
