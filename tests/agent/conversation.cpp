@@ -42,7 +42,7 @@ TEST_CASE("a role's report type is validated at yield, and comes back typed") {
   CHECK(w.result.reports<finder>().at(0).line == 7);
 }
 
-TEST_CASE("the third identical call in a row ends the agent, and is not run") {
+TEST_CASE("the third identical call in a row with the same result ends the agent") {
   world w;
   int runs = 0;
   w.options.hooks = {[&](hook_call const&) {
@@ -52,7 +52,7 @@ TEST_CASE("the third identical call in a row ends the agent, and is not run") {
   tool_call const spaced{"", "read_file", R"( { "path" : "a.txt" } )"};
   CHECK(w.run({{"root", {read_file("a.txt"), spaced, read_file("a.txt"), "over"}}}).status ==
         agent_status::repeating);
-  CHECK(runs == 2);
+  CHECK(runs == 3);
   CHECK(w.run({{"root", {spaced, spaced, call("diff"), spaced, spaced, "over"}}}).status ==
         agent_status::completed);
 }
@@ -130,10 +130,4 @@ TEST_CASE("options that make no sense fail the run, with the reason") {
   CHECK_THAT(w.run({}).error, has("at least 1"));
   w.options.instruction = " \n";
   CHECK_THAT(w.run({}).error, has("instruction is empty"));
-}
-
-TEST_CASE("a root whose reply is empty is asked once more") {
-  world w;
-  CHECK(w.run({{"root", {"", "over"}}}).summary == "over");
-  CHECK(w.run({{"root", {"", ""}}}).status == agent_status::completed);
 }

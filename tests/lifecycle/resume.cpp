@@ -1,4 +1,4 @@
-#include "support/world.hpp"
+#include "support/interrupted.hpp"
 
 #include <remit/trace/run_directory.hpp>
 #include <remit/transaction/state_folder.hpp>
@@ -7,50 +7,6 @@ namespace {
 
 struct drafter : policy<role::lead, authority<cap::read, cap::draft>, isolation::draft, approval::deny> {};
 struct caller : policy<role::lead, authority<cap::read, cap::network>, isolation::snapshot, approval::ask> {};
-
-/// A run whose events stop where a kill would have stopped them.
-struct interrupted : world {
-  using world::world;
-
-  /// Keeps each event as a log would, until `is_last_straw` picks one. False if it never did.
-  template <class Team>
-  bool run_until(Team const& team, script const& turns,
-                 std::function<bool(event const&)> const& is_last_straw) {
-    bool dead = false;
-    options.listeners = {[&](event const& happened) {
-      dead = dead || is_last_straw(happened);
-      if (dead) throw error("killed");
-      log += to_json_line(happened) + '\n';
-    }};
-    model = std::make_unique<scripted_model>(turns);
-    if (log.empty()) {
-      result = team.run(*model, options);
-    } else {
-      repo.write({{"../run/events.jsonl", log}});
-      result = team.resume(*model, read_run(repo.beside("run")), options);
-    }
-    options.instruction.clear();
-    return dead;
-  }
-
-  template <class Team>
-  void finish(Team const& team, script const& turns) {
-    run_until(team, turns, [](event const&) { return false; });
-  }
-
-  [[nodiscard]] std::size_t turns_logged(std::string const& id) const {
-    return static_cast<std::size_t>(std::ranges::count_if(lines_in(log), [&](std::string const& line) {
-      auto const entry = parse_json(line);
-      return entry["agent"] == id && entry["type"] == "message" && entry["data"]["from"] == "assistant";
-    }));
-  }
-
-  std::string log;
-};
-
-auto at_type(std::string type) {
-  return [type = std::move(type)](event const& happened) { return happened.type == type; };
-}
 
 /// Each edit would show if it were made twice.
 script long_job() {

@@ -59,7 +59,8 @@ TEST_CASE("anything but a yes is a no") {
     heard = "no approver";
   }
   auto const before = w.repo.state();
-  CHECK_THAT(w.ask(edit()), refused() && has(heard));
+  w.run({{"root", {edit(), "over"}}});
+  CHECK_THAT(w.model->tool_results().at(0), refused() && has(heard));
   CHECK(w.repo.state() == before);
   CHECK(w.result.denials.at(0).cause == denial_cause::approval);
 }

@@ -47,14 +47,58 @@ TEST_CASE("the terminal asks for each diff, with control characters spelled out"
 TEST_CASE("the terminal's other answers") {
   CHECK(at_terminal({"a\n"}).w.result.changed_files == strings{"a.txt", "b"});
   CHECK(at_terminal({"c\n"}).w.result.status == agent_status::cancelled);
-  CHECK(at_terminal({"\x04", "no not now\n"}).w.result.changed_files.empty());
+  CHECK(at_terminal({"\x04"}).w.result.status == agent_status::cancelled);
+  CHECK(at_terminal({"no not now\n", "no not now\n"}).w.result.changed_files.empty());
   CHECK(at_terminal({"n x\n", "n x\n"}, "y\n").w.result.changed_files.empty());
 }
 
-TEST_CASE("with no terminal the answer is no, at once") {
+TEST_CASE("with no terminal there is nobody to ask") {
   world w;
   w.options.approver = terminal_approver(-1, -1);
-  CHECK_THAT(w.ask(write_file("b", "x")), refused() && has("no terminal"));
+  CHECK(w.run({{"root", {write_file("b", "x"), "over"}}}).status == agent_status::incomplete);
+  CHECK_THAT(w.model->tool_results().at(0), refused() && has("no terminal"));
+}
+
+TEST_CASE("a terminal that closes cancels the run, before the question or during it") {
+  int person = -1;
+  int program = -1;
+  REQUIRE(::openpty(&person, &program, nullptr, nullptr, nullptr) == 0);
+  detail::descriptor const terminal(program);
+  bool const waits = GENERATE(false, true);
+  std::jthread closer([&] {
+    for (std::string screen; waits && !screen.ends_with("run: ");)
+      screen += detail::read_up_to(person, 1, "the screen");
+    ::close(person);
+  });
+  if (!waits) closer.join();
+  world w;
+  w.options.approver = terminal_approver(program, program);
+  CHECK(w.run({{"root", {write_file("b", "x"), "over"}}}).status == agent_status::cancelled);
+  CHECK(w.result.denials.empty());
+}
+
+TEST_CASE("the terminal shows verdicts, an overrule, checks' commands and sensitive files") {
+  int person = -1;
+  int program = -1;
+  REQUIRE(::openpty(&person, &program, nullptr, nullptr, nullptr) == 0);
+  detail::descriptor const terminal(program);
+  std::string screen;
+  world w;
+  w.options.approver = [ask = terminal_approver(program, program)](approval_request request,
+                                                                   approval_answer answer) {
+    request.reviews = {{"r", verdict::reject, "fix", 1, 2}};
+    request.overrule = "It is\nfine.";
+    request.commands = {{"unit", "make test"}};
+    ask(request, std::move(answer));
+  };
+  std::jthread reader([&] {
+    while (!screen.ends_with("run: ")) screen += detail::read_up_to(person, 1, "the screen");
+    ::close(person);
+  });
+  w.run({{"root", {write_file(".mcp.json", "{}"), "over"}}});
+  reader.join();
+  CHECK_THAT(screen, has("'r' rejected version 1") && has("changed since") && has("It is fine.") &&
+                         has("make test") && has("obey .mcp.json"));
 }
 
 TEST_CASE("a diff is coloured by line") {

@@ -38,7 +38,7 @@ public:
   [[nodiscard]] REMIT_DECL std::string const& role_name(std::size_t child) const;
 
   REMIT_DECL transaction_result transact(edit_function const& edit);
-  REMIT_DECL transaction_result merge(std::vector<std::string> const& ids);
+  REMIT_DECL transaction_result merge(std::vector<std::string> const& ids, std::string_view overrule);
   REMIT_DECL transaction_result apply(std::vector<file_change> const& changes);
 
   REMIT_DECL transaction<stage::proposed> propose(edit_function const& edit);

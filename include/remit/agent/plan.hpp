@@ -28,7 +28,10 @@ struct child_task {
   static constexpr std::array descriptions{
       field_note{"id", "A short name of letters, digits, _ and -"},
       field_note{"instruction", "The whole task. The child sees nothing of your conversation"},
-      field_note{"depends_on", "Ids in this dispatch whose reports it needs. It starts after them", true},
+      field_note{
+          "depends_on",
+          "Ids, of this or an earlier dispatch, whose reports and drafts it needs. It starts after them",
+          true},
       field_note{"allowed_paths", "Globs that narrow the files it may use; by default, the same as yours",
                  true},
       field_note{"output_schema", "A JSON Schema, with no $ref, for the data that it must yield", true},

@@ -7,6 +7,7 @@
 #include <remit/policy/role.hpp>
 #include <remit/tool/codec.hpp>
 #include <remit/transaction/checks.hpp>
+#include <remit/transaction/review.hpp>
 
 #include <array>
 #include <cstddef>
@@ -20,11 +21,11 @@ namespace remit {
 enum class agent_status {
   running,
   completed,
-  incomplete, ///< A child that never yielded.
+  incomplete, ///< A child never yielded, or the root had an edit blocked: see `blocked_error`.
   step_limit,
   budget,
   timeout,
-  repeating, ///< It made the same call three times in a row.
+  repeating, ///< It made the same call, with the same result, three times in a row.
   cancelled,
   skipped, ///< It never started, because something that it needed did not complete.
   failed,
@@ -38,9 +39,6 @@ constexpr auto enum_names(agent_status /*unused*/) {
                     enum_name{repeating, "repeating"},   enum_name{cancelled, "cancelled"},
                     enum_name{skipped, "skipped"},       enum_name{failed, "failed"}};
 }
-
-/// A reviewer's opinion. It can stop a transaction, and cannot approve one.
-enum class verdict { accept, reject };
 
 constexpr auto enum_names(verdict /*unused*/) {
   return std::array{enum_name{verdict::accept, "accept"}, enum_name{verdict::reject, "reject"}};
@@ -85,6 +83,8 @@ struct agent_result {
   std::string patch{};  ///< Its draft, with those that it built on, if it made edits that were not published.
   std::string branch{}; ///< That has the draft, if branches were asked for.
   std::vector<check_result> checks{}; ///< On its final files, for the root and for each of several attempts.
+  std::size_t draft_version = 0;      ///< The version of its draft, or 0 if it has made no edits.
+  std::vector<remit::draft_version> judged{}; ///< The drafts that its verdict is about.
 };
 
 /// An agent's whole report as text.
@@ -138,4 +138,7 @@ struct run_result {
 } // namespace remit
 
 BOOST_HANA_ADAPT_STRUCT(remit::transaction_result, status, reason, changed_files);
+BOOST_HANA_ADAPT_STRUCT(remit::draft_version, id, version);
+BOOST_HANA_ADAPT_STRUCT(remit::draft_review, reviewer, verdict, draft, judged_version, merged_version,
+                        blocks);
 BOOST_HANA_ADAPT_STRUCT(remit::check_result, name, exit_code, timed_out, output);

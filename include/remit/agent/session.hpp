@@ -66,11 +66,13 @@ public:
     return engine_.transact(drafting(edits));
   }
 
-  /// Merges these children's drafts three ways, as one transaction that runs every check.
-  transaction_result merge(std::vector<std::string> const& ids)
+  /// Merges these children's drafts three ways, as one transaction that runs every check. A rejected
+  /// draft merges only with an `overrule`: the reason, which the approver is shown. That also excuses a check
+  /// which fails without the drafts too.
+  transaction_result merge(std::vector<std::string> const& ids, std::string_view overrule = {})
     requires rule::root_holds<Policy, cap::read, cap::draft>
   {
-    return engine_.merge(ids);
+    return engine_.merge(ids, overrule);
   }
 
   /// The same for the `draft` of an earlier run's result.

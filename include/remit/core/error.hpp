@@ -30,6 +30,13 @@ private:
   denial_cause cause_;
 };
 
+/// A refusal that says nothing about the action: there was nobody to ask, or the user has switched branch.
+/// The same action may be allowed when the run is resumed.
+class blocked_error : public denied_error {
+public:
+  using denied_error::denied_error;
+};
+
 /// A file is no longer what an edit started from, and nothing was changed.
 class conflict_error : public error {
 public:

@@ -4,6 +4,7 @@
 #include <remit/core/identity.hpp>
 #include <remit/core/json.hpp>
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -53,16 +54,17 @@ public:
 
   REMIT_DECL void emit(agent_identity const& agent, std::string type, json data);
 
-  /// What the first listener to throw said.
+  /// Returns what the first listener to throw said. A listener may call this.
   [[nodiscard]] REMIT_DECL std::optional<std::string> failure() const;
 
 private:
   std::vector<event_listener> listeners_;
   event_clock clock_;
   std::stop_source stop_;
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   std::uint64_t next_;
-  std::optional<std::string> failure_;
+  std::string failure_; ///< It is written once, before `has_failed_` is set.
+  std::atomic<bool> has_failed_ = false;
 };
 
 /// UTC time in a `strftime` format.

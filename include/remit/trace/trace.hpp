@@ -3,6 +3,7 @@
 #include <remit/core/config.hpp>
 #include <remit/core/event.hpp>
 #include <remit/model/message.hpp>
+#include <remit/transaction/review.hpp>
 
 #include <map>
 #include <memory>
@@ -30,6 +31,7 @@ struct traced_agent {
   std::size_t steps = 0;
   token_usage usage{};
   double cost = 0;
+  std::vector<draft_version> judged{}; ///< The drafts that its verdict is about.
 
   [[nodiscard]] double seconds() const {
     double all = 0;
@@ -59,6 +61,8 @@ struct traced_transaction {
   std::string reason{};
   std::string approval = "not asked";            ///< Or `unanswered`, `allowed` or `denied`.
   std::map<std::string, std::string> verdicts{}; ///< By the reviewer's id.
+  std::vector<draft_review> reviews{};           ///< For a merge, the version that each verdict was about.
+  std::string overrule{};
 };
 
 struct traced_denial {

@@ -3,9 +3,11 @@
 #include <remit/core/cancellation.hpp>
 #include <remit/core/identity.hpp>
 #include <remit/core/json.hpp>
+#include <remit/transaction/review.hpp>
 
 #include <condition_variable>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -33,13 +35,18 @@ struct approval_request {
   std::vector<std::string> checks{};  ///< That a yes also runs, in the sandbox.
   std::vector<std::string> signers{}; ///< Who has said yes so far, under a policy that wants several.
   cancellation cancel{};              ///< When the run stops waiting for the answer.
+  std::map<std::string, std::string> commands{}; ///< The command of each check that a yes lets run, by name.
+  std::vector<draft_review> reviews{};           ///< The verdicts on the proposal, or on the merged drafts.
+  std::string overrule{}; ///< The agent's reason to merge despite a rejection, or a check that failed before.
+  /// The `files` that other programs later run or obey outside the sandbox, such as CI workflows.
+  std::vector<std::string> sensitive_files{};
 };
 
 namespace detail {
 
 class gatekeeper;
 
-enum class ruling { allow, allow_for_run, deny, cancel_run };
+enum class ruling { allow, allow_for_run, deny, nobody_to_ask, cancel_run };
 
 /// Where an answer is left for the thread that waits for it.
 struct ruling_box {
@@ -60,10 +67,14 @@ public:
 
   /// The signer's name matters to a policy that counts them.
   void allow(std::string signer = {}) { give(detail::ruling::allow, std::move(signer)); }
-  /// Also allows every later request of this run for the same capability, if every signer says so.
+  /// Also allows every later request of this run for the same capability, if every signer says so. That
+  /// never covers `sensitive_files`, an `overrule`, or a check whose command has not been shown.
   void allow_for_run(std::string signer = {}) { give(detail::ruling::allow_for_run, std::move(signer)); }
   /// The model hears the reason.
   void deny(std::string reason = {}) { give(detail::ruling::deny, std::move(reason)); }
+  /// Refuses because no person can be reached. A run that loses an edit to this ends as `incomplete`.
+  void nobody_to_ask(std::string reason = {}) { give(detail::ruling::nobody_to_ask, std::move(reason)); }
+
   void cancel_run() { give(detail::ruling::cancel_run); }
 
 private:

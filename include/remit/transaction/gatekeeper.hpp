@@ -28,6 +28,13 @@ struct oversight {
   std::vector<std::filesystem::path> protect{};
   checkout_place place{};
   std::string run_id{};
+  std::string head{}; ///< Where the checkout must stay, as `describe_head` says it. By default, where it is.
+};
+
+/// What reviewers have said of a transaction, for its approver to see.
+struct review_summary {
+  std::vector<draft_review> reviews{};
+  std::string overrule{};
 };
 
 class protected_paths;
@@ -52,7 +59,8 @@ public:
 
   [[nodiscard]] REMIT_DECL transaction<stage::proposed> propose(transaction_state edits) const;
   [[nodiscard]] REMIT_DECL transaction<stage::guarded> guard(transaction<stage::proposed> edits);
-  [[nodiscard]] REMIT_DECL transaction<stage::approved> approve(transaction<stage::guarded> edits);
+  [[nodiscard]] REMIT_DECL transaction<stage::approved> approve(transaction<stage::guarded> edits,
+                                                                review_summary reviewed = {});
 
   /// Runs its checks, publishes, and returns the author's view of the result.
   [[nodiscard]] REMIT_DECL file_view commit(transaction<stage::approved> edits);
@@ -65,7 +73,12 @@ public:
   /// Every path that has been published, in order.
   [[nodiscard]] REMIT_DECL std::vector<std::string> published() const;
 
+  [[nodiscard]] std::string const& head() const { return rules_.head; }
+
 private:
+  REMIT_DECL void check_can_publish(agent_identity const& author);
+  [[nodiscard]] REMIT_DECL bool is_allowed_for_run(approval_request const& request) const;
+
   template <class Stage>
   std::unique_ptr<transaction_state> spend(transaction<Stage>& edits) const;
 
@@ -78,6 +91,8 @@ private:
   std::unique_ptr<protected_paths const> protected_;
   mutable std::mutex mutex_;
   std::set<std::string> allowed_for_run_;
+  std::set<std::string> shown_checks_; ///< The checks whose commands the approver has seen and allowed.
+  std::string moved_to_;               ///< Where the checkout went, once it has left `rules_.head`.
   std::set<std::string> published_;
 };
 

@@ -10,6 +10,7 @@
 
 #include <concepts>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -46,6 +47,7 @@ struct transaction_state {
   std::vector<drafted_step> steps;
   file_view draft;
   std::vector<std::string> checks{};
+  std::map<std::string, std::string> commands{}; ///< Of those checks, by name.
   /// Runs the checks on the draft, and throws unless they pass. Is told whether the approver has allowed
   /// them.
   std::function<void(file_view const&, bool approved)> verify{};

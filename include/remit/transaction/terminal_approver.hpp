@@ -16,7 +16,8 @@ REMIT_DECL bool wants_colour(int descriptor);
 
 /// An approver that shows each request on `output` and reads the answer from `input`: yes once, yes for
 /// this run, no with a reason, or cancel. Keys pressed before the question do not count. Unless both are
-/// terminals, it says no at once. This is the one part of remit that prints, and only if you ask for it.
+/// terminals, it answers at once that there is nobody to ask. A terminal that closes cancels the run.
+/// This is the one part of remit that prints, and only if you ask for it.
 REMIT_DECL approver terminal_approver(int input = 0, int output = 2);
 
 } // namespace remit

@@ -70,8 +70,23 @@ inline admitted_child admit_child(agent_state const& parent, child_task const& t
   return {&spec, limits, std::min(steps, spec.most_steps), snapshot.narrowed(task.allowed_paths)};
 }
 
+/// Replaces each dependency on an earlier task that had attempts by those attempts.
+inline dispatch_plan with_earlier_attempts(dispatch_plan plan, agent_record const& parent) {
+  for (auto& task : plan.agents)
+    for (auto const& id : std::exchange(task.depends_on, {})) {
+      auto const first = parent.children.find(id + "-1");
+      bool const is_plain = first == parent.children.end() || parent.children.contains(id) ||
+                            std::ranges::count(plan.agents, id, &child_task::id) > 0;
+      auto const count = is_plain ? 1 : first->second->task.attempts.value_or(1);
+      for (std::size_t number = 1; number <= count; ++number)
+        task.depends_on.push_back(count > 1 ? cat(id, '-', number) : id);
+    }
+  return plan;
+}
+
 /// Checks the plan, and takes the snapshot that its children share.
 inline admitted_plan admit(agent_state const& parent, dispatch_plan const& plan) {
+  parent.run.check_bounds(cap::dispatch::name);
   if (!parent.dispatches()) throw error("this agent may have no children");
   if (plan.agents.empty() || plan.agents.size() > parent.limits.children)
     throw error(cat("a dispatch has 1 to ", parent.limits.children, " agents, and this one has ",
@@ -82,7 +97,17 @@ inline admitted_plan admit(agent_state const& parent, dispatch_plan const& plan)
     check_step_count(*edits, parent.limits.transaction_steps, "proposed_transaction");
 
   std::vector<plan_node> nodes;
-  for (auto const& task : plan.agents) nodes.push_back({task.id, task.depends_on});
+  std::set<std::string> ids;
+  for (auto const& task : plan.agents) ids.insert(task.id);
+  for (auto const& task : plan.agents)
+    std::erase_if(nodes.emplace_back(plan_node{task.id, task.depends_on}).depends_on,
+                  [&](std::string const& id) {
+                    if (ids.contains(id) || !parent.record.children.contains(id)) return false;
+                    if (parent.run.agents.is_running(parent.child_named(id)))
+                      throw error(cat("'", task.id, "' depends on '", id,
+                                      "', which is still at work; call wait_agents first"));
+                    return true;
+                  });
   admitted_plan admitted{build_waves(nodes), {}, parent.files.draft().frozen()};
   for (auto const& task : plan.agents) {
     try {
@@ -129,7 +154,10 @@ inline void request_grants(agent_state const& parent, agent_spec const& child) {
                            .capability = each.key(),
                            .tool = "dispatch_subagents",
                            .arguments = {{"role", child.role}, {"tools", each.value()}},
-                           .cancel = parent.cancel});
+                           .cancel = parent.cancel,
+                           .commands = each.key() == cap::execute::name
+                                           ? run.commands_of(run.check_names())
+                                           : std::map<std::string, std::string>()});
         }))
       run.allow(wanted);
   }

@@ -19,6 +19,12 @@ inline std::string require_passed(std::span<check_result const> results) {
   return text;
 }
 
+/// A reviewer's rejection stands, and nothing was changed.
+class rejected_error : public error {
+public:
+  using error::error;
+};
+
 inline void add_remark(agent_result& into, std::string_view remark) {
   into.error += cat(into.error.empty() ? "" : "; ", remark);
 }
@@ -87,6 +93,11 @@ struct agent_state {
 
   /// Records edits to its own draft, so that the draft outlasts the process.
   void log_edits(std::string type, std::span<file_change const> edits, json data) {
+    run.with_reviews([&](review_log& log) {
+      log.add_layer(who(), draft_name(), data.value("under", review_log::layer_names()),
+                    names_of(record.given));
+      if (!edits.empty()) log.note_edit(draft_name());
+    });
     if (!run.events.is_heard()) return;
     data.update({{"files", paths_of(edits)}, {"draft", draft_name()}, {"edits", logged.write(edits)}});
     emit(std::move(type), std::move(data));
@@ -113,6 +124,10 @@ struct agent_state {
   auto noting_abandonment(Stage const& stage) const -> decltype(stage()) {
     try {
       return stage();
+    } catch (blocked_error const& blocked) {
+      record.blocked = blocked.what();
+      emit("transaction_abandoned", {{"reason", blocked.what()}, {"blocked", true}});
+      throw;
     } catch (error const& failure) {
       emit("transaction_abandoned", {{"reason", failure.what()}});
       throw;
@@ -120,21 +135,24 @@ struct agent_state {
   }
 
   /// The root asks for each call. A child relies on its standing grant.
-  void approve_call(std::string_view capability, std::string const& tool, json const& args) const {
+  void approve_call(std::string_view capability, std::string const& tool, json const& args,
+                    std::map<std::string, std::string> commands = {}) const {
+    run.check_bounds(capability);
     if (is_root())
       run.gate.obtain({.subject = approval_subject::call,
                        .agent = who(),
                        .capability = std::string(capability),
                        .tool = tool,
                        .arguments = args,
-                       .cancel = cancel});
+                       .cancel = cancel,
+                       .commands = std::move(commands)});
     else if (!run.allows(run_state::grant(spec, capability)))
       throw denied_error(denial_cause::approval,
                          cat("'", capability, "' needs approval, which you were not granted"));
   }
 
   void approve_checks(std::vector<std::string> const& names) const {
-    approve_call(cap::execute::name, "run_check", run.commands_of(names));
+    approve_call(cap::execute::name, "run_check", run.commands_of(names), run.commands_of(names));
   }
 
   /// Approval comes first.
@@ -149,7 +167,8 @@ struct agent_state {
     return results;
   }
 
-  [[nodiscard]] transaction<stage::proposed> propose(std::string tool, json args, invocation call) {
+  /// Throws unless this agent can run each check that the call's steps name.
+  void validate_checks(invocation const& call) const {
     if (!call.checks.empty() && !spec.executes)
       throw denied_error(denial_cause::authority, "you have no tool 'run_check'");
     auto const known = run.check_names();
@@ -157,18 +176,42 @@ struct agent_state {
       if (!contains(known, name))
         throw error(cat("there is no check '", utf8_prefix(name, 80),
                         known.empty() ? "'; this run has none" : "'; the checks are ", join(known, ", ")));
-    auto verify = [this, names = call.checks](file_view const& draft, bool approved) {
+  }
+
+  /// Throws unless the checks pass on `draft`. In a `merge`, a check that fails is also run without the
+  /// drafts, and an overrule excuses it if it fails there too.
+  void verify(file_view const& draft, std::span<std::string const> names, review_summary const* merge) {
+    auto results = run_checks(draft, names);
+    std::vector<std::string> old_failures;
+    for (auto const& each : results)
+      if (merge != nullptr && !each.passed() && !run_checks(files, std::array{each.name}).front().passed())
+        old_failures.push_back(each.name);
+    bool const is_overruled = merge != nullptr && !merge->overrule.empty();
+    if (is_overruled)
+      std::erase_if(results, [&](auto const& each) { return contains(old_failures, each.name); });
+    try {
+      require_passed(results);
+    } catch (error& failure) {
+      failure.add_context(
+          old_failures.empty() || is_overruled
+              ? "nothing was changed, because "
+              : cat("nothing was changed. These checks fail without the draft too, so overrule would excuse them: ",
+                    join(old_failures, ", "), ". With the draft, "));
+      throw;
+    }
+  }
+
+  [[nodiscard]] transaction<stage::proposed> propose(std::string tool, json args, invocation call,
+                                                     review_summary const* merge = nullptr) {
+    validate_checks(call);
+    auto commands = run.commands_of(call.checks);
+    auto run_them = [this, names = call.checks, merge](file_view const& draft, bool approved) {
       if (!approved) approve_checks(names);
-      try {
-        require_passed(run_checks(draft, names));
-      } catch (error& failure) {
-        failure.add_context("nothing was changed, because ");
-        throw;
-      }
+      verify(draft, names, merge);
     };
     return run.gate.propose({who(), std::move(tool), std::move(args), std::move(call.steps),
-                             std::move(call.files), std::move(call.checks), std::move(verify), cancel,
-                             record.calls + 1});
+                             std::move(call.files), std::move(call.checks), std::move(commands),
+                             std::move(run_them), cancel, record.calls + 1});
   }
 
   [[nodiscard]] std::string changes_note(std::vector<std::string> const& paths) const {
@@ -178,11 +221,12 @@ struct agent_state {
   }
 
   /// Takes a proposal to its end: the checkout if this agent holds `modify`, and otherwise its own draft.
-  std::vector<std::string> conclude(transaction<stage::proposed> edits) {
+  std::vector<std::string> conclude(transaction<stage::proposed> edits, review_summary reviewed = {}) {
     auto const changes = edits.changes();
     files = noting_abandonment([&] {
+      run.check_bounds(spec.publishes ? cap::modify::name : cap::draft::name);
       auto guarded = run.gate.guard(std::move(edits));
-      return spec.publishes ? run.gate.commit(run.gate.approve(std::move(guarded)))
+      return spec.publishes ? run.gate.commit(run.gate.approve(std::move(guarded), std::move(reviewed)))
                             : run.gate.keep(std::move(guarded));
     });
     return note_edits(changes);
@@ -208,7 +252,7 @@ struct agent_state {
 
   /// Makes the branch, if branches were asked for. The patch is there in any case.
   void leave_branch(agent_result& into, std::vector<file_change> changes) const {
-    if (run.options.branch_prefix.empty() || changes.empty()) return;
+    if (run.options.branch_prefix.empty() || !run.bounds.empty() || changes.empty()) return;
     auto name = cat(run.options.branch_prefix, '/', who().run_id, '-', name_of(who().id));
     if (auto const again = record.spells - (is_root() ? 0 : 1); again > 0) name += cat('-', again + 1);
     try {
@@ -225,6 +269,8 @@ template <class Action>
 transaction_result outcome_of(Action action) {
   try {
     return {transaction_status::committed, "", action()};
+  } catch (rejected_error const& rejected) {
+    return {transaction_status::rejected, rejected.what()};
   } catch (denied_error const& denied) {
     return {transaction_status::denied, denied.what()};
   } catch (conflict_error const& conflict) {
@@ -244,6 +290,8 @@ inline void announce_end(run_state& run, std::string type, agent_result const& r
                    {"checks", encode(result.checks)},
                    {"cost", result.cost},
                    {"verdict", encode(result.verdict)},
+                   {"judged", encode(result.judged)},
+                   {"draft_version", result.draft_version},
                    {"steps", result.steps},
                    {"usage", result.usage},
                    {"changed_files", result.changed_files},

@@ -37,6 +37,8 @@ inline json digest(agent_result const& child, std::size_t limit, bool with_diff 
              {"summary", bounded(child.summary, limit, advice)},
              {"changed_files", child.changed_files}};
   if (child.verdict) entry["verdict"] = to_string(*child.verdict);
+  if (!child.judged.empty()) entry["judged"] = encode(child.judged);
+  if (child.draft_version > 0) entry["draft_version"] = child.draft_version;
   if (with_diff && !child.patch.empty()) entry["diff"] = bounded(to_utf8(child.patch), limit / 4);
   for (auto each : child.checks) {
     each.output = std::string(utf8_suffix(each.output, limit / 16));
@@ -74,6 +76,16 @@ inline std::string diff_within(std::span<file_change const> changes, path_scope 
 inline std::string proposal_note(std::span<file_change const> changes, path_scope const& scope) {
   return cat("# Proposed change\nIt is not in your files yet. Your verdict is on this diff.\n",
              diff_within(changes, scope), "\n\n");
+}
+
+inline std::string reports_note(agent_state const& child) {
+  std::string text;
+  for (auto const* const each : child.record.dependencies)
+    text += cat("# Report from ", each->task.id, '\n',
+                dump_json(digest(child.run.agents.latest(*each)->told, child.run.options.reports.to_dependant,
+                                 false)),
+                "\n\n");
+  return text;
 }
 
 inline std::string dispatch_description(agent_state const& self) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/agent/detail/call_as_text.hpp>
 #include <remit/agent/impl/toolbox.ipp>
 #include <remit/agent/impl/turns.ipp>
 
@@ -96,10 +97,15 @@ private:
       nudge = "Your reply hit the length limit, and none of its calls was run. Go on, in smaller pieces.\n";
     } else if (!reply.calls.empty()) {
       unfinished_.clear();
+      if (self_.is_root()) reminders_ = 0;
       answer(reply.calls);
-    } else if (self_.is_root() && trim(unfinished_ + reply.text).empty() && self_.steps_left() > 0 &&
-               reminders_++ == 0) {
-      nudge = "Your reply was empty. Go on, or say what is done and what is not.\n";
+    } else if (self_.is_root() && trim(unfinished_ + reply.text).empty()) {
+      nudge = ask_again("Your reply was empty. Go on, or say what is done and what is not.\n",
+                        "the model's replies were empty");
+    } else if (self_.is_root() && has_call_as_text(reply.text, tools_.specs())) {
+      nudge = ask_again(
+          "Your reply has a tool call written as text, so nothing was run. Make it as a real call, or answer without it.\n",
+          "the model wrote its tool calls as text; check that the server is set up to parse this model's calls");
     } else if (self_.is_root()) {
       self_.result.summary = std::exchange(unfinished_, {}) + reply.text;
       nudge = end_root();
@@ -114,6 +120,12 @@ private:
       nudge += self_.is_root() ? "This is your last step. Call no tool, and say what is done and what is not."
                                : "This is your last step. Call yield now, with what you have.";
     tell(nudge);
+  }
+
+  /// Returns `reminder`, or fails the agent with `cause` if it has had enough of them.
+  std::string ask_again(std::string reminder, std::string cause) {
+    if (reminders_++ == max_reminders || self_.steps_left() == 0) end(agent_status::failed, std::move(cause));
+    return reminder;
   }
 
   /// Runs every check on what the root has changed. Returns the failures, if it is to have another try.
@@ -132,6 +144,8 @@ private:
     }
     try {
       require_passed(checks);
+      auto const& blocked = self_.record.blocked;
+      if (!blocked.empty()) end(agent_status::incomplete, "an edit was not made: " + blocked);
       end(agent_status::completed, std::move(note));
     } catch (error const& failures) {
       if (is_new && self_.steps_left() > 0)
@@ -147,22 +161,25 @@ private:
   void answer(std::vector<tool_call> const& calls) {
     for (auto const& call : calls) {
       std::string text;
-      if (repeats(call))
-        end(agent_status::repeating,
-            cat("it called ", utf8_prefix(call.name, 80), " the same way ", max_repeats, " times in a row"));
       if (self_.result.status == agent_status::repeating)
         text = "error: not run, because you keep repeating a call";
       else if (std::cmp_greater_equal(&call - calls.data(), max_calls_per_turn))
         text = cat("error: not run; make at most ", max_calls_per_turn, " calls in one turn");
       else
         text = tools_.answer(call);
+      bool const is_stuck = repeats(call, text);
       transcript_.add({speaker::tool, std::move(text), {}, call.id});
+      if (is_stuck)
+        end(agent_status::repeating,
+            cat("it called ", utf8_prefix(call.name, 80), " the same way, with the same result, ",
+                max_repeats, " times in a row"));
     }
   }
 
-  /// Calls are the same if their arguments mean the same, whatever their spacing and order.
-  bool repeats(tool_call const& call) {
-    auto meaning = cat(call.name, ' ');
+  /// Calls are the same if their arguments mean the same, whatever their spacing and order. A call whose
+  /// result changes is polling, and is not stuck.
+  bool repeats(tool_call const& call, std::string_view result) {
+    auto meaning = cat(stable_hash(result), ' ', call.name, ' ');
     try {
       meaning += dump_json(toolbox::arguments_of(call));
     } catch (error const&) {

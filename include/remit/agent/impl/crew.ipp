@@ -12,11 +12,14 @@ namespace remit::detail {
 inline agent_result revive(agent_state& parent, any_model const& model, agent_record& child,
                            std::string text) {
   if (child.tasks.empty()) throw error(cat("'", child.task.id, "' never started; dispatch it anew"));
+  parent.run.check_bounds(cap::dispatch::name);
   handed_files handed{parent.files.draft().frozen(), parent.record.merged};
   auto admitted = admit_child(parent, child.task, handed.snapshot);
   request_grants(parent, *admitted.spec);
   bool const is_checked = child.task.attempts > 1 && may_check_attempts(parent);
   parent.run.spent.reserve_children(1, false);
+  // An id names its latest child, and a dependency may have been dispatched anew.
+  for (auto& each : child.dependencies) each = &parent.child_named(each->task.id);
   if (!text.empty()) text += cat("\n\nEnd with yield again. Steps that you have: ", admitted.max_steps);
 
   agent_result result;
@@ -82,8 +85,11 @@ public:
     auto const result = children.run();
     self_.check_alive();
     std::vector<agent_record*> ended;
-    for (auto const& task : children.plan().agents) ended.push_back(&self_.child_named(task.id));
+    for (auto const& task : children.plan().agents)
+      if (children.has_children()) ended.push_back(&self_.child_named(task.id));
     text = hear(ended);
+    for (auto const& each : result.agents)
+      if (!children.has_children()) text["agents"].push_back(digest(each, kibibyte));
     if (result.transaction) text["transaction"] = encode(*result.transaction);
     return dump_json(text);
   }

@@ -12,17 +12,21 @@ public:
   /// Throws, with no child started, if the plan is refused. With a `past`, it goes on with that dispatch.
   dispatcher(agent_state& parent, any_model const& model, dispatch_plan const& plan,
              instruction_writer instruct = {}, std::optional<past_dispatch> const& past = {})
-      : parent_(parent), run_(parent.run), model_(model), plan_(with_attempts(plan, parent.limits.children)),
-        instruct_(std::move(instruct)), admitted_(admit(parent, plan_)),
-        handed_{admitted_.snapshot, parent.record.merged}, children_(plan_.agents.size()),
-        result_{std::vector<agent_result>(children_.size())} {
+      : parent_(parent), run_(parent.run), model_(model), given_(with_earlier_attempts(plan, parent.record)),
+        plan_(with_attempts(given_, parent.limits.children)), instruct_(std::move(instruct)),
+        admitted_(admit(parent, plan_)), handed_{admitted_.snapshot, parent.record.merged},
+        children_(plan_.agents.size()), result_{std::vector<agent_result>(children_.size())} {
+    auto drafted = plan_.proposed_transaction ? draft_proposal(*plan_.proposed_transaction) : std::nullopt;
+    if (is_refused() && !past) {
+      skip_all();
+      return;
+    }
     if (past)
       take_over(*past);
     else
       enrol();
-    announce(plan, past.has_value());
-    if (plan_.proposed_transaction)
-      draft_proposal(*plan_.proposed_transaction, past ? past->diff : std::nullopt);
+    announce(given_, past.has_value());
+    if (drafted) propose(std::move(*drafted), past ? past->diff : std::nullopt);
     if (!is_refused()) ask_approvals();
     // Nothing throws from here on, so each child that begins also ends.
     for (auto& child : children_)
@@ -48,7 +52,7 @@ public:
 
   /// Runs the children on this thread, and then decides on the proposal.
   dispatch_result run() {
-    parent_.without_slot([this] { run_children(); });
+    if (has_children()) parent_.without_slot([this] { run_children(); });
     if (proposal_) {
       result_.transaction = decide(std::move(*proposal_));
       announce_finish();
@@ -74,10 +78,13 @@ public:
       for (auto const at : wave)
         for (auto const dependency : admitted_.order.dependencies[at])
           if (is_lost[dependency] != 0 && std::exchange(is_lost[at], 1) == 0)
-            run_once(at, nullptr, lacks(dependency));
+            run_once(at, nullptr, lacks(*children_[dependency].record));
   }
 
   [[nodiscard]] dispatch_plan const& plan() const { return plan_; }
+
+  /// False if the proposal was refused before any child was registered.
+  [[nodiscard]] bool has_children() const { return children_.front().record != nullptr; }
 
 private:
   static constexpr char const* tool = "dispatch_subagents";
@@ -88,6 +95,18 @@ private:
     std::mutex mutex; ///< Held while it runs.
     outcome_ptr ended;
   };
+
+  static constexpr char const* refused_note = "the proposed transaction was refused, so no child started";
+
+  /// The children cost nothing of the budget, and their ids go on naming any earlier children.
+  void skip_all() {
+    for (std::size_t at = 0; at < children_.size(); ++at)
+      result_.agents[at] = {{id_under(parent_.who(), plan_.agents[at].id), admitted_.children[at].spec->role,
+                             "", parent_.who().run_id},
+                            agent_status::skipped,
+                            refused_note};
+    announce_finish();
+  }
 
   void enrol() {
     run_.spent.reserve_children(children_.size(), true);
@@ -100,9 +119,10 @@ private:
       parent_.record.children[task.id] = children_[at].record = &record;
       parent_.record.unheard.push_back(&record);
     }
-    for (std::size_t at = 0; at < children_.size(); ++at)
-      for (auto const dependency : admitted_.order.dependencies[at])
-        children_[at].record->dependencies.push_back(children_[dependency].record);
+    for (auto const& child : children_)
+      for (auto const& id : child.record->task.depends_on)
+        if (auto* const needed = &parent_.child_named(id); !contains(child.record->dependencies, needed))
+          child.record->dependencies.push_back(needed);
   }
 
   /// A child that finished, or whose end the parent has been told of, is not run again.
@@ -148,23 +168,35 @@ private:
   }
 
   /// The edits are drafted first, so that the path rule has passed them before a reviewer sees them. If they
-  /// do not apply, no child is paid to look at them. `reviewed` is their diff before an interruption.
-  void draft_proposal(edit_plan const& edits, std::optional<std::string> const& reviewed) {
+  /// do not apply, no child is paid to look at them.
+  std::optional<invocation> draft_proposal(edit_plan const& edits) {
     if (auto const& changed = parent_.record.interrupted.changed) {
       result_.transaction = {transaction_status::committed, "", *changed};
-      return;
+      return std::nullopt;
     }
+    auto call = parent_.begin_call();
     auto outcome = outcome_of([&] {
-      auto call = parent_.begin_call();
-      parent_.noting_denial(tool, [&] { apply_steps(call, edits); });
-      auto proposed = parent_.propose(tool, {}, std::move(call));
-      if (reviewed && parse_json(dump_json(proposed.diff())) != parse_json(dump_json(*reviewed)))
-        throw conflict_error(
-            "the files changed while the run was interrupted, so this is not the diff that was reviewed");
-      proposal_ = std::move(proposed);
+      parent_.noting_denial(tool, [&] {
+        run_.check_bounds(cap::draft::name);
+        apply_steps(call, edits);
+      });
+      parent_.validate_checks(call);
       return std::vector<std::string>();
     });
-    if (!proposal_) result_.transaction = std::move(outcome);
+    if (outcome.status == transaction_status::committed) return call;
+    result_.transaction = std::move(outcome);
+    return std::nullopt;
+  }
+
+  /// `reviewed` is the proposal's diff before an interruption.
+  void propose(invocation call, std::optional<std::string> const& reviewed) {
+    auto proposed = parent_.propose(tool, {}, std::move(call));
+    if (reviewed && parse_json(dump_json(proposed.diff())) != parse_json(dump_json(*reviewed)))
+      result_.transaction = {
+          transaction_status::conflict,
+          "the files changed while the run was interrupted, so this is not the diff that was reviewed"};
+    else
+      proposal_ = std::move(proposed);
   }
 
   [[nodiscard]] bool is_refused() const { return result_.transaction.has_value(); }
@@ -180,15 +212,15 @@ private:
     checks_attempts_ = has_attempts && may_check_attempts(parent_);
   }
 
-  [[nodiscard]] std::string lacks(std::size_t dependency) const {
-    return cat("it depends on '", plan_.agents[dependency].id, "', which did not complete");
+  static std::string lacks(agent_record const& dependency) {
+    return cat("it depends on '", dependency.task.id, "', which did not complete");
   }
 
   /// Why the child at `at` cannot start; empty if it can.
   [[nodiscard]] std::string obstacle(std::size_t at) const {
-    if (is_refused()) return "the proposed transaction was refused, so no child started";
-    for (auto const dependency : admitted_.order.dependencies[at])
-      if (children_[dependency].ended->told.status != agent_status::completed) return lacks(dependency);
+    if (is_refused()) return refused_note;
+    for (auto const* const each : children_[at].record->dependencies)
+      if (run_.agents.latest(*each)->told.status != agent_status::completed) return lacks(*each);
     return {};
   }
 
@@ -223,13 +255,7 @@ private:
     auto& self = work.state();
     work.begin();
     if (self.record.tasks.empty()) {
-      std::vector<draft_ptr> drafts;
-      bool are_rivals = false;
-      for (auto const dependency : admitted_.order.dependencies[at]) {
-        if (auto const& draft = children_[dependency].ended->draft) drafts.push_back(draft);
-        are_rivals = are_rivals || plan_.agents[dependency].attempts > 1;
-      }
-      auto const note = work.build_on(drafts, are_rivals);
+      auto const note = work.build_on();
       work.perform(model_, {brief(self, at, note)}, checks_attempts_);
     } else {
       work.perform(model_, {"", work.take_up_again()}, checks_attempts_);
@@ -240,11 +266,7 @@ private:
                                   std::string_view drafts_note) const {
     auto text = plan_.context.empty() ? "" : cat("# Context\n", plan_.context, "\n\n");
     if (proposal_ && child.spec.reviews) text += proposal_note(proposal_->changes(), child.files.scope());
-    for (auto const dependency : admitted_.order.dependencies[at])
-      text +=
-          cat("# Report from ", plan_.agents[dependency].id, '\n',
-              dump_json(digest(children_[dependency].ended->told, run_.options.reports.to_dependant, false)),
-              "\n\n");
+    text += reports_note(child);
     return cat(text, drafts_note, "# Your instruction\n",
                instruct_ ? instruct_(at, result_.agents) : plan_.agents[at].instruction,
                scope_note(child.files.scope()),
@@ -262,13 +284,19 @@ private:
     for (auto const& child : result_.agents)
       if (child.status != agent_status::completed)
         return abandon(transaction_status::skipped, cat("'", child.agent.id, "' did not complete"));
-    return outcome_of(
-        [&] { return parent_.noting_denial(tool, [&] { return parent_.conclude(std::move(edits)); }); });
+    review_summary reviewed;
+    for (auto const& child : result_.agents)
+      if (child.verdict) reviewed.reviews.push_back({child.agent.id, *child.verdict});
+    return outcome_of([&] {
+      return parent_.noting_denial(tool,
+                                   [&] { return parent_.conclude(std::move(edits), std::move(reviewed)); });
+    });
   }
 
   agent_state& parent_;
   run_state& run_;
   any_model const& model_;
+  dispatch_plan given_;
   dispatch_plan plan_;
   instruction_writer instruct_;
   admitted_plan admitted_;

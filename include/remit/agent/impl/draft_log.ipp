@@ -6,6 +6,7 @@
 #include <remit/workspace/impl/stored_mode.ipp>
 
 #include <map>
+#include <set>
 
 namespace remit::detail {
 
@@ -17,6 +18,33 @@ struct draft_record {
   std::vector<std::shared_ptr<draft_record const>> under{};
 };
 using draft_ptr = std::shared_ptr<draft_record const>;
+
+inline std::vector<std::string> names_of(std::span<draft_ptr const> drafts) {
+  std::vector<std::string> names;
+  for (auto const& draft : drafts) names.push_back(draft->name);
+  return names;
+}
+
+/// Returns these drafts' layers and all below them, each once and after those that it was built on. It does
+/// not look at or below the layers that are named in `skipped`.
+inline std::vector<draft_ptr> layers_in(std::span<draft_ptr const> drafts,
+                                        std::set<std::string> skipped = {}) {
+  std::vector<draft_ptr> layers;
+  std::vector<std::pair<draft_ptr, bool>> pending; // each with whether those under it are done
+  for (auto each = drafts.rbegin(); each != drafts.rend(); ++each) pending.emplace_back(*each, false);
+  while (!pending.empty()) {
+    auto const [draft, is_ready] = std::move(pending.back());
+    pending.pop_back();
+    if (is_ready) {
+      layers.push_back(draft);
+    } else if (draft && skipped.insert(draft->name).second) {
+      pending.emplace_back(draft, true);
+      for (auto each = draft->under.rbegin(); each != draft->under.rend(); ++each)
+        pending.emplace_back(*each, false);
+    }
+  }
+  return layers;
+}
 
 /// One draft's edits, as events carry them. A file's old bytes are given once, and after that only the part
 /// that changes. Bytes are in the form of `quote_path`, which keeps those that are not UTF-8.

@@ -14,20 +14,11 @@ namespace remit::detail {
 inline std::set<std::string> merge_drafts(invocation& call, std::span<draft_ptr const> drafts,
                                           std::set<std::string> seen = {}) {
   std::string conflicts;
-  std::vector<std::pair<draft_ptr, bool>> pending; // each with whether those under it are done
-  for (auto each = drafts.rbegin(); each != drafts.rend(); ++each) pending.emplace_back(*each, false);
-  while (!pending.empty()) {
-    auto const [draft, is_ready] = std::move(pending.back());
-    pending.pop_back();
-    if (is_ready) {
-      for (auto const& [change, why] : merge_changes(call.files, draft->changes, draft->id))
-        conflicts += cat('\n', quote_path(change.path), ", from ", draft->id, ": ", why);
-      call.end_step("merge_draft", {{"id", draft->id}});
-    } else if (draft && seen.insert(draft->name).second) {
-      pending.emplace_back(draft, true);
-      for (auto each = draft->under.rbegin(); each != draft->under.rend(); ++each)
-        pending.emplace_back(*each, false);
-    }
+  for (auto const& draft : layers_in(drafts, seen)) {
+    for (auto const& [change, why] : merge_changes(call.files, draft->changes, draft->id))
+      conflicts += cat('\n', quote_path(change.path), ", from ", draft->id, ": ", why);
+    call.end_step("merge_draft", {{"id", draft->id}});
+    seen.insert(draft->name);
   }
   std::erase_if(call.steps, [](drafted_step const& step) { return step.changes.empty(); });
   if (!conflicts.empty())
@@ -35,8 +26,20 @@ inline std::set<std::string> merge_drafts(invocation& call, std::span<draft_ptr 
   return seen;
 }
 
+inline void check_not_rejected(review_summary const& reviewed) {
+  std::vector<std::string> standing;
+  for (auto const& each : reviewed.reviews)
+    if (each.blocks) standing.push_back(to_string(each));
+  if (!standing.empty() && reviewed.overrule.empty())
+    throw rejected_error(
+        cat("nothing was changed, because ", join(standing, ", and "),
+            ". A rejection stands until a later version is accepted: have the author mend the "
+            "draft, and the reviewer look again. If the rejection is wrong, say why in overrule"));
+}
+
 /// One transaction, which runs every check. Returns the changed files.
-inline std::vector<std::string> merge_children(agent_state& self, std::vector<std::string> const& ids) {
+inline std::vector<std::string> merge_children(agent_state& self, std::vector<std::string> const& ids,
+                                               std::string_view overrule) {
   if (ids.empty()) throw error("give the ids of the children whose drafts to merge");
   std::vector<draft_ptr> drafts;
   for (auto const& id : ids) {
@@ -54,8 +57,13 @@ inline std::vector<std::string> merge_children(agent_state& self, std::vector<st
   auto merged = merge_drafts(call, drafts, seen);
   std::erase_if(merged, [&](std::string const& name) { return seen.contains(name); });
   if (self.spec.executes) call.checks = self.run.check_names();
-  self.emit("merge_started", {{"drafts", merged}});
-  auto paths = self.conclude(self.propose("merge_drafts", {{"ids", ids}}, std::move(call)));
+  review_summary const reviewed{
+      self.run.with_reviews([&](review_log& log) { return log.reviews_of({merged.begin(), merged.end()}); }),
+      std::string(trim(overrule))};
+  self.emit("merge_started", {{"drafts", merged}, {"overrule", reviewed.overrule}});
+  auto proposed = self.propose("merge_drafts", {{"ids", ids}}, std::move(call), &reviewed);
+  self.noting_abandonment([&] { check_not_rejected(reviewed); });
+  auto paths = self.conclude(std::move(proposed), reviewed);
   self.record.merged.merge(merged);
   return paths;
 }
@@ -66,11 +74,10 @@ inline std::string carry_over(agent_state& self, std::span<file_change const> ed
                               std::span<draft_ptr const> under = {}) {
   for (auto& conflict : merge_changes(self.files, edits, "your draft"))
     self.misfits.push_back(std::move(conflict.change));
-  auto names = json::array();
-  for (auto const& draft : under) names.push_back(draft->name);
   std::ignore = self.files.take_recent();
-  if (self.record.draft || !under.empty())
-    self.log_edits("draft_changed", self.own_draft(), {{"under", std::move(names)}});
+  if (self.record.draft || !under.empty() || !self.record.given.empty())
+    self.log_edits("draft_changed", self.own_draft(),
+                   {{"under", names_of(under)}, {"given", names_of(self.record.given)}});
   if (self.misfits.empty()) return {};
   return cat(
       "These edits of yours conflict with newer ones, and are not in your files. Make them again where they are still needed.\n",
@@ -91,7 +98,11 @@ inline void settle_misfits(agent_state& self) {
 }
 
 struct merge_args {
-  BOOST_HANA_DEFINE_STRUCT(merge_args, (std::vector<std::string>, ids));
+  BOOST_HANA_DEFINE_STRUCT(merge_args, (std::vector<std::string>, ids), (std::string, overrule));
+  static constexpr std::array descriptions{field_note{
+      "overrule",
+      "Only to merge despite a rejection, or a check that fails without the drafts too: your reason, which the operator reads",
+      true}};
 };
 
 inline void add_merge_drafts(toolbox& tools, agent_state& self) {
@@ -99,8 +110,9 @@ inline void add_merge_drafts(toolbox& tools, agent_state& self) {
       "merge_drafts",
       "Merge children's drafts, and those that they built on, into your files as one transaction, after every "
       "check passes. A draft changes nothing until you do.",
-      schema_of<merge_args>(), [&self](json const& args) {
-        return cat("done", self.changes_note(merge_children(self, read_checked<merge_args>(args).ids)));
+      schema_of<merge_args>(), [&self](json const& given) {
+        auto const args = read_checked<merge_args>(given);
+        return cat("done", self.changes_note(merge_children(self, args.ids, args.overrule)));
       });
 }
 

@@ -34,6 +34,12 @@ REMIT_DECL run_result run_history::resume(detail::spec_ptr root, any_model const
   return open_and_drive(model, [&](std::optional<open_run>& opened) {
     auto past = reader_->take();
     keep_to_same_files(options, past);
+    // With a follow-up, the operator has chosen to go on wherever the checkout now is.
+    if (task.empty()) past.head = past.opening.value("head", "");
+    if (auto const& stopped = past.records.front();
+        task.empty() && stopped.result.status == agent_status::incomplete)
+      task = cat("An edit was refused for a reason that may no longer hold: ", stopped.blocked,
+                 "\nMake the edits again that are still needed.");
     if (past.records.front().tasks.empty()) task = cat(past.instruction, task.empty() ? "" : "\n\n", task);
     opened.emplace(std::move(root), std::move(options), std::move(resources), std::move(past));
     return assignment{std::move(task), restore(*opened)};

@@ -27,6 +27,11 @@ public:
       interrupted.unapproved = !data.value("allowed", false);
     if (type == "merge_started") interrupted.merging = data.at("drafts");
     if (type == "transaction_abandoned") interrupted.merging.clear();
+    if (type == "transaction_abandoned" && data.contains("blocked")) agent.blocked = data.at("reason");
+    if (type == "paths_hidden")
+      for (auto const& path : data.at("paths")) run.hidden.push_back(unquote_path(path.get<std::string>()));
+    if (type == "agent_finished" && agent.result.verdict)
+      run.reviews.add_verdict(agent.result.agent, *agent.result.verdict);
     if (type == "transaction_committed") {
       interrupted.changed = data.at("files");
       agent.merged.merge(interrupted.merging);
@@ -113,6 +118,7 @@ private:
     }
     if (data.value("is_task", false)) {
       agent.tasks.push_back(entry.text);
+      agent.blocked.clear();
       agent.result.status = agent_status::running;
       if (agent.tasks.size() > 1 && !happened.agent.parent_run_id.empty())
         record_of(happened.agent.parent_run_id).interrupted.message_sent = true;
@@ -159,8 +165,16 @@ private:
       auto made = detail::share<detail::draft_record>(detail::draft_record{agent.task.id, name});
       for (auto const& below : data.value("under", json()))
         if (auto const& earlier = drafts_.at(below).draft) made->under.push_back(earlier);
+      if (data.contains("given") || agent.given.empty()) {
+        agent.given.clear();
+        for (auto const& each : data.value("given", data.value("under", json())))
+          agent.given.push_back(drafts_.at(each).draft);
+      }
+      run.reviews.add_layer(agent.result.agent, name, detail::names_of(made->under),
+                            detail::names_of(agent.given));
       agent.draft = draft = std::move(made);
     }
+    if (!data.at("edits").empty()) run.reviews.note_edit(name);
     log.read(data.at("edits"));
   }
 
@@ -169,6 +183,8 @@ private:
     result.verdict = decode<std::optional<verdict>>(data.at("verdict"));
     result.checks = decode<std::vector<check_result>>(data.at("checks"));
     result.data = data.at("data");
+    result.judged = decode<std::vector<draft_version>>(data.value("judged", json::array()));
+    result.draft_version = data.value("draft_version", 0U);
     result.changed_files = data.at("changed_files");
     for (auto const& [name, text] : {std::pair{"error", &result.error},
                                      {"summary", &result.summary},

@@ -31,6 +31,7 @@ struct open_run {
     // A run with a fixed id is a test, whose events must not depend on where and when it ran.
     if (auto const mark = run.files->mark(); given.determinism.run_id.empty())
       data.update({{"repository", quote_path(run.files->root().native())},
+                   {"head", run.gate.head()},
                    {"mark", {{"time", mark.time}, {"tree", mark.tree}}}});
     root.emit(std::move(type), std::move(data));
     if (auto const& found = run.recovered)
@@ -69,13 +70,19 @@ struct open_run {
   }
 
   [[nodiscard]] file_view first_view() const {
-    auto view = file_view(run.files, {}).narrowed(run.options.allow);
+    auto const* const outer = tool_call_scope::current();
+    bool const shares_files = outer != nullptr && outer->files.source().root() == run.files->root();
+    auto view =
+        file_view(run.files, shares_files ? outer->files.scope() : path_scope()).narrowed(run.options.allow);
     return spec->live ? view : view.frozen();
   }
 
   spec_ptr spec;
   run_state run;
   agent_state root;
+  std::mutex mutex;
+  bool is_busy = false;
+  run_result before_call;
 };
 
 /// `open` fills in the run, and returns the root's assignment. Every failure is in the result.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/agent/detail/review_log.hpp>
 #include <remit/agent/impl/draft_log.ipp>
 #include <remit/agent/plan.hpp>
 #include <remit/agent/result.hpp>
@@ -55,7 +56,9 @@ struct agent_record {
 
   read_log log{};
   draft_ptr draft{};
-  snapshot_ptr seen{};                   ///< The files that it last worked on,
+  std::vector<draft_ptr> given{}; ///< The drafts of its dependencies, as it last had them.
+  std::string blocked{}; ///< Why an edit of its current task was refused, if that was a `blocked_error`.
+  snapshot_ptr seen{};   ///< The files that it last worked on,
   std::optional<repository_mark> mark{}; ///< or their time, if that was before the run was resumed.
 
   std::vector<agent_record*> dependencies{};
@@ -82,6 +85,9 @@ struct past_run {
   std::string instruction{};
   std::filesystem::path repository{};
   std::uint64_t next_seq = 0;
+  review_log reviews{};
+  std::vector<std::string> hidden{}; ///< Paths that stay hidden although their ignore rules were edited.
+  std::string head{};
 };
 
 /// The records of one run. Thread-safe.
@@ -124,6 +130,15 @@ public:
   void await(agent_record const& child, cancellation const& cancel) {
     std::unique_lock lock(mutex_);
     cancel.wait(ended_, lock, [&] { return !child.is_running; });
+  }
+
+  /// Returns the newest draft of the agent that made `layer`.
+  [[nodiscard]] draft_ptr latest_draft_of(draft_record const& layer) const {
+    std::scoped_lock const lock(mutex_);
+    auto const run_id = layer.name.substr(0, layer.name.find('#'));
+    for (auto const& each : records_)
+      if (each.result.agent.run_id == run_id) return each.latest->draft;
+    return nullptr;
   }
 
   /// Only while no agent is at work.

@@ -83,7 +83,9 @@ inline std::string restore_root(agent_state& root, published_so_far const& publi
 
 /// Records that the run goes on, once it is sure that it can. Returns what to tell the root.
 inline std::string restore(open_run& opened) {
-  auto& [spec, run, root] = opened;
+  auto const& spec = opened.spec;
+  auto& run = opened.run;
+  auto& root = opened.root;
   adopt(run, *spec);
   check_resumable(root);
   auto const published = run.files->is_checkout() ? published_by(run.place, run.id) : published_so_far{};

@@ -8,6 +8,7 @@
 #include <remit/agent/spec.hpp>
 #include <remit/core/random.hpp>
 #include <remit/core/share.hpp>
+#include <remit/transaction/detail/tool_call_scope.hpp>
 #include <remit/transaction/gatekeeper.hpp>
 #include <remit/transaction/state_folder.hpp>
 
@@ -19,6 +20,13 @@ namespace remit::detail {
 struct stopper {
   std::stop_source source;
   void operator()() const { std::stop_source(source).request_stop(); }
+};
+
+/// What a tool's handles give, and so the most that a run inside its body may have.
+struct tool_call_bounds {
+  capability_list capabilities;
+  file_view const& files;
+  run_options const& options; ///< Of the run that called the tool.
 };
 
 /// What all the agents of one run share. Thread-safe.
@@ -40,6 +48,15 @@ class run_state {
                             given.budget.root_steps, given.budget.concurrent},
                  0U))
       throw error("the limits on children, steps and concurrency must be at least 1");
+    if (auto const* const outer = tool_call_scope::current()) {
+      if (!given.branch_prefix.empty()) refuse_nested_publication();
+      given.workers = nullptr;
+      given.expose = outer->options.expose;
+      given.hide.insert(given.hide.end(), outer->options.hide.begin(), outer->options.hide.end());
+      given.secrets.insert(given.secrets.end(), outer->options.secrets.begin(), outer->options.secrets.end());
+      given.agents_md = given.agents_md && lists(outer->capabilities, cap::read::name) &&
+                        outer->files.scope().is_everything();
+    }
     if (!given.capacity) given.capacity = share<capacity>();
     if (!given.slots) given.slots = share<quota>(given.budget.concurrent);
     return given;
@@ -80,9 +97,30 @@ public:
                                 .cancel = cancel,
                                 .run_began = agents.root().mark})),
         gate(*files,
-             {root.approval, options.approver, options.hooks, options.guards, options.protect, place, id},
+             {root.approval, options.approver, options.hooks, options.guards, options.protect, place, id,
+              past.head},
              events, stop),
-        spent(options.budget, root.whole_run.agents), make_runner(root.make_runner) {}
+        spent(options.budget, root.whole_run.agents), make_runner(root.make_runner),
+        reviews_(std::move(past.reviews)) {
+    files->keep_ignoring(past.hidden);
+    if (auto const* const outer = tool_call_scope::current()) bounds.push_back(outer->capabilities);
+  }
+
+  /// Throws `denied_error` if the run is inside a tool call whose handles do not give the capability.
+  void check_bounds(std::string_view capability) const {
+    if (!bounds.empty() && capability == cap::modify::name) refuse_nested_publication();
+    for (auto const& given : bounds)
+      if (!lists(given, capability))
+        throw denied_error(
+            denial_cause::authority,
+            cat("this run is inside a tool call, whose handles do not give '", capability, "'"));
+  }
+
+  /// Calls `use` with the run's `review_log`, under a lock.
+  auto with_reviews(auto use) {
+    std::scoped_lock const lock(mutex_);
+    return use(reviews_);
+  }
 
   [[nodiscard]] std::string without_keys(std::string text) const {
     return files->settings().keys.taken_out_of(std::move(text));
@@ -95,8 +133,8 @@ public:
   }
 
   /// For an approver, who must see what would run: a repository can bring checks of its own.
-  [[nodiscard]] json commands_of(std::span<std::string const> names) const {
-    auto commands = json::object();
+  [[nodiscard]] std::map<std::string, std::string> commands_of(std::span<std::string const> names) const {
+    std::map<std::string, std::string> commands;
     for (auto const& each : options.checks)
       if (contains(names, each.name)) commands[each.name] = each.script;
     return commands;
@@ -156,9 +194,11 @@ public:
   decltype(agent_spec::make_runner) make_runner;
   parking_lot parked{options.idle_bytes, state_folder(files->root(), options.state_home), events};
   std::string const notes = project_notes(files, options);
+  std::vector<capability_list> bounds; ///< What each tool call that the run is inside gives.
 
 private:
   mutable std::mutex mutex_;
+  review_log reviews_;
   std::vector<denial> denials_;
   std::set<std::string> grants_;
 };

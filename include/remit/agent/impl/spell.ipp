@@ -51,6 +51,7 @@ public:
     result.error = result.summary = "";
     result.data = nullptr;
     result.verdict.reset();
+    result.judged.clear();
     result.checks.clear();
   }
 
@@ -83,19 +84,14 @@ public:
   }
 
   /// Puts the drafts of its dependencies into its files. Returns what to tell it about them.
-  std::string build_on(std::vector<draft_ptr> const& drafts, bool are_rivals) {
-    bool const fits = !are_rivals && lay(drafts);
+  std::string build_on() {
+    auto note = take_given(dependencies_drafts());
     start_draft({});
-    if (drafts.empty()) return {};
-    if (fits)
-      return "Your files already have the edits of the agents that you depend on; diff shows them.\n\n";
-    std::string note = "These drafts cannot be combined, so none of them is in your files.\n";
-    for (auto const& draft : drafts)
-      note += cat("# Draft of ", draft->id, '\n', diff_within(draft->changes, self_.files.scope()), '\n');
     return note;
   }
 
-  /// Puts its earlier draft into its files, which are now its parent's latest. Returns what to tell it.
+  /// Puts its earlier draft into its files, which are now its parent's latest with its dependencies' latest
+  /// drafts. Returns what to tell it.
   std::string take_up_again() {
     auto const& record = self_.record;
     auto const now = handed_.snapshot.beneath();
@@ -105,14 +101,26 @@ public:
     else
       changed = changed_while_away(*self_.run.files, record, *now);
 
-    std::vector<file_change> misfits;
-    if (record.draft && !lay({record.draft})) {
+    std::string news;
+    std::vector<file_change> carried;
+    auto latest = dependencies_drafts();
+    if (!self_.run.with_reviews(
+            [&](review_log& log) { return log.are_same(names_of(record.given), names_of(latest)); })) {
+      for (auto const& [left, right] : {std::pair(record.given, latest), std::pair(latest, record.given)}) {
+        auto const common = names_of(layers_in(right));
+        for (auto const& layer : layers_in(left, {common.begin(), common.end()}))
+          for (auto const& change : layer->changes) changed.insert(change.path);
+      }
+      if (record.draft) carried = own_part(record.draft).first;
+      news = cat("The drafts that you depend on have changed since your last turn.\n\n", reports_note(self_));
+      news += take_given(std::move(latest));
+    } else if (record.draft && !lay({record.draft})) {
       auto [own, foundations] = own_part(record.draft);
       lay(foundations);
-      misfits = std::move(own);
+      carried = std::move(own);
     }
-    auto const note = start_draft(misfits);
-    return moved_note(self_, changed) + note;
+    auto const note = start_draft(carried);
+    return news + moved_note(self_, changed) + note;
   }
 
   /// A draft is kept whatever became of its child. After this the record is the parent's.
@@ -122,7 +130,14 @@ public:
     auto& result = record.result;
     if (result.status == agent_status::cancelled && !run.stop.stop_requested())
       result.error = "its parent cancelled it, or ended first";
-    if (has_draft_) keep_draft();
+    // Dependants and the parent wait for the outcome, so a failure here must not skip the rest.
+    settle(result, [&] {
+      if (has_draft_) keep_draft();
+    });
+    run.with_reviews([&](review_log& log) {
+      result.draft_version = log.latest_version(self_.who().run_id);
+      if (result.verdict) result.judged = log.add_verdict(self_.who(), *result.verdict);
+    });
     self_.room = nullptr;
     announce_end(run, "agent_finished", result);
     if (copy != nullptr) *copy = result;
@@ -135,6 +150,47 @@ public:
   }
 
 private:
+  /// Returns the latest drafts of its dependencies, and of the agents that those built on.
+  [[nodiscard]] std::vector<draft_ptr> dependencies_drafts() const {
+    std::vector<draft_ptr> drafts;
+    for (auto const* const each : self_.record.dependencies)
+      if (auto const draft = self_.run.agents.latest(*each)->draft) drafts.push_back(draft);
+    auto const layers = layers_in(drafts);
+    for (auto const& layer : layers)
+      if (auto const newer = layer->changes.empty() ? nullptr : self_.run.agents.latest_draft_of(*layer);
+          newer && !contains(layers, newer) && !contains(drafts, newer))
+        drafts.push_back(newer);
+    return drafts;
+  }
+
+  /// Applies its dependencies' drafts if they can be combined. Returns what to tell it about them.
+  std::string take_given(std::vector<draft_ptr> latest) {
+    auto const& drafts = self_.record.given = std::move(latest);
+    if (drafts.empty()) return {};
+    auto const diff_of = [&](std::span<draft_ptr const> some) {
+      std::vector<file_change> edits;
+      for (auto const& layer : layers_in(some))
+        edits.insert(edits.end(), layer->changes.begin(), layer->changes.end());
+      return diff_within(net_effect(edits), self_.files.scope());
+    };
+    bool const are_rivals = std::ranges::count_if(self_.record.dependencies, [](auto const* each) {
+                              return each->task.attempts > 1;
+                            }) > 1;
+    if (are_rivals || !lay(drafts)) {
+      std::string note = "These drafts cannot be combined, so none of them is in your files.\n";
+      for (auto const& draft : drafts)
+        note += cat("# Draft of ", draft->id, '\n', diff_of({&draft, 1}), '\n');
+      return note;
+    }
+    if (!self_.spec.reviews)
+      return "Your files already have the edits of the agents that you depend on; diff shows them.\n\n";
+    // Drafts that have been merged add nothing to the parent's files.
+    return cat(
+        "# The change to review\nYour files already have it, and your verdict is on this diff. The diff tool "
+        "also shows the user's own uncommitted work.\n",
+        inherited_.empty() ? diff_of(drafts) : diff_within(inherited_, self_.files.scope()), "\n\n");
+  }
+
   /// False, with nothing changed, if they conflict.
   bool lay(std::vector<draft_ptr> const& drafts) {
     if (drafts.empty()) return true;

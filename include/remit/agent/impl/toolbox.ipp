@@ -3,6 +3,7 @@
 #include <remit/agent/impl/agent_state.ipp>
 #include <remit/core/share.hpp>
 #include <remit/core/text.hpp>
+#include <remit/tool/reading.hpp>
 
 namespace remit::detail {
 
@@ -15,8 +16,9 @@ public:
   explicit toolbox(agent_state& self) : self_(self) {
     for (auto const& tool : self.spec.tools) {
       specs_.push_back(tool->spec);
-      entries_.push_back(
-          {{tool, &tool->schema}, [this, tool](json const& args) { return use(*tool, args); }});
+      entries_.push_back({{tool, &tool->schema},
+                          [this, tool](json const& args) { return use(*tool, args); },
+                          contains(reading_tools(), tool) || contains(editing_tools(), tool)});
     }
   }
 
@@ -68,6 +70,7 @@ private:
   struct entry {
     std::shared_ptr<json_schema const> schema;
     body run;
+    bool takes_a_file = false; ///< Only a built-in tool's `path` is known to name a file of the repository.
   };
 
   std::string perform(tool_call const& call) {
@@ -83,7 +86,7 @@ private:
     auto const args = arguments_of(call);
     tool.schema->check(args);
     if (!self_.run.options.hooks.empty()) {
-      hooked_ = with_real_path(call.name, args);
+      hooked_ = tool.takes_a_file ? with_real_path(call.name, args) : args;
       self_.run.gate.run_hooks(self_.who(), call.name, hooked_, self_.cancel);
     }
     return tool.run(args);
@@ -103,10 +106,15 @@ private:
   }
 
   std::string use(tool_definition const& tool, json const& args) {
+    for (auto const& need : tool.needs) self_.run.check_bounds(need.name);
     for (auto const& need : tool.needs)
       if (need.needs_approval) self_.approve_call(need.name, tool.spec.name, args);
     auto call = self_.begin_call();
-    auto text = bounded(to_utf8(tool.body(call, args)), max_result_bytes);
+    auto text = [&] {
+      tool_call_bounds const bounds{tool.needs, self_.files, self_.run.options};
+      tool_call_scope const scope(bounds);
+      return bounded(to_utf8(tool.body(call, args)), max_result_bytes);
+    }();
     if (call.steps.empty() && call.checks.empty()) {
       self_.files.log() = std::move(call.files.log());
       return text;

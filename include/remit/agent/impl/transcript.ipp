@@ -44,6 +44,7 @@ public:
   }
 
   void add_task(std::string_view text) {
+    self_.record.blocked.clear();
     add({speaker::user, self_.record.tasks.emplace_back(self_.run.without_keys(to_utf8(text)))},
         {{"is_task", true}});
   }

@@ -32,22 +32,23 @@ namespace detail {
 REMIT_DECL void event_stream::emit(agent_identity const& agent, std::string type, json data) {
   if (listeners_.empty()) return;
   std::unique_lock lock(mutex_);
-  event const happened{next_++, clock_(), std::move(type), agent, std::move(data)};
-  for (auto const& listener : listeners_) {
+  auto const noting_failure = [this](auto const& action) {
     try {
-      listener(happened);
+      action();
     } catch (...) {
-      if (!failure_) failure_ = "an event could not be recorded: " + current_message();
+      if (!has_failed_) failure_ = "an event could not be recorded: " + current_message();
+      has_failed_ = true;
     }
-  }
-  if (!failure_) return;
+  };
+  event happened{next_++, {}, std::move(type), agent, std::move(data)};
+  noting_failure([&] { happened.time = clock_(); });
+  for (auto const& listener : listeners_) noting_failure([&] { listener(happened); });
   lock.unlock();
-  stop_.request_stop();
+  if (has_failed_) stop_.request_stop();
 }
 
 REMIT_DECL std::optional<std::string> event_stream::failure() const {
-  std::scoped_lock const lock(mutex_);
-  return failure_;
+  return has_failed_ ? std::optional(failure_) : std::nullopt;
 }
 
 REMIT_DECL std::string format_time(std::chrono::system_clock::time_point time, char const* format) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/agent/result.hpp>
 #include <remit/core/text.hpp>
 #include <remit/trace/impl/wording.ipp>
 #include <remit/trace/report.hpp>
@@ -74,6 +75,7 @@ REMIT_DECL json to_report(run_trace const& trace) {
                                 {"status", agent.status},
                                 {"error", agent.error},
                                 {"verdict", agent.verdict},
+                                {"judged", encode(agent.judged)},
                                 {"wave", agent.wave},
                                 {"depends_on", ids_of(trace, agent.depends_on)},
                                 {"spells", std::move(spells)},
@@ -102,7 +104,9 @@ REMIT_DECL json to_report(run_trace const& trace) {
                                       {"status", each.status},
                                       {"reason", each.reason},
                                       {"approval", each.approval},
-                                      {"verdicts", each.verdicts}});
+                                      {"verdicts", each.verdicts},
+                                      {"reviews", encode(each.reviews)},
+                                      {"overrule", each.overrule}});
   for (auto const& each : trace.denials)
     report["denials"].push_back({{"agent", trace.agents[each.agent].id},
                                  {"tool", each.tool},

@@ -19,7 +19,7 @@ inline void measure(traced_dispatch& dispatch, std::vector<traced_agent> const& 
     for (auto const at : wave) {
       chain longest;
       for (auto const needed : agents[at].depends_on)
-        if (!longest.before || chains[needed].seconds > longest.seconds)
+        if (chains.contains(needed) && (!longest.before || chains[needed].seconds > longest.seconds))
           longest = {chains[needed].seconds, needed};
       for (auto const& [start, end] : agents[at].spells) {
         if (start > dispatch.time.end) break;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/agent/detail/review_log.hpp>
 #include <remit/core/error.hpp>
 #include <remit/core/loose_json.hpp>
 #include <remit/core/strings.hpp>
@@ -33,7 +34,11 @@ public:
     if ((type == "message" || type == "compacted") && data.contains("usage"))
       add_turn(trace_.agents[at], data);
     if (type == "dispatch_started") add_dispatch(at, data);
-    if (type == "merge_started") states_[at].merging = data.at("drafts");
+    if (type == "merge_started") {
+      states_[at].merging = data.at("drafts");
+      states_[at].overrule = text(data, "overrule");
+    }
+    if (data.contains("draft")) add_layer(who, data);
     if (type == "transaction_proposed") propose(at, seq, data);
     if (type.starts_with("transaction_") || type.starts_with("approval_")) follow(at, type, data);
     if (type == "denied")
@@ -64,10 +69,11 @@ private:
     std::vector<std::size_t> unmet{}; ///< Dependencies that had not ended when it began.
     std::optional<double> ended{};    ///< When it first completed, or else last ended.
     bool has_completed = false;
-    std::vector<std::size_t> dependants{};
-    std::optional<std::size_t> dispatch{}; ///< Its latest.
+    std::map<std::string, std::size_t> children{}; ///< The latest of each id.
+    std::optional<std::size_t> dispatch{};         ///< Its latest.
     std::optional<std::size_t> transaction{};
     std::vector<std::string> merging{};
+    std::string overrule{};
   };
 
   static std::string text(json const& data, char const* name) {
@@ -109,9 +115,28 @@ private:
     agent.status = text(data, "status");
     agent.error = text(data, "error");
     agent.verdict = text(data, "verdict");
+    agent.judged = agent.verdict.empty() ? std::vector<draft_version>() : add_verdict(agent, data);
     if (!state.has_completed) state.ended = now_;
     state.has_completed = state.has_completed || agent.status == "completed";
     state.is_at_work = false;
+  }
+
+  void add_layer(agent_identity const& author, json const& data) {
+    auto const parents = data.value("under", std::vector<std::string>());
+    reviews_.add_layer(author, data.at("draft"), parents, data.value("given", parents));
+    if (!data.at("edits").empty()) reviews_.note_edit(data.at("draft"));
+  }
+
+  std::vector<draft_version> add_verdict(traced_agent const& reviewer, json const& data) {
+    agent_identity const who{reviewer.id, reviewer.role, reviewer.run_id};
+    // A log without `judged` has no layer for a reviewer that was shown drafts only as diffs.
+    if (!data.contains("judged") && reviews_.latest_layer(who.run_id).empty()) {
+      std::vector<std::string> shown;
+      for (auto const at : reviewer.depends_on)
+        shown.push_back(reviews_.latest_layer(trace_.agents[at].run_id));
+      reviews_.add_layer(who, who.run_id, {}, shown);
+    }
+    return reviews_.add_verdict(who, decode<verdict>(data.at("verdict")));
   }
 
   static void add_turn(traced_agent& agent, json const& data) {
@@ -122,19 +147,17 @@ private:
 
   void add_dispatch(std::size_t parent, json const& data) {
     if (detail::field_of(data, "resumed") == true) return;
-    std::map<std::string, std::size_t> by_id;
     for (auto const& child : data.at("agents")) {
       auto const& above = trace_.agents[parent];
       auto const id = text(child, "id");
-      by_id[id] = position_of(
+      auto const at = position_of(
           {detail::id_under(above, id), text(child, "role"), text(child, "run_id"), above.run_id});
+      states_[parent].children[id] = at;
     }
+    auto const& by_id = states_[parent].children;
     for (auto const& child : data["agents"])
-      for (auto const at = by_id.at(text(child, "id"));
-           auto const& needed : detail::field_of(child, "depends_on")) {
-        trace_.agents[at].depends_on.push_back(by_id.at(needed));
-        states_[by_id[needed]].dependants.push_back(at);
-      }
+      for (auto const& needed : detail::field_of(child, "depends_on"))
+        trace_.agents[by_id.at(text(child, "id"))].depends_on.push_back(by_id.at(needed));
     states_[parent].dispatch = trace_.dispatches.size();
     auto& dispatch = trace_.dispatches.emplace_back(traced_dispatch{.parent = parent, .time = {now_, now_}});
     for (auto const& ids : data.at("waves")) {
@@ -176,38 +199,23 @@ private:
                        " on ", bounded(detail::join(transaction.files, ", "), 200), ')'));
   }
 
-  /// A proposal is seen by its dispatch's reviewers, and a draft by those that depend on its author. Returns
-  /// whether all of it was seen.
+  /// A proposal is seen by its dispatch's reviewers, and a draft by those that were given it. Returns whether
+  /// all of it was seen.
   bool gather_verdicts(traced_transaction& transaction) const {
     auto const& state = states_[transaction.agent];
-    auto const note = [&](std::size_t at) {
-      auto const& agent = trace_.agents[at];
-      if (!agent.verdict.empty()) transaction.verdicts[agent.id] = agent.verdict;
-      return !agent.verdict.empty();
-    };
-    if (transaction.tool == "dispatch_subagents" && state.dispatch)
-      for (auto const& wave : trace_.dispatches[*state.dispatch].waves) std::ranges::for_each(wave, note);
-    if (transaction.tool != "merge_drafts") return !transaction.verdicts.empty();
-
-    bool all_seen = !state.merging.empty();
-    for (auto const& draft : state.merging) {
-      auto const author = positions_.find(draft.substr(0, draft.find('#')));
-      if (author == positions_.end() || trace_.agents[author->second].spells.empty()) return false;
-      bool is_seen = false;
-      std::set<std::size_t> visited;
-      for (std::vector pending{author->second}; !pending.empty();) {
-        auto const at = pending.back();
-        pending.pop_back();
-        if (!visited.insert(at).second) continue;
-        is_seen = note(at) || is_seen;
-        pending.insert(pending.end(), states_[at].dependants.begin(), states_[at].dependants.end());
-      }
-      // What an author did after a message came after any review.
-      all_seen =
-          all_seen && is_seen &&
-          trace_.agents[author->second].spells.back().start <= states_[author->second].ended.value_or(0);
+    if (transaction.tool == "merge_drafts") {
+      transaction.reviews = reviews_.reviews_of(state.merging);
+      transaction.overrule = state.overrule;
+      for (auto const& each : transaction.reviews)
+        transaction.verdicts[each.reviewer] = to_string(each.verdict);
+      return !state.merging.empty() && reviews_.was_seen(state.merging);
     }
-    return all_seen;
+    if (transaction.tool == "dispatch_subagents" && state.dispatch)
+      for (auto const& wave : trace_.dispatches[*state.dispatch].waves)
+        for (auto const at : wave)
+          if (auto const& agent = trace_.agents[at]; !agent.verdict.empty())
+            transaction.verdicts[agent.id] = agent.verdict;
+    return !transaction.verdicts.empty();
   }
 
   /// By the order of the events, or by their times.
@@ -221,6 +229,7 @@ private:
   }
 
   run_trace trace_;
+  detail::review_log reviews_;
   std::vector<agent_state> states_; ///< Beside `trace_.agents`.
   std::map<std::string, std::size_t> positions_;
   std::chrono::system_clock::time_point origin_;

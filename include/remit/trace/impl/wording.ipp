@@ -33,8 +33,11 @@ inline std::string dispatch_line(run_trace const& trace, traced_dispatch const& 
 
 inline std::string review_line(traced_transaction const& transaction) {
   std::vector<std::string> verdicts;
-  for (auto const& [id, verdict] : transaction.verdicts) verdicts.push_back(cat(verdict, " (", id, ')'));
+  for (auto const& each : transaction.reviews) verdicts.push_back(to_string(each));
+  if (verdicts.empty())
+    for (auto const& [id, verdict] : transaction.verdicts) verdicts.push_back(cat(verdict, " (", id, ')'));
   return cat("verdict: ", verdicts.empty() ? "none" : join(verdicts, ", "),
+             transaction.overrule.empty() ? "" : "; overruled: ", transaction.overrule,
              "; approval: ", transaction.approval, transaction.reason.empty() ? "" : "; ",
              transaction.reason);
 }

@@ -2,6 +2,8 @@
 
 #include <remit/core/share.hpp>
 #include <remit/core/text.hpp>
+#include <remit/transaction/detail/checkout_head.hpp>
+#include <remit/transaction/detail/sensitive_files.hpp>
 #include <remit/transaction/gatekeeper.hpp>
 #include <remit/transaction/impl/protection.ipp>
 #include <remit/transaction/publish.hpp>
@@ -39,7 +41,9 @@ inline json with_real_paths(drafted_step const& step) {
 REMIT_DECL gatekeeper::gatekeeper(repository& files, oversight rules, event_stream& events,
                                   std::stop_source stop)
     : files_(files), rules_(std::move(rules)), events_(events), stop_(std::move(stop)),
-      protected_(std::make_unique<protected_paths const>(files, rules_.hooks, rules_.protect)) {}
+      protected_(std::make_unique<protected_paths const>(files, rules_.hooks, rules_.protect)) {
+  if (rules_.head.empty()) rules_.head = describe_head(files);
+}
 
 REMIT_DECL gatekeeper::~gatekeeper() = default;
 
@@ -60,6 +64,22 @@ REMIT_DECL void gatekeeper::run_guards(agent_identity const& agent, drafted_step
     heed(denial_cause::guard, step.op, files_.settings().keys, [&] { return check(agent, step); });
 }
 
+[[noreturn]] inline void throw_nobody_to_ask(approval_request const& request, std::string_view why) {
+  throw blocked_error(denial_cause::approval,
+                      cat("'", request.capability, "' needs approval, and there is nobody to ask",
+                          why.empty() ? "" : ": ", why));
+}
+
+/// A yes to a diff does not run its checks by itself: without one, they are asked for apart.
+REMIT_DECL bool gatekeeper::is_allowed_for_run(approval_request const& request) const {
+  std::scoped_lock const lock(mutex_);
+  return allowed_for_run_.contains(request.capability) && request.sensitive_files.empty() &&
+         request.overrule.empty() &&
+         (request.subject == approval_subject::publish ||
+          std::ranges::all_of(request.commands,
+                              [&](auto const& each) { return shown_checks_.contains(each.first); }));
+}
+
 REMIT_DECL bool gatekeeper::obtain(approval_request request) {
   auto const& terms = rules_.terms;
   if (terms.grant(request.capability)) return false;
@@ -67,8 +87,8 @@ REMIT_DECL bool gatekeeper::obtain(approval_request request) {
     throw denied_error(denial_cause::approval, cat("'", request.capability, "' needs approval, and ", why));
   };
   if (!terms.asks) deny(cat("the policy '", terms.name, "' does not give it"));
-  if (!rules_.ask) deny("this run has no approver");
-  if (std::scoped_lock const lock(mutex_); allowed_for_run_.contains(request.capability)) return false;
+  if (!rules_.ask) throw_nobody_to_ask(request, "this run has no approver");
+  if (is_allowed_for_run(request)) return false;
   bool for_run = true;
   for (bool enough = false; !enough;) {
     auto const yes = consult(request);
@@ -79,7 +99,9 @@ REMIT_DECL bool gatekeeper::obtain(approval_request request) {
     request.signers.push_back(yes->words);
     enough = terms.is_enough(std::vector<std::string_view>(request.signers.begin(), request.signers.end()));
   }
-  if (std::scoped_lock const lock(mutex_); for_run) allowed_for_run_.insert(request.capability);
+  std::scoped_lock const lock(mutex_);
+  if (for_run) allowed_for_run_.insert(request.capability);
+  for (auto const& each : request.commands) shown_checks_.insert(each.first);
   return true;
 }
 
@@ -104,6 +126,7 @@ REMIT_DECL std::shared_ptr<ruling_box const> gatekeeper::consult(approval_reques
                {{"allowed", allowed}, {allowed ? "signer" : "reason", box->words}});
   if (box->answer == ruling::cancel_run) stop_.request_stop();
   request.cancel.check();
+  if (box->answer == ruling::nobody_to_ask) throw_nobody_to_ask(request, box->words);
   if (!allowed)
     throw denied_error(denial_cause::approval,
                        cat("the operator did not approve", box->words.empty() ? "" : ": ", box->words));
@@ -141,19 +164,43 @@ REMIT_DECL transaction<stage::guarded> gatekeeper::guard(transaction<stage::prop
   return transaction<stage::guarded>(std::move(state));
 }
 
-REMIT_DECL transaction<stage::approved> gatekeeper::approve(transaction<stage::guarded> edits) {
+/// The types let no child get here. This holds the same promise against a fault in the engine.
+REMIT_DECL void gatekeeper::check_can_publish(agent_identity const& author) {
+  if (!author.parent_run_id.empty()) throw denied_error(denial_cause::authority, "only the root publishes");
+  auto const now = describe_head(files_);
+  std::scoped_lock const lock(mutex_);
+  if (moved_to_.empty() && now != rules_.head) moved_to_ = now;
+  if (!moved_to_.empty())
+    throw blocked_error(
+        denial_cause::guard,
+        cat("the checkout went from ", rules_.head, " to ", moved_to_,
+            " during the run, so nothing more is published; the operator can go back and resume "
+            "the run, or resume it with a message to go on there"));
+}
+
+REMIT_DECL transaction<stage::approved> gatekeeper::approve(transaction<stage::guarded> edits,
+                                                            review_summary reviewed) {
   auto state = spend(edits);
   if (!files_.is_checkout())
     throw denied_error(denial_cause::guard, "this run works on a revision, which is never changed");
   if (!state->changes.empty()) {
+    check_can_publish(state->agent);
     check_unchanged(files_.root(), state->changes);
-    state->checks_approved = obtain({.agent = state->agent,
-                                     .capability = "modify",
-                                     .tool = state->tool,
-                                     .diff = state->diff,
-                                     .files = paths_of(state->changes),
-                                     .checks = state->checks,
-                                     .cancel = state->cancel});
+    approval_request request{.agent = state->agent,
+                             .capability = "modify",
+                             .tool = state->tool,
+                             .diff = state->diff,
+                             .files = paths_of(state->changes),
+                             .checks = state->checks,
+                             .cancel = state->cancel,
+                             .commands = state->commands,
+                             .reviews = std::move(reviewed.reviews),
+                             .overrule = std::move(reviewed.overrule)};
+    // Links take a scan to find, and matter only where nobody would be asked.
+    request.sensitive_files =
+        sensitive_files(state->changes, is_allowed_for_run(request) ? sensitive_link_targets(files_)
+                                                                    : std::vector<std::string>());
+    state->checks_approved = obtain(std::move(request));
   }
   return transaction<stage::approved>(std::move(state));
 }
@@ -163,7 +210,13 @@ REMIT_DECL file_view gatekeeper::commit(transaction<stage::approved> edits) {
   auto const& cancel = files_.settings().cancel;
   if (!state->checks.empty()) state->verify(state->draft, state->checks_approved);
   cancel.check();
-  files_.keep_ignoring(files_.hidden_before(state->changes));
+  if (!state->changes.empty()) check_can_publish(state->agent);
+  if (auto hidden = files_.hidden_before(state->changes); !hidden.empty()) {
+    files_.keep_ignoring(hidden);
+    for (auto& path : hidden) path = quote_path(path);
+    events_.emit(state->agent, "paths_hidden", {{"paths", hidden}});
+    cancel.check(); // A listener that could not record them has stopped the run.
+  }
   publish(rules_.place, rules_.run_id, state->call, state->changes, cancel);
 
   auto const paths = paths_of(state->changes);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/random.hpp>
+#include <remit/transaction/detail/tool_call_scope.hpp>
 #include <remit/transaction/impl/checkout_lock.ipp>
 #include <remit/transaction/impl/publication.ipp>
 #include <remit/transaction/publish.hpp>
@@ -18,6 +19,7 @@ REMIT_DECL std::vector<std::string> paths_of(std::span<file_change const> change
 
 /// Opens the checkout for this publisher alone, with nothing left over from an earlier one.
 inline descriptor take_checkout(checkout_place const& where, cancellation const& cancel) {
+  if (tool_call_scope::current() != nullptr) refuse_nested_publication();
   auto top = lock_checkout(where.root, LOCK_EX, cancel);
   if (!where.state.empty()) publication::recover(top, where.state);
   return top;

@@ -36,14 +36,16 @@ public:
   terminal_prompt(int input, int output) : input_(input), output_(output) {}
 
   void operator()(approval_request const& request, approval_answer answer) const {
-    if (::isatty(input_) != 1 || ::isatty(output_) != 1) return answer.deny("there is no terminal to ask on");
+    for (int const end : {input_, output_})
+      if (::isatty(end) != 1)
+        return errno == EIO ? answer.cancel_run() : answer.nobody_to_ask("there is no terminal");
     auto const turn = turns_->borrow(request.cancel);
     ::tcflush(input_, TCIFLUSH);
     say(question(request));
     for (;;) {
       say("Allow? [y] once, [a] always in this run, [n] no, [c] cancel the run: ");
       auto const line = read_line(request.cancel);
-      if (!line) return answer.deny("the terminal closed");
+      if (!line) return answer.cancel_run(); // Nobody said no, so a resumed run asks again.
       auto rest = trim(*line);
       auto word = lowercase(take_until(rest, ' '));
       if (word.ends_with(',') || word.ends_with(':') || word.ends_with('.')) word.pop_back();
@@ -61,12 +63,25 @@ private:
     auto const who = printable(cat('\n', request.agent.id, " (", request.agent.role, ") asks to "));
     if (request.subject == approval_subject::publish)
       return cat('\n', diff_for_terminal(request.diff, wants_colour(output_)), who, "change ",
-                 printable(join(request.files, ", ")),
-                 request.checks.empty() ? "" : ", if these checks pass: ",
-                 printable(join(request.checks, ", ")), ".\n");
+                 printable(join(request.files, ", ")), ".\n", remarks_on(request));
     auto const what = request.subject == approval_subject::call ? cat("call ", request.tool, ", which uses")
                                                                 : "let a child use";
     return who + printable(cat(what, " '", request.capability, "': ", dump_json(request.arguments), '\n'));
+  }
+
+  /// Lists what a person should know beside the diff, a line each.
+  static std::string remarks_on(approval_request const& request) {
+    std::string lines;
+    auto const add = [&](auto const&... parts) { lines += cat("  ", printable_line(cat(parts...)), '\n'); };
+    for (auto const& each : request.reviews) add(to_string(each), '.');
+    if (!request.overrule.empty())
+      add("It overrules rejections, and checks that failed before: ", request.overrule);
+    for (auto const& [name, command] : request.commands)
+      add("A yes first runs the check ", name, ": ", dump_json(command));
+    if (!request.sensitive_files.empty())
+      add("Other programs run or obey ", join(request.sensitive_files, ", "),
+          ", so you are asked each time.");
+    return lines;
   }
 
   [[nodiscard]] std::string ask_reason(cancellation const& cancel) const {
@@ -74,18 +89,25 @@ private:
     return std::string(trim(read_line(cancel).value_or("")));
   }
 
-  void say(std::string_view text) const { write_all(output_, text, "to the terminal"); }
+  /// A terminal that has closed takes nothing, and `read_line` then reports its end.
+  void say(std::string_view text) const try {
+    write_all(output_, text, "to the terminal");
+  } catch (error const&) {
+    if (::isatty(output_) == 1) throw;
+  }
 
-  /// Nothing at the end of input.
+  /// Returns nothing once the terminal has closed, or its input has ended.
   [[nodiscard]] std::optional<std::string> read_line(cancellation const& cancel) const {
     std::string line;
     for (;;) {
       cancel.check();
       pollfd waiting{input_, POLLIN, 0};
       if (::poll(&waiting, 1, 50) <= 0) continue;
-      auto const next = read_up_to(input_, 1, "the terminal");
-      if (next.empty()) return std::nullopt;
-      if (next == "\n") return line;
+      char next = 0;
+      auto const count = ::read(input_, &next, 1);
+      if (count < 0 && (errno == EINTR || errno == EAGAIN)) continue;
+      if (count <= 0) return std::nullopt;
+      if (next == '\n') return line;
       line += next;
     }
   }

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <remit/core/loose_json.hpp>
+#include <remit/core/strings.hpp>
+#include <remit/model/message.hpp>
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <string_view>
+
+namespace remit::detail {
+
+/// Whether `text` is a whole JSON value of the form `{"name": TOOL, "arguments": ...}`, or a list of those.
+inline bool is_json_call(std::string_view text, std::span<tool_spec const> tools) try {
+  auto const parsed = parse_json(text);
+  auto const& outer = parsed.is_array() && !parsed.empty() ? parsed[0] : parsed;
+  auto const& call = outer.contains("function") && outer["function"].is_object() ? outer["function"] : outer;
+  return std::ranges::any_of(std::array{"name", "tool", "tool_name", "function"},
+                             [&](char const* key) {
+                               return std::ranges::count(tools, text_in(call, key), &tool_spec::name) > 0;
+                             }) &&
+         std::ranges::any_of(std::array{"arguments", "parameters", "input", "args"},
+                             [&](char const* key) { return call.contains(key); });
+} catch (error const&) {
+  return false;
+}
+
+/// Whether a reply has a call of one of `tools` in its text, as happens when a server fails to parse the
+/// model's own syntax. A call that is quoted as code, with more text after it, is only an explanation.
+inline bool has_call_as_text(std::string_view reply, std::span<tool_spec const> tools) {
+  constexpr std::array<std::string_view, 14> markers{
+      "<tool_call",     "<function=", "<function_call", "<function name=", "<invoke",
+      ":invoke",        "<tool_use",  "[TOOL_CALLS]",   "<|tool_call",     "<|python_tag|>",
+      "tool\u2581call", "DSML\uFF5C", "to=functions.",  "[TOOL_REQUEST]"};
+  auto const names_a_tool = [&](std::string_view text) {
+    return std::ranges::any_of(
+        tools, [&](tool_spec const& tool) { return text.substr(0, 300).find(tool.name) != npos; });
+  };
+  auto const starts_a_call = [&](std::string_view text) {
+    consume_prefix(text, "[");
+    return std::ranges::any_of(tools, [&](tool_spec const& tool) {
+      return text.starts_with(tool.name + '(') || text.starts_with(cat('<', tool.name, '>'));
+    });
+  };
+
+  auto rest = trim(reply);
+  bool const ends_in_fence = consume_suffix(rest, "```");
+  auto const last_fence = rest.rfind("```");
+  if (starts_a_call(rest) && contains(std::string_view(")]>"), rest.back())) return true;
+  std::size_t tries = 0;
+  for (bool in_fence = false; !rest.empty();) {
+    auto const from_here = rest;
+    auto const line = take_until(rest, '\n');
+    // The last fenced block is not an explanation if the reply ends with it.
+    auto const offset = static_cast<std::size_t>(line.data() - trim(reply).data());
+    if (trim(line).starts_with("```"))
+      in_fence = !in_fence && !(ends_in_fence && offset + line.find("```") == last_fence);
+    if (in_fence) continue;
+    for (auto const marker : markers)
+      if (auto const at = line.find(marker); at != npos &&
+                                             std::ranges::count(line.substr(0, at), '`') % 2 == 0 &&
+                                             names_a_tool(from_here.substr(at)))
+        return true;
+    if ((line.starts_with('{') || line.starts_with('[')) && ++tries <= 8 && is_json_call(from_here, tools))
+      return true;
+  }
+  return false;
+}
+
+} // namespace remit::detail

@@ -1,0 +1,155 @@
+#pragma once
+
+#include <remit/core/identity.hpp>
+#include <remit/transaction/review.hpp>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace remit::detail {
+
+/// Knows which version of which draft each verdict was about, and so which verdicts bear on a merge.
+///
+/// A draft is a stack of layers, and a layer holds the edits of one activation of one agent. This class knows
+/// layers only by name. Each layer that has edits is a new version of its author's draft.
+class review_log {
+public:
+  using layer_names = std::vector<std::string>;
+
+  /// Records a layer when it is first mentioned. `given` are the drafts of its author's dependencies, whether
+  /// they were applied to its files or only shown to it.
+  void add_layer(agent_identity const& author, std::string const& name, layer_names parents,
+                 layer_names given) {
+    if (layers_.try_emplace(name, layer{author.run_id, std::move(parents), std::move(given)}).second)
+      authors_[author.run_id].latest_layer = name;
+    authors_[author.run_id].id = author.id;
+  }
+
+  void note_edit(std::string const& name) {
+    if (auto& edited = layers_.at(name); edited.version == 0)
+      edited.version = ++authors_[edited.author].versions;
+  }
+
+  /// The name of the agent's newest layer, or an empty string if it has none.
+  [[nodiscard]] std::string latest_layer(std::string const& run_id) const {
+    return authors_.contains(run_id) ? authors_.at(run_id).latest_layer : "";
+  }
+
+  [[nodiscard]] std::size_t latest_version(std::string const& run_id) const {
+    return authors_.contains(run_id) ? authors_.at(run_id).versions : 0;
+  }
+
+  /// Records a verdict on the drafts that the reviewer was last given, and returns those drafts.
+  std::vector<draft_version> add_verdict(agent_identity const& reviewer, remit::verdict said) {
+    auto const name = latest_layer(reviewer.run_id);
+    if (name.empty()) return {};
+    auto const& given = layers_.at(name).given;
+    auto const& added = verdicts_.emplace_back(
+        given_verdict{reviewer.id, said, versions_in(given, depth::topmost), versions_in(given, depth::all)});
+    std::vector<draft_version> judged;
+    for (auto const& [author, version] : added.judged) judged.push_back({authors_.at(author).id, version});
+    return judged;
+  }
+
+  /// Whether two lists of drafts come to the same versions.
+  [[nodiscard]] bool are_same(layer_names const& left, layer_names const& right) const {
+    return versions_in(left, depth::all) == versions_in(right, depth::all);
+  }
+
+  /// Returns the verdicts that bear on a merge of these layers: the latest of each reviewer on each draft,
+  /// and every rejection that still stands.
+  [[nodiscard]] std::vector<draft_review> reviews_of(layer_names const& merged) const {
+    auto const result = versions_in(merged, depth::all);
+    auto const brought = versions_in(merged, depth::only_these);
+    std::vector<draft_review> found;
+    for (auto const& each : verdicts_)
+      for (auto const& [author, version] : each.judged) {
+        if (!brought.contains(author)) continue;
+        draft_review next{each.reviewer, each.verdict, authors_.at(author).id, version, result.at(author)};
+        next.blocks = each.verdict == verdict::reject && version <= next.merged_version &&
+                      !is_lifted(each, author, result);
+        std::erase_if(found, [&](draft_review const& old) {
+          return old.reviewer == next.reviewer && old.draft == next.draft && !old.blocks;
+        });
+        found.push_back(std::move(next));
+      }
+    return found;
+  }
+
+  /// Whether some reviewer saw each draft of a merge as it is merged.
+  [[nodiscard]] bool was_seen(layer_names const& merged) const {
+    return std::ranges::all_of(versions_in(merged, depth::only_these), [&](auto const& draft) {
+      return std::ranges::any_of(verdicts_, [&](given_verdict const& each) {
+        return each.seen.contains(draft.first) && each.seen.at(draft.first) >= draft.second;
+      });
+    });
+  }
+
+private:
+  using versions = std::map<std::string, std::size_t>; ///< By the author's run id.
+
+  struct layer {
+    std::string author;
+    layer_names parents;
+    layer_names given;
+    std::size_t version = 0; ///< It stays 0 in a layer with no edits.
+  };
+
+  struct author_state {
+    std::string id;
+    std::string latest_layer;
+    std::size_t versions = 0;
+  };
+
+  struct given_verdict {
+    std::string reviewer;
+    remit::verdict verdict;
+    versions judged; ///< The drafts that it is about.
+    versions seen;   ///< Those, and the drafts that they were built on.
+  };
+
+  /// How far below the named layers to look. `topmost` stops at each layer that has edits.
+  enum class depth { only_these, topmost, all };
+
+  [[nodiscard]] versions versions_in(layer_names pending, depth reach) const {
+    versions found;
+    for (std::set<std::string> visited; !pending.empty();) {
+      auto const next = layers_.find(pending.back());
+      pending.pop_back();
+      if (next == layers_.end() || !visited.insert(next->first).second) continue;
+      auto const& [author, parents, given, version] = next->second;
+      if (version > 0) found[author] = std::max(found[author], version);
+      if (reach == depth::all || (reach == depth::topmost && version == 0))
+        pending.insert(pending.end(), parents.begin(), parents.end());
+    }
+    return found;
+  }
+
+  /// Whether some draft that is in both has a higher version in `left`.
+  static bool is_ahead(versions const& left, versions const& right) {
+    return std::ranges::any_of(left, [&](auto const& each) {
+      return right.contains(each.first) && each.second > right.at(each.first);
+    });
+  }
+
+  /// A rejection of several drafts is lifted for each of them once they are accepted with any one mended. The
+  /// merge must have the mended version, or it would bring the very bytes that were rejected.
+  [[nodiscard]] bool is_lifted(given_verdict const& rejection, std::string const& author,
+                               versions const& merged) const {
+    return std::ranges::any_of(verdicts_, [&](given_verdict const& other) {
+      return other.verdict == verdict::accept && other.seen.contains(author) &&
+             is_ahead(other.seen, rejection.seen) && !is_ahead(rejection.seen, other.seen) &&
+             !is_ahead(other.seen, merged);
+    });
+  }
+
+  std::map<std::string, layer> layers_;
+  std::map<std::string, author_state> authors_; ///< By run id.
+  std::vector<given_verdict> verdicts_;
+};
+
+} // namespace remit::detail
