@@ -28,11 +28,14 @@ function(add_suite folder)
                        ENVIRONMENT "HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_STATE_HOME=")
 endfunction()
 
-foreach(folder core plan policy workspace tool transaction drafts agent lifecycle team testing http mcp agent_files trace cli)
+foreach(folder core plan policy workspace tool transaction drafts agent lifecycle team testing http mcp agent_files trace)
   add_suite(${folder})
 endforeach()
-target_compile_definitions(cli_tests PRIVATE REMIT_COMMAND="$<TARGET_FILE:remit_command>")
-add_dependencies(cli_tests remit_command)
+foreach(folder cli released)
+  add_suite(${folder})
+  target_compile_definitions(${folder}_tests PRIVATE REMIT_COMMAND="$<TARGET_FILE:remit_command>")
+  add_dependencies(${folder}_tests remit_command)
+endforeach()
 
 # Other people's programs, which `cmake/run test` installs. The tests that need one are left out without it.
 set(tools ${PROJECT_SOURCE_DIR}/build/tools)
