@@ -1,22 +1,4 @@
-#include "support/world.hpp"
-
-#include <remit/agent_files/agent_files.hpp>
-
-namespace {
-
-std::string file_with(std::string const& settings) { return "---\n" + settings + "\n---\nYou audit.\n"; }
-
-found_roles fitted(std::string const& settings, std::string const& path = "auditor.md") {
-  return fit_roles(std::array{parse_agent_file(path, file_with(settings))}, usual_team().manifest());
-}
-
-/// The compiled role and the tools.
-std::string shape_of(std::string const& settings, std::string const& path = "auditor.md") {
-  auto const role = fitted(settings, path).roles.at(0);
-  return role.of + ": " + detail::join(role.tools.value_or(strings{"all"}), " ");
-}
-
-} // namespace
+#include "fitted.hpp"
 
 TEST_CASE("files load alike, however people save and type them") {
   auto const clean = file_with(

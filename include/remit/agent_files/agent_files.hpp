@@ -22,7 +22,8 @@ struct agent_file {
   std::optional<std::vector<std::string>> tools{}; ///< By default, all.
   std::vector<std::string> denied_tools{};
   std::vector<std::string> unused_keys{};
-  bool is_offered = true; ///< It is neither disabled nor meant for a root.
+  bool is_offered = true;          ///< It is neither disabled nor meant for a root.
+  bool is_from_repository = false; ///< `fit_roles` then says if it rewords a compiled child or picks a model.
 
   bool operator==(agent_file const&) const = default;
 };
@@ -30,7 +31,7 @@ struct agent_file {
 /// Throws `error`, naming the path and the line.
 REMIT_DECL agent_file parse_agent_file(std::string const& path, std::string_view bytes);
 
-/// What has been found, and for the operator, what was broken or dropped on the way.
+/// What has been found, and for the operator, what was broken, dropped, or chosen by the repository.
 struct found_roles {
   std::vector<role_variant> roles{};           ///< For `team::with_roles`.
   std::map<std::string, std::string> models{}; ///< By role, for those that name one.

@@ -70,6 +70,7 @@ REMIT_DECL found_roles load_roles(agent_file_places const& places, json const& m
     auto const root = repository_root(places.repository);
     for (auto const* const folder : detail::agent_folders) finder.add_folder(root / folder, folder);
   }
+  for (auto& file : finder.files) file.is_from_repository = true;
   std::filesystem::path const home = environment_variable("HOME");
   for (auto const& folder : {config_home() / "remit/agents", home / ".claude/agents",
                              config_home() / "opencode/agents", config_home() / "opencode/agent"})

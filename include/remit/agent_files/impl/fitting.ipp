@@ -1,59 +1,18 @@
 #pragma once
 
 #include <remit/agent_files/agent_files.hpp>
-#include <remit/core/error.hpp>
-#include <remit/core/strings.hpp>
-
-#include <array>
-#include <set>
+#include <remit/agent_files/impl/tool_names.ipp>
+#include <remit/core/text.hpp>
 
 namespace remit::detail {
-
-/// Which of remit's tools each of the usual names stands for. Those that can both change and create files
-/// take `edit` and `write` together, and go if either is denied.
-inline std::set<std::string> tools_meant_by(std::vector<std::string> const& names, bool are_denied) {
-  constexpr std::array<std::pair<std::string_view, char const*>, 13> meanings{
-      {{"read", "read_file"},
-       {"read", "diff"},
-       {"grep", "search"},
-       {"glob", "list_files"},
-       {"ls", "list_files"},
-       {"list", "list_files"},
-       {"edit", "replace_text"},
-       {"multiedit", "replace_text"},
-       {"write", "write_file"},
-       {"patch", "apply_patch"},
-       {"task", "dispatch_subagents"},
-       {"agent", "dispatch_subagents"},
-       {"webfetch", "fetch_url"}}};
-  std::set<std::string> tools;
-  for (auto const& name : names) {
-    // A grant for some arguments only cannot be kept to, and so is no grant.
-    auto const plain = are_denied ? name.substr(0, name.find('(')) : name;
-    tools.insert(plain);
-    for (auto const& [usual, own] : meanings)
-      if (usual == lowercase(plain)) tools.insert(own);
-    if (are_denied && lowercase(plain) == "read") tools.insert("search"); // It shows the same lines.
-    if (are_denied && lowercase(plain) == "bash") tools.insert("run_check");
-  }
-  if (tools.count("replace_text") + tools.count("write_file") >= (are_denied ? 1U : 2U) &&
-      std::ranges::any_of(names, [](auto const& name) {
-        return lowercase(name).starts_with("edit") || lowercase(name) == "write" ||
-               lowercase(name).starts_with("write(");
-      }))
-    tools.insert({"apply_patch", "delete_file", "tool_transaction"});
-  return tools;
-}
 
 /// The tools of a child in the manifest that a file asks for.
 inline std::vector<std::string> tools_kept(agent_file const& file, json const& child) {
   bool const wants_all = !file.tools || contains(*file.tools, "*");
-  auto const wanted = tools_meant_by(file.tools.value_or(std::vector<std::string>()), false);
-  auto const denied = tools_meant_by(file.denied_tools, true);
+  auto const wanted = tools_granted_by(file.tools.value_or(std::vector<std::string>()));
   auto const is_denied = [&](std::string const& tool) {
-    return std::ranges::any_of(denied, [&](std::string_view pattern) {
-      return consume_suffix(pattern, "*") ? tool.starts_with(pattern) : tool == pattern;
-    });
+    return std::ranges::find_first_of(file.denied_tools, names_that_deny(tool), denial_covers) !=
+           file.denied_tools.end();
   };
   std::vector<std::string> kept;
   for (auto const& tool : child.at("tools").items())
@@ -81,6 +40,59 @@ inline role_variant fit(agent_file const& file, std::map<std::string, json> cons
   return {file.name, of, file.description, file.prompt, tools_kept(file, children.at(of)), file.steps};
 }
 
+inline bool picks_model(agent_file const& file) {
+  return !file.model.empty() && lowercase(file.model) != "inherit";
+}
+
+/// Names the first three of `all`, and counts the rest.
+inline std::string first_few(std::span<std::string const> all) {
+  auto const named = all.first(std::min<std::size_t>(all.size(), 3));
+  return cat(join(named, ", "),
+             named.size() < all.size() ? cat(" and ", all.size() - named.size(), " more") : "");
+}
+
+/// Gathers what the operator is told of the files, so that many files with one fault give one note.
+class fitting_notes {
+public:
+  void add_loss(std::string const& what, agent_file const& file) {
+    if (auto& paths = losers_[what]; !contains(paths, file.path)) paths.push_back(file.path);
+  }
+
+  /// Records the tools and settings of `file` that `role` does not have.
+  void add_losses(agent_file const& file, role_variant const& role) {
+    auto const kept = role.tools.value_or(std::vector<std::string>());
+    for (auto const& name : file.tools.value_or(std::vector<std::string>()))
+      if (name != "*" && std::ranges::find_first_of(kept, tools_granted_by({name})) == kept.end())
+        add_loss("the tool " + name, file);
+    for (auto const& key : file.unused_keys) add_loss("the setting " + key, file);
+  }
+
+  /// Records what a repository's file chooses that the operator would not expect of it.
+  void add_choices(agent_file const& file, bool is_built_in) {
+    auto const model = picks_model(file) ? bounded(file.model, 100) : "";
+    if (is_built_in)
+      rewordings_.push_back(cat("the repository's ", file.path, " rewords the built-in role ", file.name,
+                                model.empty() ? "" : ", and picks the model " + model));
+    else if (!model.empty())
+      roles_by_model_[model].push_back(file.name);
+  }
+
+  void append_to(std::vector<std::string>& notes) const {
+    for (auto const& [what, paths] : losers_)
+      notes.push_back(cat("dropped ", what, " from ", first_few(paths)));
+    notes.insert(notes.end(), rewordings_.begin(), rewordings_.end());
+    std::vector<std::string> picks;
+    picks.reserve(roles_by_model_.size());
+    for (auto const& [model, roles] : roles_by_model_) picks.push_back(cat(model, " for ", first_few(roles)));
+    if (!picks.empty()) notes.push_back("the repository's agent files pick the model " + join(picks, "; "));
+  }
+
+private:
+  std::map<std::string, std::vector<std::string>> losers_; ///< Paths, by what they lost.
+  std::vector<std::string> rewordings_;
+  std::map<std::string, std::vector<std::string>> roles_by_model_;
+};
+
 } // namespace remit::detail
 
 REMIT_DECL remit::found_roles remit::fit_roles(std::span<agent_file const> files, json const& manifest) {
@@ -91,36 +103,28 @@ REMIT_DECL remit::found_roles remit::fit_roles(std::span<agent_file const> files
     if (agent.at("parent") == "root")
       children[order.emplace_back(agent.at("name").get<std::string>().substr(5))] = agent;
 
+  auto const known_tools = known_tool_names(manifest);
   found_roles found;
+  fitting_notes notes;
   std::set<std::string> names;
-  std::map<std::string, std::vector<std::string>> losers; // by what they lost
   for (auto const& file : files) {
     bool const is_first = names.insert(file.name).second;
-    if (!is_first) losers["the role, whose name is taken,"].push_back(file.path);
+    if (!is_first) notes.add_loss("the role, whose name is taken,", file);
     if (!is_first || !file.is_offered) continue;
     try {
       if (manifest.at("agents").at(0).at("role") == file.name)
         throw error("that is the name of the root's role");
+      for (auto const& name : idle_denials(file, known_tools))
+        notes.add_loss(cat("the denial of ", name, ", which names no tool,"), file);
       found.roles.push_back(fit(file, children, order));
     } catch (error const& failure) {
       found.notes.push_back(cat(file.path, ": ", failure.what()));
       continue;
     }
-    if (!file.model.empty() && file.model != "inherit") found.models[file.name] = file.model;
-    auto const kept = found.roles.back().tools.value_or(std::vector<std::string>());
-    auto dropped = file.tools.value_or(std::vector<std::string>());
-    std::erase_if(dropped, [&](std::string const& name) {
-      return name == "*" || std::ranges::any_of(tools_meant_by({name}, false),
-                                                [&](auto const& tool) { return contains(kept, tool); });
-    });
-    for (auto const& name : dropped) losers["the tool " + name].push_back(file.path);
-    for (auto const& key : file.unused_keys) losers["the setting " + key].push_back(file.path);
+    if (picks_model(file)) found.models[file.name] = file.model;
+    notes.add_losses(file, found.roles.back());
+    if (file.is_from_repository) notes.add_choices(file, children.contains(file.name));
   }
-  for (auto const& [what, paths] : losers) {
-    auto const named = std::span(paths).first(std::min<std::size_t>(paths.size(), 3));
-    found.notes.push_back(
-        cat("dropped ", what, " from ", join(named, ", "),
-            named.size() < paths.size() ? cat(" and ", paths.size() - named.size(), " more") : ""));
-  }
+  notes.append_to(found.notes);
   return found;
 }
