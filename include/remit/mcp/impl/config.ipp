@@ -3,6 +3,7 @@
 #include <remit/core/environment.hpp>
 #include <remit/core/loose_json.hpp>
 #include <remit/core/text.hpp>
+#include <remit/mcp/impl/restrictions.ipp>
 #include <remit/mcp/server.hpp>
 
 #include <fstream>
@@ -67,17 +68,20 @@ REMIT_DECL remit::mcp::config remit::mcp::read_config(std::filesystem::path cons
   text << stream.rdbuf();
   json all;
   try {
-    all = field_of(parse_json(text.view()), "mcpServers");
-    if (!all.is_object()) throw error("it has no object mcpServers");
+    all = parse_commented_json(text.view());
+    if (!field_of(all, "mcpServers").is_object()) throw error("it has no object mcpServers");
   } catch (error& failure) {
     failure.add_context(file.string() + ": ");
     throw;
   }
   config found;
-  for (auto const& item : all.items()) {
+  for (auto const& item : all["mcpServers"].items()) {
     try {
-      if (field_of(item.value(), "disabled") != true)
-        found.servers.push_back(server_from(item.key(), item.value()));
+      if (is_switched_off(item.value())) continue;
+      refuse_if_listed_out(all, item.key());
+      auto server = server_from(item.key(), item.value());
+      refuse_unknown_restrictions(item.value());
+      found.servers.push_back(std::move(server));
     } catch (error const& failure) {
       found.notes.push_back(cat(file.string(), ", server '", item.key(), "': ", failure.what()));
     }
