@@ -3,6 +3,7 @@
 #include <remit/core/environment.hpp>
 #include <remit/core/strings.hpp>
 #include <remit/transaction/hook.hpp>
+#include <remit/transaction/impl/git_hooks.ipp>
 #include <remit/workspace/repository.hpp>
 
 #include <set>
@@ -40,7 +41,7 @@ inline std::vector<shell_word> shell_words(std::string_view script) {
   return all;
 }
 
-/// Files that agents may read but never change, because they decide what agents may do.
+/// Files that agents may read but never change, because they decide what agents may do, or what git runs.
 class protected_paths {
 public:
   protected_paths(repository const& files, std::span<hook const> hooks,
@@ -48,7 +49,9 @@ public:
       : root_(files.root()) {
     add(".remit");
     for (auto const& each : more) add(each);
-    if (auto const git_hooks = files.git_hooks(); !git_hooks.empty()) add(git_hooks);
+    add_user_config();
+    add_git_hooks(files.git_folders().second / "hooks");
+    if (auto const git_hooks = files.git_hooks(); !git_hooks.empty()) add_git_hooks(git_hooks);
     for (auto const& each : hooks) add_command(each.script());
   }
 
@@ -61,17 +64,95 @@ public:
   }
 
 private:
-  /// The path as it is spelled, each link that it leads through, and where it ends.
-  void add(std::filesystem::path const& given) {
+  static constexpr int max_links = 40;
+
+  /// Lists a folder, which need not exist.
+  static std::vector<std::filesystem::directory_entry> entries_in(std::filesystem::path const& folder) {
+    std::vector<std::filesystem::directory_entry> entries;
     std::error_code failed;
-    auto path = root_ / given;
-    for (int links = 0; links < 40 && !failed; ++links) {
-      auto const real_folder = std::filesystem::weakly_canonical(path.parent_path(), failed);
-      for (auto const& spelling : {path, real_folder / path.filename()})
-        if (auto const inside = relative_inside(root_, spelling); inside && !inside->empty())
-          paths_.insert(lowercase(*inside));
-      path = real_folder / std::filesystem::read_symlink(path, failed);
+    for (std::filesystem::directory_iterator each(folder, failed); each != end(each); each.increment(failed))
+      entries.push_back(*each);
+    return entries;
+  }
+
+  void keep(std::filesystem::path const& path) {
+    if (auto const inside = relative_inside(root_, path); inside && !inside->empty())
+      paths_.insert(lowercase(*inside));
+  }
+
+  /// Follows `rest` from the folder `real`, and keeps each link on the way. The end need not exist.
+  std::filesystem::path follow(std::filesystem::path real, std::filesystem::path const& rest, int& links) {
+    for (auto const& name : rest) {
+      if (name.empty() || name == ".") continue;
+      real = name == ".." ? real.parent_path() : real / name;
+      std::error_code no_link;
+      auto const target = std::filesystem::read_symlink(real, no_link);
+      if (no_link || ++links > max_links) continue;
+      keep(real);
+      real = follow(real.parent_path(), target, links);
     }
+    return real;
+  }
+
+  /// Protects the path as it is spelled, each link that it leads through, and its end, which it returns.
+  std::filesystem::path add(std::filesystem::path const& given) {
+    int links = 0;
+    auto real = follow(root_, given, links);
+    keep(root_ / given);
+    keep(real);
+    return real;
+  }
+
+  /// Protects a folder, and the targets of the links in it and in `depth` levels of folders below it.
+  void add_with_links(std::filesystem::path const& folder, int depth) {
+    std::error_code ignored;
+    for (auto const& entry : entries_in(add(folder)))
+      if (depth > 0 && entry.is_directory(ignored))
+        add_with_links(entry, depth - 1);
+      else if (entry.is_symlink(ignored))
+        add(entry);
+  }
+
+  /// A repository of dotfiles holds these, or the targets of their links.
+  void add_user_config() {
+    std::filesystem::path const home = environment_variable("HOME") + '/';
+    for (auto const& folder : std::set{config_home(), home / ".config"}) {
+      add(folder / "remit/config.toml");
+      add_with_links(folder / "remit/agents", 2);
+      add(folder / "remit");
+    }
+  }
+
+  void add_git_hooks(std::filesystem::path const& given) {
+    auto const folder = add(given);
+    if (folder == root_) patterns_.add_lines(git_hook_patterns);
+    add_hooks_in(folder);
+    // The hooks of husky are stubs in a folder `_`. Each runs the user's start-up file, and then the script
+    // of its name in the folder above.
+    if (auto const stubs = (given / "").lexically_normal().parent_path(); stubs.filename() == "_") {
+      add_hooks_in(add(stubs.parent_path()));
+      add(config_home() / "husky/init.sh");
+    }
+  }
+
+  /// Protects what the hooks in a real folder link to, and the settings of the managers that they start.
+  void add_hooks_in(std::filesystem::path const& folder) {
+    std::error_code ignored;
+    std::set<std::string> managers;
+    for (auto const& entry : entries_in(folder)) {
+      if (entry.path().extension() == ".sample") continue;
+      if (folder == root_ && !patterns_.verdict(entry.path().filename().native(), false)) continue;
+      if (entry.is_directory(ignored))
+        add_with_links(entry, 0); // Such as `pre-commit.d`.
+      else if (entry.is_symlink(ignored))
+        add(entry);
+      if (entry.is_regular_file(ignored)) managers.insert(hook_manager_patterns(entry));
+    }
+    auto const patterns = join(managers, "");
+    if (patterns.empty()) return;
+    patterns_.add_lines(patterns);
+    for (auto const& entry : entries_in(root_))
+      if (entry.is_symlink(ignored) && patterns_.verdict(entry.path().filename().native(), false)) add(entry);
   }
 
   /// Python imports from beside its script before anywhere else.
