@@ -129,6 +129,20 @@ TEST_CASE("a call that the token limit cut is neither run nor sent back") {
              has("length limit") && !has("CUT") && !has(R"("content":[])"));
 }
 
+TEST_CASE("a full context that is given as the reason why a reply ended is a context error") {
+  auto const* const reason =
+      GENERATE("model_context_window_exceeded", "context_length_exceeded", "model_length");
+  auto through_gateway = delta({{"content", "half"}}, "length");
+  through_gateway["choices"][0]["native_finish_reason"] = reason;
+  for (auto const& [format, event] : std::vector<std::pair<http::wire_format, json>>{
+           {openai_chat, delta({{"content", ""}}, reason)},
+           {openai_chat, through_gateway},
+           {anthropic, {{"type", "message_delta"}, {"delta", {{"stop_reason", reason}}}}},
+           {openai_responses,
+            {{"type", "response.incomplete"}, {"response", {{"incomplete_details", {{"reason", reason}}}}}}}})
+    CHECK_THROWS_AS(ask(format, {stream_of({event})}), context_error);
+}
+
 TEST_CASE("a stream that is cut or fails is tried again, unless the failure is final") {
   auto const [format, fault] = GENERATE(table<http::wire_format, std::string>(
       {{anthropic, message_says_done},

@@ -15,9 +15,11 @@ enum class wire_format { openai_chat, openai_responses, anthropic };
 
 struct endpoint_settings {
   std::string model{};
-  std::string base_url{}; ///< By default, that of the format's maker.
-  /// By default, from the format's `key_variable`. A local server needs none. One that you give here belongs
-  /// in `run_options::secrets` too.
+  /// By default, the value of the format's `base_url_variable`, or else its `maker_url`.
+  std::string base_url{};
+  /// By default, the value of the format's `key_variable`, but only if `base_url` has the origin of the
+  /// `maker_url` or of the `base_url_variable`. A key that you give here belongs in `run_options::secrets`
+  /// too.
   std::optional<std::string> api_key{};
   json extra_body{}; ///< More fields for each request, such as `{"temperature": 0}`.
   std::uint64_t max_output_tokens =
@@ -25,17 +27,33 @@ struct endpoint_settings {
   model_traits traits{.context_tokens = 200'000};
   http::timeouts timeouts{};
   retry_policy retries{};
+  /// Names the variable that holds the key, for any `base_url`, unless there is an `api_key`. Its value
+  /// belongs in `run_options::secrets` too.
+  std::string api_key_env{};
 };
 
 constexpr char const* key_variable(wire_format format) {
   return format == wire_format::anthropic ? "ANTHROPIC_API_KEY" : "OPENAI_API_KEY";
 }
 
+constexpr char const* base_url_variable(wire_format format) {
+  return format == wire_format::anthropic ? "ANTHROPIC_BASE_URL" : "OPENAI_BASE_URL";
+}
+
+constexpr char const* maker_url(wire_format format) {
+  return format == wire_format::anthropic ? "https://api.anthropic.com/v1" : "https://api.openai.com/v1";
+}
+
+/// Tells whether `key` is a word such as `ollama`, which local servers are given in place of a key. Code may
+/// well have such a word in it, so it is no secret.
+REMIT_DECL bool is_placeholder(std::string_view key);
+
 /// A model behind an HTTP API, with replies streamed. One object serves any number of agents and runs at
 /// once, and its copies share its connections.
 class endpoint {
 public:
-  /// Throws `error` if there is no model name, or the URL is not HTTP.
+  /// Throws `error` if there is no model name, the URL is not HTTP, or `api_key_env` names a variable that is
+  /// not set.
   REMIT_DECL endpoint(wire_format format, endpoint_settings settings);
 
   /// Another model at the same place, over the same connections.

@@ -33,6 +33,12 @@ private:
   std::shared_ptr<std::string const> body_;
 };
 
+/// The server wants a key, or refuses the one that it was sent.
+class unauthorized : public error {
+public:
+  using error::error;
+};
+
 /// Throws for a reply that is not a success: `context_error` if the conversation is too long; `passing_fault`
 /// for 408, 409, 429 and 5xx, unless a quota is exhausted, and for a 402 with `Retry-After`; and otherwise an
 /// `error` that says what to check.

@@ -61,11 +61,15 @@ public:
   using passing_fault::passing_fault;
 };
 
+/// Tells whether both URLs can be read, and have one scheme, host and port.
+REMIT_DECL bool same_origin(std::string const& one, std::string const& other);
+
 /// Is given the body piece by piece, and returns true once it has all that it needs.
 using body_reader = std::function<bool(response_head const&, std::string_view)>;
 
 /// HTTP for any number of threads, over one pool of connections and one thread of its own. It follows no
-/// redirect, so a key goes only where it was meant to.
+/// redirect, so a key goes only where it was meant to. It uses the proxy that the environment names, except
+/// for a loopback address.
 class transport {
 public:
   REMIT_DECL transport();

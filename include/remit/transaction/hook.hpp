@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 namespace remit {
 
@@ -37,9 +38,11 @@ public:
 
   /// Runs `script` with `sh -c` at the top of the repository, with `{"tool", "args", "agent"}` on its
   /// standard input and no API keys in its environment. A non-zero exit or a timeout refuses, with the
-  /// output as the reason. Agents cannot edit the files that `script` names.
+  /// output as the reason. Agents cannot edit the files that `script` names. A variable whose value is one of
+  /// `secrets` is left out of the environment too, whatever its name.
   REMIT_DECL static hook shell(std::string script,
-                               std::chrono::milliseconds timeout = std::chrono::seconds(10));
+                               std::chrono::milliseconds timeout = std::chrono::seconds(10),
+                               std::vector<std::string> const& secrets = {});
 
   objection operator()(hook_call const& call) const { return check_(call); }
 

@@ -137,8 +137,8 @@ private:
       if (auto const told = count_in(usage, name); told > 0) *count = told;
     auto const reason = text_in(ending, "stop_reason");
     if (reason == "refusal") throw_filtered();
-    reply_.cut_short = reply_.cut_short || reason == "max_tokens" ||
-                       reason == "model_context_window_exceeded" || reason == "pause_turn";
+    throw_if_context_is_full(reason);
+    reply_.cut_short = reply_.cut_short || reason == "max_tokens" || reason == "pause_turn";
   }
 
   model_reply reply_;

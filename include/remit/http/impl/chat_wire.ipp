@@ -54,6 +54,9 @@ public:
     add_delta(delta.is_object() ? delta : whole);
 
     auto const finish = text_in(choices[0], "finish_reason");
+    throw_if_context_is_full(finish);
+    throw_if_context_is_full(
+        text_in(choices[0], "native_finish_reason")); // A gateway keeps the provider's here.
     if (contains(std::array{"error", "abort", "insufficient_system_resource"}, finish) ||
         lowercase(finish).find("malformed") != npos)
       throw http::passing_fault("the server failed in the middle of its reply");

@@ -1,48 +1,11 @@
 #pragma once
 
-#include <remit/core/c_handle.hpp>
-#include <remit/core/posix.hpp>
 #include <remit/http/fetch_url.hpp>
-
-#include <curl/curl.h>
+#include <remit/http/impl/web_address.ipp>
 
 namespace remit::detail {
 
 inline constexpr int max_redirects = 5;
-
-/// A URL as libcurl reads it, so that the host that is checked is the host that is reached.
-class web_address {
-public:
-  /// Goes to `reference`, which may be relative to the address so far.
-  void follow(std::string const& reference) {
-    auto const status = reference.find('\0') == npos
-                            ? curl_url_set(url_.get(), CURLUPART_URL, reference.c_str(), CURLU_DISALLOW_USER)
-                            : CURLUE_MALFORMED_INPUT;
-    if (status != CURLUE_OK)
-      throw error(cat("'", bounded(reference, 200), "' is not a usable URL: ", curl_url_strerror(status)));
-    if (scheme() != "http" && scheme() != "https") throw error("the URL must start with http:// or https://");
-  }
-
-  [[nodiscard]] std::string text() const { return part(CURLUPART_URL); }
-  [[nodiscard]] std::string scheme() const { return part(CURLUPART_SCHEME); }
-  [[nodiscard]] std::string host() const { return lowercase(part(CURLUPART_HOST)); }
-  [[nodiscard]] std::string port() const { return part(CURLUPART_PORT, CURLU_DEFAULT_PORT); }
-
-  [[nodiscard]] bool is_on(std::string_view listed) const {
-    if (!consume_suffix(listed, ':' + port()) && port() != (scheme() == "http" ? "80" : "443")) return false;
-    return consume_prefix(listed, "*") ? host().ends_with(listed) : host() == listed;
-  }
-
-private:
-  [[nodiscard]] std::string part(CURLUPart which, unsigned flags = 0) const {
-    char* text = nullptr;
-    curl_url_get(url_.get(), which, &text, flags);
-    c_handle<char, curl_free> const owned(text);
-    return text != nullptr ? text : "";
-  }
-
-  c_handle<CURLU, curl_url_cleanup> url_{curl_url()};
-};
 
 struct fetch_args {
   BOOST_HANA_DEFINE_STRUCT(fetch_args, (std::string, url));

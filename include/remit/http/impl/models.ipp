@@ -1,8 +1,8 @@
 #pragma once
 
-#include <remit/core/environment.hpp>
 #include <remit/http/impl/anthropic_wire.ipp>
 #include <remit/http/impl/chat_wire.ipp>
+#include <remit/http/impl/credential.ipp>
 #include <remit/http/impl/reply_reader.ipp>
 #include <remit/http/impl/responses_wire.ipp>
 #include <remit/http/models.hpp>
@@ -10,15 +10,6 @@
 #include <mutex>
 
 namespace remit::detail {
-
-/// Local servers are given words such as `ollama` for a key, and code may well have those in it.
-inline bool is_placeholder(std::string_view key) {
-  auto const only = [&](std::string_view letters) { return key.find_first_not_of(letters) == npos; };
-  return key.size() < 5 ||
-         contains(std::array{"EMPTY", "sk-no-key-required", "sk-1234", "token-abc123"}, key) ||
-         (key.size() < 12 && !key.starts_with("sk-") &&
-          (only("abcdefghijklmnopqrstuvwxyz-_") || only("0123456789")));
-}
 
 template <class Use>
 auto with_wire(http::wire_format format, Use use) {
@@ -31,18 +22,29 @@ auto with_wire(http::wire_format format, Use use) {
 
 namespace remit::http {
 
+REMIT_DECL bool is_placeholder(std::string_view key) {
+  auto const only = [&](std::string_view letters) { return key.find_first_not_of(letters) == detail::npos; };
+  return key.size() < 5 ||
+         detail::contains(std::array{"EMPTY", "sk-no-key-required", "sk-1234", "token-abc123"}, key) ||
+         (key.size() < 12 && !key.starts_with("sk-") &&
+          (only("abcdefghijklmnopqrstuvwxyz-_") || only("0123456789")));
+}
+
 struct endpoint::state {
   state(wire_format speaks, endpoint_settings given, std::shared_ptr<transport const> shared)
       : format(speaks), settings(std::move(given)), connections(std::move(shared)) {
     using namespace detail;
     bool const is_anthropic = format == wire_format::anthropic;
     if (settings.model.empty()) throw error("no model is named");
-    if (settings.base_url.empty())
-      settings.base_url = is_anthropic ? "https://api.anthropic.com/v1" : "https://api.openai.com/v1";
-    auto query = trim(settings.base_url);
+    bool const is_given = !settings.base_url.empty();
+    if (!is_given) settings.base_url = trimmed_variable(base_url_variable(format));
+    if (settings.base_url.empty()) settings.base_url = maker_url(format);
+    settings.base_url = std::string(trim(settings.base_url));
+    std::string_view query = settings.base_url;
     auto base = take_until(query, '?');
     if (!base.starts_with("http://") && !base.starts_with("https://"))
-      throw error("the base URL must start with http:// or https://");
+      throw error(
+          cat(is_given ? "the base URL" : base_url_variable(format), " must start with http:// or https://"));
     auto const path = with_wire(format, [](auto wire) { return decltype(wire)::type::path; });
     consume_suffix(base, "/");
     consume_suffix(base, path);
@@ -50,8 +52,9 @@ struct endpoint::state {
     url =
         cat(base, is_anthropic && !base.ends_with("/v1") ? "/v1" : "", path, query.empty() ? "" : "?", query);
 
-    key = trim(settings.api_key.value_or(environment_variable(key_variable(format))));
-    if (!key.empty()) headers.push_back(cat(is_anthropic ? "x-api-key: " : "Authorization: Bearer ", key));
+    sent = credential_for(format, settings);
+    if (!sent.key.empty())
+      headers.push_back(cat(is_anthropic ? "x-api-key: " : "Authorization: Bearer ", sent.key));
     if (is_anthropic) headers.emplace_back("anthropic-version: 2023-06-01");
   }
 
@@ -63,12 +66,15 @@ struct endpoint::state {
       auto const left_out = refused;
       lock.unlock();
       detail::wire_request request{settings, turn, left_out};
-      detail::reply_reader<Wire> reader(key, !detail::is_placeholder(key));
+      detail::reply_reader<Wire> reader(sent.key, !is_placeholder(sent.key));
       try {
         auto const head = connections->send(
             {url, headers, Wire::body(request), settings.timeouts}, turn.cancel,
             [&](response_head const& so_far, std::string_view piece) { return reader.feed(so_far, piece); });
         return std::move(reader).finish(head);
+      } catch (unauthorized const& failure) {
+        if (sent.advice.empty()) throw;
+        throw unauthorized(detail::cat(failure.what(), ": ", sent.advice));
       } catch (bad_request const& failure) {
         // Refusals of `tool_choice` do not all name it.
         auto const blamed = std::ranges::find_if(request.offered, [&](std::string const& name) {
@@ -85,7 +91,7 @@ struct endpoint::state {
   endpoint_settings settings;
   std::shared_ptr<transport const> connections;
   std::string url;
-  std::string key;
+  detail::credential sent;
   std::vector<std::string> headers{"Content-Type: application/json"};
   std::mutex mutex;
   std::set<std::string> refused;

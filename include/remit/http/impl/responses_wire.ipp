@@ -43,7 +43,9 @@ public:
     auto status = type.empty() ? text_in(response, "status") : type;
     consume_prefix(status, "response.");
     if (status != "completed" && status != "incomplete") return;
-    if (text_in(response, "incomplete_details", "reason") == "content_filter") throw_filtered();
+    auto const reason = text_in(response, "incomplete_details", "reason");
+    if (reason == "content_filter") throw_filtered();
+    throw_if_context_is_full(reason);
     if (auto const& output = field_of(response, "output"); output.is_array() && output.size() > items_.size())
       items_ = output;
     auto const& usage = field_of(response, "usage");

@@ -89,7 +89,7 @@ REMIT_DECL void throw_for(response_head const& head, std::string_view body) {
   if (status == 402 || status == 408 || status == 409 || status == 429 || status >= 500)
     throw passing_fault(reason, pause);
   if (status == 401 || status == 403 || says("api key not valid"))
-    throw error(reason + " (check the API key)");
+    throw unauthorized(reason + " (check the API key)");
   if (status == 404 || status == 405 || status < 400)
     throw error(reason + " (check the base URL and the model's name)");
   if (says("max_tokens")) throw bad_request(reason + " (set a lower limit on output tokens)", body);

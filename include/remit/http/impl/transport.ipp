@@ -2,6 +2,7 @@
 
 #include <remit/core/c_handle.hpp>
 #include <remit/core/posix.hpp>
+#include <remit/http/impl/web_address.ipp>
 #include <remit/http/transport.hpp>
 
 #include <curl/curl.h>
@@ -32,6 +33,8 @@ public:
     }
     set(CURLOPT_URL, request_.url.c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
+    // A proxy would take a loopback address for its own, and would see what was meant to stay here.
+    if (web_address(request_.url).is_loopback()) set(CURLOPT_PROXY, "");
     set(CURLOPT_HTTPHEADER, headers_.get());
     if (auto const& body = request_.body) {
       set(CURLOPT_POSTFIELDS, body->data());
@@ -219,6 +222,11 @@ private:
   std::map<CURL*, transfer_ptr> active_;
   std::jthread thread_;
 };
+
+REMIT_DECL bool same_origin(std::string const& one, std::string const& other) {
+  detail::web_address const first(one);
+  return !first.host().empty() && first.origin() == detail::web_address(other).origin();
+}
 
 REMIT_DECL transport::transport() : pump_(std::make_unique<pump>()) {}
 REMIT_DECL transport::transport(transport&&) noexcept = default;

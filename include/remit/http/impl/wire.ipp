@@ -46,6 +46,13 @@ inline std::string_view sendable_arguments(tool_call const& call) {
 }
 [[noreturn]] inline void throw_filtered() { throw error("the provider's content filter stopped the reply"); }
 
+/// Some servers report a full context as the reason why a reply ended, and not as an error.
+inline void throw_if_context_is_full(std::string_view reason) {
+  if (contains(std::array{"model_context_window_exceeded", "context_length_exceeded", "model_length"},
+               reason))
+    throw context_error(cat("the conversation does not fit the model's context (", reason, ')'));
+}
+
 /// One request to write. Tools' schemas and calls' arguments are spliced in as text, which keeps their order.
 struct wire_request {
   http::endpoint_settings const& settings;

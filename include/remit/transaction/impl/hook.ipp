@@ -7,8 +7,13 @@
 
 namespace remit {
 
-REMIT_DECL hook hook::shell(std::string script, std::chrono::milliseconds timeout) {
+REMIT_DECL hook hook::shell(std::string script, std::chrono::milliseconds timeout,
+                            std::vector<std::string> const& secrets) {
   auto environment = environment_without_keys();
+  std::erase_if(environment, [&](std::string_view entry) {
+    detail::take_until(entry, '=');
+    return !entry.empty() && detail::contains(secrets, detail::trim(entry));
+  });
   // Or `python -c` would import from the current folder, where an agent could leave a `json.py`.
   if (script.find(" -c") != detail::npos) environment.emplace_back("PYTHONSAFEPATH=1");
   hook made = [script, timeout, environment](hook_call const& call) -> objection {
