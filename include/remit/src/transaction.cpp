@@ -4,5 +4,6 @@
 #include <remit/transaction/impl/gatekeeper.ipp>
 #include <remit/transaction/impl/hook.ipp>
 #include <remit/transaction/impl/publish.ipp>
+#include <remit/transaction/impl/renamed_checkout.ipp>
 #include <remit/transaction/impl/state_folder.ipp>
 #include <remit/transaction/impl/terminal_approver.ipp>
