@@ -28,6 +28,10 @@ public:
   /// Whether any worker answers now.
   [[nodiscard]] REMIT_DECL bool has_worker() const;
 
+  /// Tells whether any worker answers within `patience`. Throws `stopped_error` on cancellation.
+  [[nodiscard]] REMIT_DECL bool wait_for_worker(std::chrono::milliseconds patience,
+                                                cancellation const& cancel = {}) const;
+
   REMIT_DECL void operator()(detail::agent_state& child, detail::assignment const& work,
                              bool with_checks) const;
 

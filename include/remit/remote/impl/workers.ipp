@@ -59,6 +59,15 @@ REMIT_DECL pool::pool(broker_settings const& settings)
 
 REMIT_DECL bool pool::has_worker() const { return state_->through.has_worker(detail::broker::patience); }
 
+REMIT_DECL bool pool::wait_for_worker(std::chrono::milliseconds patience, cancellation const& cancel) const {
+  auto const deadline = cancellation::after(patience);
+  while (!state_->through.has_worker()) {
+    if (cancellation::clock::now() >= deadline) return false;
+    cancel.sleep_for(std::chrono::milliseconds(50));
+  }
+  return true;
+}
+
 REMIT_DECL void pool::operator()(detail::agent_state& child, detail::assignment const& work,
                                  bool with_checks) const {
   detail::stand_in here(child, work, with_checks, state_->shelf);
