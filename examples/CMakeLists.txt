@@ -2,10 +2,12 @@ if(NOT TARGET remit::http OR NOT TARGET remit::agent_files)
   message(FATAL_ERROR "The remit command needs libcurl and yaml-cpp. For the library alone, set REMIT_BUILD_EXAMPLES=OFF.")
 endif()
 find_package(CLI11 2.1 REQUIRED)
+find_package(tomlplusplus 3.3 REQUIRED)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(remit_command ${command_sources})
-target_link_libraries(remit_command PRIVATE remit::http_compiled remit::agent_files_compiled CLI11::CLI11)
+target_link_libraries(remit_command PRIVATE remit::http_compiled remit::agent_files_compiled CLI11::CLI11
+                      tomlplusplus::tomlplusplus)
 target_compile_definitions(remit_command PRIVATE REMIT_VERSION="${PROJECT_VERSION}")
 if(TARGET remit::remote)
   target_link_libraries(remit_command PRIVATE remit::remote_compiled)

@@ -7,10 +7,16 @@
 namespace cli {
 namespace {
 
+/// An empty value usually comes from a shell variable that is not set, and must not pass for no restriction.
+std::string refuse_empty(std::string const& value) { return value.empty() ? "the value is empty" : ""; }
+
 template <class Value>
 void add_repeated(CLI::App& group, char const* name, std::vector<Value>& values, char const* type,
                   std::string const& help) {
-  group.add_option(name, values, help + " (repeats)")->type_name(type)->allow_extra_args(false);
+  group.add_option(name, values, help + " (repeats)")
+      ->type_name(type)
+      ->allow_extra_args(false)
+      ->check(refuse_empty);
 }
 
 template <class Choice, class Target>
@@ -79,18 +85,22 @@ void add_broker(CLI::App& command, remote::broker_settings& broker) {
 }
 
 void add_model(CLI::App& command, model_arguments& models) {
-  using enum http::wire_format;
   auto& group = *command.add_option_group(
-      "Model", "The key comes from OPENAI_API_KEY or ANTHROPIC_API_KEY; a local server needs none");
+      "Model",
+      "OPENAI_API_KEY and ANTHROPIC_API_KEY go only to their makers, or to OPENAI_BASE_URL and ANTHROPIC_BASE_URL");
   add_repeated(group, "--model", models.names, "[ROLE=|@ID=]NAME",
                "The model of every agent, of a role, or of one child");
-  add_choice<http::wire_format>(
-      group, "--api", models.format,
-      {{"openai-chat", openai_chat}, {"openai-responses", openai_responses}, {"anthropic", anthropic}},
-      "The wire format; by default, by the URL, or else by the model's name");
+  add_choice<http::wire_format>(group, "--api", models.format, wire_formats(),
+                                "The wire format; by default, by the URL, or else by the model's name");
   group
-      .add_option("--base-url", models.endpoint.base_url, "The endpoint; by default, OpenAI's or Anthropic's")
-      ->type_name("URL");
+      .add_option("--base-url", models.endpoint.base_url,
+                  "The endpoint; by default, the one in those variables, or else OpenAI's or Anthropic's")
+      ->type_name("URL")
+      ->check(refuse_empty);
+  group
+      .add_option("--api-key-env", models.endpoint.api_key_env, "The variable that holds this endpoint's key")
+      ->type_name("NAME")
+      ->check(refuse_empty);
   add_repeated(group, "--price", models.prices, "[MODEL=]IN,OUT[,CACHED[,WRITTEN]]",
                "The price of a million tokens");
   add_repeated(group, "--context-tokens", models.contexts, "[MODEL=]N",
@@ -168,6 +178,14 @@ std::vector<CLI::Option*> grouped_options(CLI::App& command) {
   return all;
 }
 
+/// Tells whether `stored` names a server other than the one that was `given`, so that its key is not for this
+/// one. A URL that was not kept counts as another.
+bool names_other_server(json const& stored, CLI::Option const& given) {
+  auto const url = stored.find("--base-url");
+  return url != stored.end() && (url->empty() || given.count() == 0 ||
+                                 !http::same_origin(url->back().get<std::string>(), given.results().back()));
+}
+
 } // namespace
 
 void add_run_flags(CLI::App& command, run_arguments& arguments) {
@@ -186,11 +204,31 @@ void add_worker_flags(CLI::App& command, run_arguments& arguments) {
   add_checks(command, arguments);
 }
 
-json known_to(CLI::App& command, json const& values) {
-  auto known = json::object();
-  for (auto const* const option : grouped_options(command))
-    if (values.contains(option->get_name())) known[option->get_name()] = values[option->get_name()];
-  return known;
+std::map<std::string, http::wire_format> const& wire_formats() {
+  using enum http::wire_format;
+  static std::map<std::string, http::wire_format> const formats{
+      {"openai-chat", openai_chat}, {"openai-responses", openai_responses}, {"anthropic", anthropic}};
+  return formats;
+}
+
+std::map<std::string, option_kind> const& stored_options() {
+  static auto const kinds = [] {
+    run_arguments unused;
+    CLI::App command;
+    add_run_flags(command, unused);
+    std::map<std::string, option_kind> all;
+    for (auto const* const option : grouped_options(command)) {
+      auto const kind = option->get_expected_max() > 1 ? option_kind::repeated : option_kind::single;
+      all[option->get_name()] = option->get_expected_min() == 0 ? option_kind::flag : kind;
+    }
+    return all;
+  }();
+  return kinds;
+}
+
+bool has_option(CLI::App& command, std::string const& name) {
+  return std::ranges::any_of(grouped_options(command),
+                             [&](auto const* option) { return option->get_name() == name; });
 }
 
 json kept_flags(CLI::App& command) {
@@ -205,22 +243,36 @@ json kept_flags(CLI::App& command) {
   return kept;
 }
 
+void keep_endpoint_with_key(CLI::App& command, json& kept) {
+  auto const all = kept_flags(command);
+  if (!kept.contains("--api-key-env") || all.value("--base-url", json()).is_null()) return;
+  for (auto const* const name : {"--api", "--base-url"})
+    if (all.contains(name)) kept[name] = all[name];
+}
+
 void set_flags(CLI::App& command, json const& values, std::set<std::string> const& additive) {
   std::map<std::string, CLI::Option*> options;
   for (auto* const option : grouped_options(command)) options[option->get_name()] = option;
-  bool const has_endpoint = options["--api"]->count() + options["--base-url"]->count() > 0;
+  // An endpoint that was given replaces the stored one as a whole.
+  std::set<std::string> replaced;
+  if (options["--api"]->count() + options["--base-url"]->count() > 0) {
+    replaced = {"--api", "--base-url"};
+    if (names_other_server(values, *options["--base-url"])) replaced.insert("--api-key-env");
+  }
   for (auto const& item : values.items()) {
     auto const& name = item.key();
-    if (!options.contains(name)) throw CLI::ValidationError("there is no setting " + name.substr(2));
+    if (!options.contains(name)) throw setting_error(name, "there is no setting " + name.substr(2));
     auto& option = *options[name];
-    if ((option.count() > 0 && !additive.contains(name)) ||
-        (has_endpoint && (name == "--api" || name == "--base-url")))
-      continue;
+    if ((option.count() > 0 && !additive.contains(name)) || replaced.contains(name)) continue;
     if (item.value().is_null())
-      throw CLI::ValidationError("give " + name + " again; it was not kept, since it may have a key in it");
+      throw setting_error(name, "give " + name + " again; it was not kept, since it may have a key in it");
     auto const given = option.results();
     option.clear();
-    option.add_result(item.value().get<std::vector<std::string>>())->add_result(given)->run_callback();
+    try {
+      option.add_result(item.value().get<std::vector<std::string>>())->add_result(given)->run_callback();
+    } catch (CLI::Error const& failure) {
+      throw setting_error(name, failure.what());
+    }
   }
 }
 

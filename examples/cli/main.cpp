@@ -10,9 +10,18 @@
 #include <csignal>
 #include <iostream>
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 namespace {
+
+/// Gives each closed standard stream a descriptor that cannot be written. Otherwise the next file to be
+/// opened would get its number, and the command's output with it.
+void reserve_standard_streams() {
+  for (int const stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    if (::fcntl(stream, F_GETFD) < 0) std::ignore = ::open("/dev/null", O_RDONLY);
+}
 
 /// A closed pipe must not end a run half-way, and each child at work holds a connection.
 void prepare_process() {
@@ -41,7 +50,10 @@ remit::run_history reopen(CLI::App& command, cli::run_arguments& arguments) {
   if (!history.metadata().contains("flags"))
     throw remit::error("that run was made by another program, which must resume it");
   cli::set_flags(command, history.metadata()["flags"]);
-  if (command.count("--repo") == 0) options.repository = history.repository();
+  auto const named =
+      command.count("--repo") > 0 ? std::filesystem::absolute(options.repository) : std::filesystem::path();
+  auto const own = cli::checkout_of(history, named);
+  options.repository = named.empty() ? own : named;
   options.listeners = {std::move(recorder)};
   return std::move(history);
 }
@@ -56,9 +68,8 @@ int work(CLI::App& command, cli::run_arguments& arguments, std::size_t slots) tr
   return cli::exit_wrong_call;
 }
 
-} // namespace
-
-int main(int argc, char** argv) try {
+/// Returns the exit code.
+int run_subcommand(int argc, char** argv) {
   CLI::App app(
       "Coding agents that delegate. Children read or draft; only the root changes files with your approval.",
       "remit");
@@ -93,11 +104,16 @@ int main(int argc, char** argv) try {
   auto& apply = *app.add_subcommand("apply", "Publish the patch of a run that had --patch-only");
   auto& trace = *app.add_subcommand("trace", "Show what a run's agents did");
   std::filesystem::path html;
+  std::filesystem::path repository;
   trace.add_flag("--json", arguments.json, "Print it as one JSON object");
   trace.add_option("--html", html, "Write it as one page, with the transcripts and diffs")->type_name("FILE");
   for (auto* const command : {&undo, &apply, &trace}) {
     command->add_option("RUN_DIR", arguments.run_dir, "By default, this repository's latest run");
-    command->add_option("--repo", arguments.options.repository, "Whose latest run")->type_name("DIR");
+    command
+        ->add_option("--repo", repository,
+                     command == &trace ? "Whose latest run"
+                                       : "The checkout to change; by default, the run's own")
+        ->type_name("DIR");
   }
 
   auto& runs = *app.add_subcommand("runs", "List this repository's runs, or prune the old ones");
@@ -137,9 +153,9 @@ int main(int argc, char** argv) try {
     std::cout << (as_picture ? remit::to_mermaid(manifest) : manifest.dump(2) + '\n');
     return 0;
   }
-  if (undo) return cli::undo_run(arguments.run_dir, arguments.options.repository);
-  if (apply) return cli::apply_run(arguments.run_dir, arguments.options.repository);
-  if (trace) return cli::show_trace(arguments.run_dir, arguments.options.repository, arguments.json, html);
+  if (undo) return cli::undo_run(arguments.run_dir, repository);
+  if (apply) return cli::apply_run(arguments.run_dir, repository);
+  if (trace) return cli::show_trace(arguments.run_dir, repository, arguments.json, html);
   if (runs)
     return cli::show_runs(arguments.options.repository, *prune ? std::optional(days) : std::nullopt,
                           arguments.json);
@@ -148,11 +164,23 @@ int main(int argc, char** argv) try {
   return cli::run(arguments, [&] {
     auto history = resume ? std::optional(reopen(resume, arguments)) : std::nullopt;
     auto& command = resume ? resume : run;
-    arguments.options.metadata = {{"flags", cli::kept_flags(command)}};
+    auto kept = cli::kept_flags(command);
     cli::apply_user_config(command, arguments);
+    cli::keep_endpoint_with_key(command, kept);
+    arguments.options.metadata = {{"flags", kept}};
     cli::apply_repository_config(arguments);
     return history;
   });
+}
+
+} // namespace
+
+int main(int argc, char** argv) try {
+  reserve_standard_streams();
+  auto const code = run_subcommand(argc, argv);
+  if (std::cout.flush()) return code;
+  cli::note("the result could not be written to standard output");
+  return std::max(code, 1);
 } catch (std::exception const& failure) {
   std::cerr << "remit: " << remit::printable(failure.what()) << '\n';
   return 1;

@@ -4,6 +4,8 @@
 
 #include <remit/core/environment.hpp>
 
+#include <boost/algorithm/string/trim.hpp>
+
 #include <charconv>
 #include <cmath>
 
@@ -61,11 +63,35 @@ model_traits traits_of(std::string const& model, model_arguments const& given, b
   return traits;
 }
 
+bool is_set(char const* variable) { return !environment_variable(variable).empty(); }
+
+/// Chooses the format for a model when no URL is given. The model's name says who made it, and the
+/// environment says where that maker's models are served.
+http::wire_format ambient_format(std::string const& model) {
+  using enum http::wire_format;
+  auto const [named, other] = model.starts_with("claude") ? std::pair{anthropic, openai_responses}
+                                                          : std::pair{openai_responses, anthropic};
+  // A gateway serves other makers' models too.
+  bool const has_only_other =
+      is_set(base_url_variable(other)) && !is_set(base_url_variable(named)) && !is_set(key_variable(named));
+  if ((has_only_other ? other : named) == anthropic) return anthropic;
+  auto const url = environment_variable(base_url_variable(openai_responses));
+  return url.empty() || http::same_origin(url, maker_url(openai_responses)) ? openai_responses : openai_chat;
+}
+
 http::wire_format usual_format(std::string const& url, std::string const& model) {
   using enum http::wire_format;
-  if (url.empty()) return model.starts_with("claude") ? anthropic : openai_responses;
-  if (url.starts_with("https://api.anthropic.com")) return anthropic;
-  return url.starts_with("https://api.openai.com") ? openai_responses : openai_chat;
+  if (url.empty()) return ambient_format(model);
+  if (http::same_origin(url, maker_url(anthropic)) ||
+      url == environment_variable(base_url_variable(anthropic)))
+    return anthropic;
+  return http::same_origin(url, maker_url(openai_responses)) ? openai_responses : openai_chat;
+}
+
+/// Tells whether the requests would go to the format's maker, which serves nobody without a key.
+bool lacks_key(http::wire_format format, http::endpoint_settings const& settings) {
+  return settings.base_url.empty() && settings.api_key_env.empty() && !is_set(base_url_variable(format)) &&
+         !is_set(key_variable(format));
 }
 
 /// Agent files name models so, and only the operator can say which is meant.
@@ -80,15 +106,23 @@ std::string model_meant_by(std::string wish, keyed const& names, model_arguments
     return names.at(wish);
   }
   auto const& url = given.endpoint.base_url;
-  if (url.empty() && (wish.starts_with("openai/") || wish.starts_with("anthropic/")))
+  if (!url.empty()) return wish;
+  auto const format = ambient_format(names.at(""));
+  // At a gateway, a maker's name may be part of a model's.
+  bool const is_gateway = format == http::wire_format::openai_chat;
+  if (!is_gateway && (wish.starts_with("openai/") || wish.starts_with("anthropic/")))
     wish.erase(0, wish.find('/') + 1);
-  if (url.empty() &&
-      (wish.find('/') != std::string::npos || usual_format(url, wish) != usual_format(url, names.at(""))))
+  if ((!is_gateway && wish.find('/') != std::string::npos) || ambient_format(wish) != format)
     throw error("it is another provider's");
   return wish;
 }
 
 } // namespace
+
+std::vector<std::string> secrets_in(model_arguments const& given) {
+  auto const key = boost::algorithm::trim_copy(environment_variable(given.endpoint.api_key_env.c_str()));
+  return http::is_placeholder(key) ? std::vector<std::string>() : std::vector{key};
+}
 
 model_router choose_models(model_arguments const& given, std::set<std::string> const& roles,
                            keyed const& wishes, bool needs_prices) {
@@ -100,13 +134,18 @@ model_router choose_models(model_arguments const& given, std::set<std::string> c
 
   // With no URL, one run can use both providers. Models at one endpoint share its connections.
   std::map<http::wire_format, http::endpoint> endpoints;
+  auto const format_of = [&](std::string const& name) {
+    return given.format.value_or(usual_format(given.endpoint.base_url, name));
+  };
   auto const model_named = [&](std::string const& name) {
     auto settings = given.endpoint;
     settings.model = name;
-    auto const format = given.format.value_or(usual_format(settings.base_url, name));
-    if (std::string const variable = key_variable(format);
-        settings.base_url.empty() && environment_variable(variable.c_str()).empty())
-      throw error(variable + " is not set; set it, or give --base-url URL for a local server");
+    auto const format = format_of(name);
+    // The key that was named is for the main model's provider.
+    if (format != format_of(names[""])) settings.api_key_env.clear();
+    if (lacks_key(format, settings))
+      throw error(std::string(key_variable(format)) +
+                  " is not set; set it, or give --base-url URL for a local server");
     return endpoints.try_emplace(format, format, settings)
         .first->second.with_model(name, traits_of(name, given, needs_prices));
   };

@@ -18,6 +18,9 @@ struct model_arguments {
   std::vector<std::string> contexts{};
 };
 
+/// Returns the key that `--api-key-env` names, if there is one that agents and hooks must not see.
+std::vector<std::string> secrets_in(model_arguments const& given);
+
 /// Throws `remit::error`, saying what to type, if the flags do not make sense for a team with these `roles`.
 /// `wishes` are agent files' models, by role;
 /// one that cannot be had costs only a note.

@@ -7,6 +7,7 @@
 #include <remit/trace/run_directory.hpp>
 #include <remit/trace/runs.hpp>
 #include <remit/transaction/publish.hpp>
+#include <remit/transaction/renamed_checkout.hpp>
 #include <remit/transaction/state_folder.hpp>
 #include <remit/workspace/diff.hpp>
 
@@ -22,13 +23,7 @@ namespace {
 
 std::filesystem::path folder_named(std::filesystem::path const& folder,
                                    std::filesystem::path const& repository) {
-  return folder.empty() ? latest_run(repository_root(repository)) : folder;
-}
-
-run_history run_in(std::filesystem::path const& folder) {
-  auto run = read_run(folder);
-  if (run.repository().empty()) throw error("that run does not name its repository");
-  return run;
+  return folder.empty() ? latest_run(repository_root(repository.empty() ? "." : repository)) : folder;
 }
 
 bool patch_is_edited(std::filesystem::path const& folder, std::vector<file_change> const& draft) {
@@ -46,24 +41,39 @@ int report(char const* verb, std::vector<std::string> const& paths, std::string 
 
 } // namespace
 
+std::filesystem::path checkout_of(run_history const& run, std::filesystem::path const& repository) {
+  auto const named = repository.empty() ? repository : repository_root(repository);
+  auto top = run.repository().empty() ? named : follow_checkout(run.repository(), run.run_id(), named);
+  if (!top.empty()) return top;
+  throw error(run.repository().empty() ? "that run does not name its repository; give --repo DIR"
+                                       : "that run's checkout, " + run.repository().string() +
+                                             ", is gone; if it was renamed, give --repo DIR");
+}
+
 int undo_run(std::filesystem::path const& folder, std::filesystem::path const& repository) {
-  auto const run = run_in(folder_named(folder, repository));
-  auto const state = state_folder(run.repository());
-  return report("restored", undo({run.repository(), state}, run.run_id()),
+  auto const run = read_run(folder_named(folder, repository));
+  auto const own = checkout_of(run, repository);
+  auto const top = repository.empty() ? own : repository_root(repository);
+  auto const state = state_folder(top);
+  auto const restored = undo({top, state}, run.run_id());
+  if (restored.empty() && top != own && has_published({own, state_folder(own)}, run.run_id()))
+    throw error("that run published in " + own.string() + ", and has nothing to undo in " + top.string());
+  return report("restored", restored,
                 "the journal in " + state.string() + " has nothing of that run to undo");
 }
 
 int apply_run(std::filesystem::path const& folder, std::filesystem::path const& repository) {
   auto const named = folder_named(folder, repository);
-  auto const run = run_in(named);
+  auto const run = read_run(named);
   auto const draft = run.draft();
   if (draft.empty()) throw error("that run left no patch; --patch-only makes one");
   if (patch_is_edited(named, draft))
     throw error(
         "changes.patch is missing, or has been edited; resume a run that was killed, and use git apply for an edited patch");
+  auto const own = checkout_of(run, repository);
   // The path rule passed these files when they were drafted. Publishing under the run's id lets undo find
   // them.
-  run_options options{.repository = run.repository(),
+  run_options options{.repository = repository.empty() ? own : repository,
                       .expose = {"**"},
                       .approver = approve_everything,
                       .determinism = {.run_id = run.run_id()}};

@@ -1,11 +1,18 @@
 #pragma once
 
+#include <remit/agent/history.hpp>
+
 #include <filesystem>
 #include <optional>
 
 /// Commands that act on a recorded run: the one in `folder`, or if that is empty, the latest of `repository`.
-/// Typing undo or apply is the approval. Each returns the exit code.
+/// An empty `repository` means that `--repo` was not given. Typing undo or apply is the approval. Each
+/// returns the exit code.
 namespace cli {
+
+/// Returns the top of the checkout that the run worked in. If that was renamed, `repository` is taken for its
+/// new name. Throws `remit::error` if it is gone and `repository` is empty.
+std::filesystem::path checkout_of(remit::run_history const& run, std::filesystem::path const& repository);
 
 int undo_run(std::filesystem::path const& folder, std::filesystem::path const& repository);
 int apply_run(std::filesystem::path const& folder, std::filesystem::path const& repository);

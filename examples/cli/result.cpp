@@ -25,6 +25,10 @@ std::string usage_line(run_result const& result, bool has_prices) {
 void print_result(run_result result, run_arguments const& arguments) {
   bool const started = !result.agents.empty();
   bool const has_prices = !arguments.models.prices.empty();
+  if (result.status == agent_status::incomplete && result.error.find("nobody to ask") != std::string::npos)
+    result.error += "\nGive --approve all to allow edits, or --patch-only to get a patch; or, in a terminal: "
+                    "remit resume " +
+                    arguments.run_dir.string();
   if (result.status != agent_status::completed && !result.changed_files.empty())
     result.error +=
         "\nThe changed files were published; to reverse that: remit undo " + arguments.run_dir.string();

@@ -56,8 +56,9 @@ void finish_options(run_arguments& arguments) {
     options.instruction = text.str();
   }
   options.approver = choose_approver(arguments.approve, task_is_piped);
+  options.secrets = secrets_in(arguments.models);
   for (auto const& script : arguments.hooks)
-    options.hooks.push_back(hook::shell(script, arguments.hook_timeout));
+    options.hooks.push_back(hook::shell(script, arguments.hook_timeout, options.secrets));
   finish_checks(arguments);
 
   auto const root = repository_root(options.repository);
@@ -76,7 +77,7 @@ run_result start(run_arguments& arguments, std::optional<run_history> history) {
   finish_options(arguments);
   interrupt_watcher const interrupts;
   options.stop = interrupts.token();
-  if (!arguments.broker.url.empty()) options.workers = join_pool(arguments.broker);
+  if (!arguments.broker.url.empty()) options.workers = join_pool(arguments.broker, options.stop);
   if (!history) options.listeners.push_back(record_in(arguments.run_dir));
 
   bool const on_revision = options.revision.has_value();
@@ -125,6 +126,8 @@ int run(run_arguments& arguments, preparation const& prepare) {
   run_result result;
   try {
     result = start(arguments, prepare());
+  } catch (stopped_error const& failure) {
+    result = {agent_status::cancelled, failure.what()};
   } catch (std::exception const& failure) {
     result = {agent_status::failed, failure.what()};
   }

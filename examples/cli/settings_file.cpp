@@ -1,9 +1,8 @@
 #include "settings_file.hpp"
 
-#include <remit/core/error.hpp>
-#include <remit/core/json.hpp>
+#include "flags.hpp"
 
-#include <CLI/CLI.hpp>
+#include <toml++/toml.h>
 
 #include <fstream>
 #include <sstream>
@@ -13,135 +12,132 @@ namespace {
 
 using namespace remit;
 
-/// CLI11's versions differ on what is inside quotes, and some would change a command without a word. So it is
-/// given a token for each string.
-class string_table {
-public:
-  /// Removes the string that `rest` starts with, and returns its token.
-  std::string take(std::string_view& rest) {
-    char const quote = rest[0];
-    if (rest.starts_with(std::string(3, quote)))
-      throw error("a value must be on one line, in one pair of quotes");
-    std::size_t end = 1;
-    while (end < rest.size() && rest[end] != quote) end += quote == '"' && rest[end] == '\\' ? 2U : 1U;
-    if (end >= rest.size()) throw error("a quote is not closed on its line");
-    auto const text = rest.substr(1, end - 1);
-    rest.remove_prefix(end + 1);
-    auto token = mark + std::to_string(texts_.size()) + mark;
-    texts_[token] = quote == '"' ? unescaped(text) : std::string(text);
-    return token;
-  }
-
-  void put_back(std::string& word) const {
-    if (auto const found = texts_.find(word.substr(0, word.find_last_not_of(" \t") + 1));
-        found != texts_.end())
-      word = found->second;
-    else if (word.find(mark) != std::string::npos)
-      throw error("quotes must go around the whole of a value");
-  }
-
-private:
-  static constexpr char mark = '\x1F';
-
-  /// JSON has TOML's escapes but for `\U`, and one more, `\/`. It takes no tab as it is.
-  static std::string unescaped(std::string_view text) {
-    std::string quoted = "\"";
-    bool is_escaped = false;
-    for (char const c : text) {
-      quoted += c == '\t' ? "\\t" : std::string(1, is_escaped && c == '/' ? '?' : c);
-      is_escaped = !is_escaped && c == '\\';
-    }
-    auto const value = json::parse(quoted + '"', nullptr, false);
-    if (!value.is_string() || value.get<std::string>().find('\0') != std::string::npos)
-      throw error(
-          R"(this cannot be read between double quotes; write \\ for a backslash, or use single quotes)");
-    return value;
-  }
-
-  std::map<std::string, std::string> texts_;
-};
-
-/// The line less its strings, its comment and the `_` in its numbers. `depth` counts the brackets that are
-/// open.
-std::string plain_line(std::string_view rest, string_table& strings, int& depth) {
-  if (rest.find('\0') != std::string::npos) throw error("the file is binary, or is UTF-16; save it as UTF-8");
-  std::string kept;
-  if (rest.starts_with(';')) return kept;
-  while (!rest.empty() && rest[0] != '#') {
-    char const c = rest[0];
-    if (c == '"' || c == '\'') {
-      kept += strings.take(rest);
-      continue;
-    }
-    if (c == '{') throw error("write a table under its [name]");
-    depth += (c == '[' ? 1 : 0) - (c == ']' ? 1 : 0);
-    bool const is_in_number = c == '_' && kept.find('=') != std::string::npos &&
-                              kept.find_first_not_of("0123456789 ", kept.find('=') + 1) == std::string::npos;
-    if (!is_in_number && c != '\r') kept += c;
-    rest.remove_prefix(1);
-  }
-  return kept;
+std::string place_of(toml::source_region const& source) {
+  return (source.path ? *source.path : "") + ", line " + std::to_string(source.begin.line) + ": ";
 }
 
-/// The file's entries, as CLI11 reads them.
-std::vector<CLI::ConfigItem> read_items(std::istream& file) {
-  std::stringstream text;
-  string_table strings;
-  std::string line;
-  int depth = 0;
-  for (std::size_t number = 1; std::getline(file, line); ++number) {
-    try {
-      text << plain_line(line.starts_with("\xEF\xBB\xBF") ? line.substr(3) : line, strings, depth);
-      text << (depth > 0 ? ' ' : '\n');
-    } catch (error& failure) {
-      failure.add_context("line " + std::to_string(number) + ": ");
-      throw;
-    }
-  }
-  if (depth != 0) throw error("a [ is not closed");
+std::string option_named(std::string key) {
+  std::ranges::replace(key, '_', '-');
+  return "--" + key;
+}
 
-  auto items = CLI::ConfigTOML().from_config(text);
-  for (auto& item : items) {
-    strings.put_back(item.name);
-    for (auto& word : item.parents) strings.put_back(word);
-    for (auto& word : item.inputs) strings.put_back(word);
+/// Returns a table's entries as the file has them. toml++ sorts them by key, and checks run in order.
+auto in_file_order(toml::table const& table) {
+  std::vector<std::pair<std::string, toml::node const*>> entries;
+  for (auto const& [key, value] : table) entries.emplace_back(key.str(), &value);
+  std::ranges::sort(entries, std::less(), [](auto const& entry) { return entry.second->source().begin; });
+  return entries;
+}
+
+/// Returns a string or a number as it would be typed after an option.
+std::string text_of(toml::node const& value) {
+  if (auto const* const number = value.as_integer()) return std::to_string(number->get());
+  if (auto const* const number = value.as_floating_point()) return json(number->get()).dump();
+  auto const* const text = value.as_string();
+  if (text == nullptr) throw error("takes a string or a number");
+  if (text->get().find_first_not_of(" \t\r\n") == std::string::npos)
+    throw error("is empty; give it a value, or remove it");
+  if (text->get().find('\0') != std::string::npos) throw error("has a null character in it");
+  return text->get();
+}
+
+/// Adds the value to those of the option `name`, or throws what is wrong with it.
+void add_values(std::string const& name, toml::node const& value, std::vector<std::string>& values) {
+  auto const kind = stored_options().at(name);
+  auto const* const list = value.as_array();
+  if (kind == option_kind::flag) {
+    auto const* const truth = value.as_boolean();
+    if (truth == nullptr) throw error("takes true or false, without quotes");
+    values.emplace_back(truth->get() ? "true" : "false");
+  } else if (list == nullptr) {
+    values.push_back(text_of(value));
+  } else {
+    for (auto const& each : *list) values.push_back(text_of(each));
   }
-  return items;
+  if (kind != option_kind::repeated && values.size() != 1) throw error("takes one value");
+  // No globs would allow everything, which is the opposite of what an empty list says.
+  if (name == "--allow" && values.empty()) throw error("is empty; list the paths, or remove it to allow all");
+}
+
+/// TOML puts every line after `[checks]` into that table, also a setting that was meant for the top.
+bool is_misplaced_setting(std::string const& key, toml::node const& value) {
+  if (!value.is_string()) return true;
+  // These two are likely names of checks.
+  if (key == "api") return wire_formats().contains(value.value_or(std::string()));
+  return key != "check" && stored_options().contains(option_named(key));
+}
+
+/// Returns an entry of `[checks]` as a value of `--check`.
+std::string check_from(std::string const& key, toml::node const& value) {
+  auto const place = place_of(value.source());
+  if (is_misplaced_setting(key, value))
+    throw error(place + key +
+                " is below [checks]. If it is a setting, move it above that line. A check takes one command "
+                "in quotes, and a name that no setting has");
+  try {
+    if (key.empty() || key.find('=') != std::string::npos) throw error("needs a name with no = in it");
+    return key + '=' + text_of(value);
+  } catch (error& failure) {
+    failure.add_context(place + "the check '" + key + "' ");
+    throw;
+  }
+}
+
+void add_check_table(toml::table const& table, setting& checks) {
+  if (checks.place.empty()) checks.place = place_of(table.source());
+  for (auto const& [key, value] : in_file_order(table)) checks.values.push_back(check_from(key, *value));
+}
+
+void add_setting(std::string const& key, toml::node const& value, std::map<std::string, setting>& settings) {
+  auto const name = option_named(key);
+  auto& added = settings[name];
+  if (!added.problem.empty()) return;
+  added.place = place_of(value.source());
+  try {
+    if (stored_options().contains(name))
+      add_values(name, value, added.values);
+    else
+      added.problem = (value.is_table() ? "there is no table " : "there is no setting ") + key;
+  } catch (error const& failure) {
+    added.problem = key + ' ' + failure.what();
+  }
+}
+
+toml::table parse_file(std::filesystem::path const& path) {
+  std::error_code unknown;
+  // A link that leads nowhere is an error, since the settings that it stood for would be lost.
+  if (!std::filesystem::exists(std::filesystem::symlink_status(path, unknown))) return {};
+  if (std::filesystem::file_size(path, unknown) > 1'000'000)
+    throw error(path.string() + " is not a file of at most 1 MB");
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw error("cannot read " + path.string());
+  std::ostringstream text;
+  text << file.rdbuf();
+  try {
+    return toml::parse(text.view(), path.string());
+  } catch (toml::parse_error const& failure) {
+    throw error(place_of(failure.source()) +
+                "this is not TOML in UTF-8: " + std::string(failure.description()));
+  }
 }
 
 } // namespace
 
-flag_values read_settings(std::filesystem::path const& path) {
-  std::error_code missing;
-  if (!std::filesystem::exists(path, missing)) return {};
-  if (std::filesystem::file_size(path, missing) > 1'000'000)
-    throw error(path.string() + " is not a file of at most 1 MB");
-  std::ifstream file(path);
-  if (!file) throw error("cannot read " + path.string());
-  std::vector<CLI::ConfigItem> items;
-  try {
-    items = read_items(file);
-  } catch (error& failure) {
-    failure.add_context(path.string() + ": ");
-    throw;
+std::map<std::string, setting> read_settings(std::filesystem::path const& path) {
+  std::map<std::string, setting> settings;
+  auto const file = parse_file(path);
+  for (auto const& [key, value] : in_file_order(file)) {
+    auto const* const table = value->as_table();
+    if (table != nullptr && key == "checks")
+      add_check_table(*table, settings["--check"]);
+    else if (table != nullptr && key == "run")
+      for (auto const& [inner_key, inner] : in_file_order(*table)) add_setting(inner_key, *inner, settings);
+    else
+      add_setting(key, *value, settings);
   }
-
-  flag_values found;
-  for (auto& item : items) {
-    if (item.name == "--" || item.name == "++") continue; // a table's end or start
-    std::erase(item.inputs, "");
-    if (item.inputs.empty()) continue;
-    if (item.parents == std::vector<std::string>{"checks"}) {
-      if (item.inputs.size() != 1)
-        throw error(path.string() + ": give the check " + item.name + " one command, in quotes");
-      found["--check"].push_back(item.name + '=' + item.inputs[0]);
-      continue;
-    }
-    auto name = item.parents == std::vector<std::string>{"run"} ? item.name : item.fullname();
-    std::ranges::replace(name, '_', '-');
-    std::ranges::move(item.inputs, std::back_inserter(found["--" + name]));
-  }
-  return found;
+  std::erase_if(settings,
+                [](auto const& each) { return each.second.values.empty() && each.second.problem.empty(); });
+  return settings;
 }
 
 } // namespace cli

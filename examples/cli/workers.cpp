@@ -11,9 +11,12 @@ namespace cli {
 
 #ifdef REMIT_HAS_NATS
 
-child_scheduler join_pool(remote::broker_settings const& broker) {
+child_scheduler join_pool(remote::broker_settings const& broker, std::stop_token const& stop) {
   remote::pool workers(broker);
-  if (!workers.has_worker())
+  if (workers.wait_for_worker({})) return workers;
+  // A script may have started its workers only a moment ago.
+  note("waiting for a worker");
+  if (!workers.wait_for_worker(std::chrono::seconds(5), {stop}))
     throw error("no worker is serving the pool '" + broker.pool +
                 "'; start one with: remit worker --nats URL --repo CLONE --model MODEL");
   return workers;
@@ -30,6 +33,7 @@ void serve(run_arguments& arguments, std::size_t slots) {
                  .repository = options.repository,
                  .slots = slots,
                  .checks = options.checks,
+                 .secrets = secrets_in(arguments.models),
                  .sandbox = options.sandbox,
                  .log = note,
                  .stop = interrupts.token()});
@@ -39,7 +43,9 @@ void serve(run_arguments& arguments, std::size_t slots) {
 
 constexpr char const* lacks_nats = "this remit was built without nats.c, so it cannot use workers";
 
-child_scheduler join_pool(remote::broker_settings const& /*broker*/) { throw error(lacks_nats); }
+child_scheduler join_pool(remote::broker_settings const& /*broker*/, std::stop_token const& /*stop*/) {
+  throw error(lacks_nats);
+}
 void serve(run_arguments& /*arguments*/, std::size_t /*slots*/) { throw error(lacks_nats); }
 
 #endif

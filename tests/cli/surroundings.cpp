@@ -22,22 +22,11 @@ TEST_CASE("the user's file gives options, which flags go before") {
       {{"../.config/remit/config.toml",
         "\xEF\xBB\xBF"
         "model = \"unused\" # a note\r\nmax_steps = 1\r\napprove = 'all'\r\n"
-        "max-tokens = 1_000_000\r\nallow = []\r\nhook = [ # a list\r\n  \"! grep -q 'diff'\" , 'true'\r\n, 'true',\r\n]\r\n[checks]\r\nt = \"echo a, b\"\r\n"}});
+        "max-tokens = 1_000_000\r\nexpose = []\r\nhook = [ # a list\r\n  \"! grep -q 'diff'\" , 'true'\r\n, 'true',\r\n]\r\n[checks]\r\nt = \"echo a, b\"\r\n"}});
   CHECK(t.run_with(turns, {"Go."}) == 1);
   CHECK(t.run_with(turns, {"--max-steps", "3", "--hook", "true", "Go."}) == 0);
   CHECK(t.requests.at(0).body["model"] == "m");
   CHECK_THAT(t.model->seen(), has("a hook denied") && has("a, b\n"));
-
-  for (auto const& [text, complaint] : {std::pair{"modle = 'x'", "no setting modle"},
-                                        {"\nhook = 'echo", "line 2"},
-                                        {"max-steps = 0", "--max-steps"},
-                                        {R"(hook = "grep \d")", "single quotes"},
-                                        {R"(hook = "sed s/a\/b/c/")", "single quotes"},
-                                        {"hook = echo'a'", "the whole of a value"}}) {
-    t.repo.write({{"../.config/remit/config.toml", text}});
-    CHECK(t.run_with(turns, {"Go."}) == 2);
-    CHECK_THAT(t.err, has("config.toml") && has(complaint));
-  }
 }
 
 TEST_CASE("a command in a config file is run as it is written") {

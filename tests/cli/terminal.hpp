@@ -21,9 +21,10 @@ struct terminal : world {
   /// Returns the exit code.
   int remit(strings const& words, std::string const& input = "") {
     command shell{.arguments = {"sh", "-c",
-                                R"(echo $$ >"$HOME/pid"; : >"$HOME/stderr"; exec "$0" "$@" 2>)" + errors_to,
+                                R"(echo $$ >"$HOME/pid"; : >"$HOME/stderr"; exec "$0" "$@" 2>)" + errors_to +
+                                    ' ' + redirections,
                                 REMIT_COMMAND},
-                  .folder = repo.path(),
+                  .folder = folder,
                   .input = input,
                   .environment = {"PATH=" + path, "HOME=" + repo.beside("").string(),
                                   "OPENAI_API_KEY=sk-CANARY0123456789"}};
@@ -31,7 +32,7 @@ struct terminal : world {
     shell.arguments.insert(shell.arguments.end(), words.begin(), words.end());
     auto const finished = run_command(shell);
     out = finished.output;
-    err = repo.read("../stderr");
+    err = repo.read(repo.beside("stderr"));
     return finished.exit_code;
   }
 
@@ -49,9 +50,11 @@ struct terminal : world {
     return after([this, number] { ::kill(std::stoi(repo.read("../pid")), number); }, "late");
   }
 
+  fs::path folder = repo.path();
   std::string verb = "run";
   std::vector<http_exchange> requests;
   std::string errors_to = R"("$HOME/stderr")";
+  std::string redirections;
   strings variables;
   std::string path = "/usr/bin:/bin";
   std::string out;

@@ -108,7 +108,29 @@ TEST_CASE("a result that arrives twice counts once") {
   CHECK(times_in(wire.all(), R"("call":"end")") >= 2 * f.ids.size());
 }
 
-TEST_CASE("the command says at once that there is no server or no worker, and asks no model") {
+TEST_CASE("the command waits for a worker that is still starting, unless it is interrupted") {
+  terminal t;
+  nats_server const server;
+  bool const is_interrupted = GENERATE(false, true);
+  scripted_model unused(script{});
+  t.repo.write({{"../stderr", ""}});
+  std::jthread const latecomer([&](std::stop_token const& stop) {
+    await([&] {
+      return stop.stop_requested() ||
+             t.repo.read("../stderr").find("waiting for a worker") != std::string::npos;
+    });
+    if (stop.stop_requested()) return;
+    if (is_interrupted)
+      ::kill(std::stoi(t.repo.read("../pid")), SIGINT);
+    else
+      remote::serve(usual_team(), unused,
+                    {.broker = server.settings(), .repository = t.repo.path(), .stop = stop});
+  });
+  t.run_with({{"root", {"Done."}}}, {"--nats", server.settings().url, "--json", "Go."});
+  CHECK(json::parse(t.out)["status"] == (is_interrupted ? "cancelled" : "completed"));
+}
+
+TEST_CASE("the command says that there is no server or no worker, and asks no model") {
   terminal t;
   nats_server server;
   CHECK(t.run_with({}, {"--nats", server.settings().url, "Go."}) == 2);
