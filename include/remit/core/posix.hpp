@@ -11,6 +11,7 @@
 #include <system_error>
 #include <utility>
 
+#include <sys/file.h>
 #include <unistd.h>
 
 namespace remit::detail {
@@ -43,6 +44,14 @@ public:
 private:
   int number_ = -1;
 };
+
+/// Takes a `LOCK_EX` or `LOCK_SH` lock, or returns false if someone else's is in the way. Any other failure
+/// throws.
+inline bool try_flock(descriptor const& file, int kind, std::string_view name) {
+  if (::flock(file.get(), kind | LOCK_NB) == 0) return true;
+  if (errno != EWOULDBLOCK) throw_errno("cannot lock ", name);
+  return false;
+}
 
 /// `name` is for the error message.
 inline void write_all(int file, std::string_view bytes, std::string_view name) {

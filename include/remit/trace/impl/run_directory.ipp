@@ -71,7 +71,7 @@ private:
   /// The lock lasts as long as the run does, however that ends.
   void open_log(int flags) {
     log_ = open_private(top_ / "events.jsonl", flags);
-    if (::flock(log_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    if (!try_flock(log_, LOCK_EX, top_.native()))
       throw error("the run in " + top_.string() + " is still going");
   }
 

@@ -3,21 +3,18 @@
 #include <remit/core/cancellation.hpp>
 #include <remit/transaction/impl/file_moves.ipp>
 
-#include <sys/file.h>
-
 namespace remit::detail {
 
 /// Opens the top of a checkout, with `LOCK_EX` to publish there, or `LOCK_SH` to keep publishers out. Locking
 /// the folder itself leaves no lock file to go stale, and also keeps apart runs whose state folders differ.
 inline descriptor lock_checkout(std::filesystem::path const& root, int kind, cancellation const& cancel) {
   auto const lock = [&](descriptor const& file, int how) {
-    while (::flock(file.get(), how | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-      cancel.sleep_for(std::chrono::milliseconds(2));
+    while (!try_flock(file, how, root.native())) cancel.sleep_for(std::chrono::milliseconds(2));
   };
   auto top = open_top(root);
   // Whoever waits holds this, so that checks that overlap cannot keep a publisher out for ever.
   auto const turnstile = open_at(top.get(), ".git");
-  lock(turnstile, LOCK_EX);
+  if (turnstile) lock(turnstile, LOCK_EX);
   lock(top, kind);
   return top;
 }

@@ -17,6 +17,7 @@ public:
 
   check_result run(check const& what, file_view draft, cancellation const& cancel) {
     std::vector<std::string> failures;
+    bool is_staged = false;
     for (auto const kind : kinds_) {
       // Where the draft has no change, the check reads the checkout: as it is copied, or through an overlay.
       auto unchanging = lock_checkout(files_->root(), LOCK_SH, cancel);
@@ -27,7 +28,9 @@ public:
                                   stand_in_for_git(*files_, *disk, overrides)};
       settings_.kind = kind;
       try {
+        is_staged = false;
         stage(*wanted, overrides);
+        is_staged = true;
         if (kind != sandbox_kind::overlay) unchanging = {};
         auto const result = run_sandboxed(what.script, what.timeout, layout, settings_, cancel);
         kinds_ = {kind};
@@ -37,8 +40,13 @@ public:
         throw;
       } catch (error const& failure) {
         failures.emplace_back(failure.what());
+        if (!is_staged) clear_stages();
       }
     }
+    // A sandbox writes in the scratch folder as it starts, so it can be the first to meet a full disk.
+    if (!is_staged || failures.back().find(std::generic_category().message(ENOSPC)) != npos)
+      throw error(cat("no check was run, because its files could not be written in ",
+                      scratch_.path().parent_path().native(), ": ", failures.back()));
     throw error(
         cat("no check was run, because no sandbox works here (", join(failures, "; "),
             "); the operator must install bubblewrap and allow user namespaces, use Linux 6.2 or later with "
@@ -53,6 +61,13 @@ private:
       layers_.update(scratch_, *files_, wanted, overrides);
     else
       mirror_.update(scratch_, *files_, wanted, overrides);
+  }
+
+  /// Removes what a failed staging left, so that no later check sees half of it.
+  void clear_stages() {
+    for (auto const* const part : {"upper", "edits", "copy"}) remove_tree(scratch_.top().get(), part);
+    layers_ = {};
+    mirror_ = {};
   }
 
   std::shared_ptr<repository> files_;

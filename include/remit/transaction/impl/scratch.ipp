@@ -4,8 +4,6 @@
 #include <remit/transaction/state_folder.hpp>
 #include <remit/workspace/impl/disk.ipp>
 
-#include <sys/file.h>
-
 /// Folders that checks write in. A check may leave anything there, so nothing here follows a link.
 namespace remit::detail {
 
@@ -54,9 +52,8 @@ public:
       path_ = state / "scratch" / random_name();
       make_private_folder(path_);
       top_ = open_inner(AT_FDCWD, path_);
-      ::flock(top_.get(), LOCK_EX);
-    } while (!status_at(AT_FDCWD, path_.c_str()));
-    if (!top_) throw_errno("cannot open ", path_.string());
+      if (!top_ && errno != ENOENT) throw_errno("cannot open ", path_.string());
+    } while (!top_ || !try_flock(top_, LOCK_EX, path_.native()) || !status_at(AT_FDCWD, path_.c_str()));
   }
   scratch_folder(scratch_folder const&) = delete;
   scratch_folder& operator=(scratch_folder const&) = delete;
