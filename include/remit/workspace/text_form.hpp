@@ -21,6 +21,8 @@ REMIT_DECL text_line take_line(std::string_view& rest);
 
 REMIT_DECL std::vector<text_line> lines_of(std::string_view bytes);
 
+REMIT_DECL bool is_utf8(std::string_view bytes);
+
 /// The plain form of bytes that have no BOM.
 REMIT_DECL std::string plain_text(std::string_view bytes);
 

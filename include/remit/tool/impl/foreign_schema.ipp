@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/text.hpp>
+#include <remit/core/words.hpp>
 #include <remit/tool/foreign_schema.hpp>
 #include <remit/workspace/impl/regex.ipp>
 
@@ -8,10 +9,6 @@
 #include <set>
 
 namespace remit::detail {
-
-inline bool is_one_of(std::string_view word, std::string_view words) {
-  return contains(split(words, ' '), word);
-}
 
 inline bool has_type(json const& value, json const& type) {
   if (type.is_array())

@@ -2,21 +2,13 @@
 
 #include <remit/core/error.hpp>
 #include <remit/core/text.hpp>
+#include <remit/core/words.hpp>
 #include <remit/workspace/edit.hpp>
+#include <remit/workspace/impl/abridgement.ipp>
 #include <remit/workspace/impl/text_file.ipp>
 #include <remit/workspace/text_form.hpp>
 
-#include <cstring>
-
 namespace remit::detail {
-
-/// Linear in the worst case, which `std::string_view::find` is not.
-inline std::size_t find_text(std::string_view text, std::string_view wanted, std::size_t from) {
-  auto const rest = text.substr(from);
-  auto const* const found =
-      static_cast<char const*>(::memmem(rest.data(), rest.size(), wanted.data(), wanted.size()));
-  return found == nullptr ? npos : static_cast<std::size_t>(found - text.data());
-}
 
 REMIT_DECL void replace_text(file_view& view, std::string_view path, std::string_view old_text,
                              std::string_view new_text) {
@@ -69,6 +61,7 @@ REMIT_DECL void write_text(file_view& view, std::string_view path, std::string_v
   if (view.source().settings().keys.are_in(file.body()))
     throw conflict_error(file.name() + " has a key in it that you were not shown; use replace_text");
   if (file.has_mark()) consume_prefix(text, byte_order_mark);
+  check_unabridged(file.name(), plain_text(file.body()), text);
   auto body = in_form_of(file.body(), text, ending_near(file.body(), file.body().size()));
   keep_last_newline(file.body(), body);
   file.save(body);

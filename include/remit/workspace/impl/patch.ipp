@@ -180,6 +180,28 @@ inline void create_from_patch(file_view& view, std::string const& path, file_con
   view.put(place, std::move(content), moved);
 }
 
+/// The file that a section edits in place. Two names, as in `diff -u a.orig a`, must clearly mean one file.
+inline std::string const& edited_name(file_view& view, patched_file const& patch) {
+  auto const& from = patch.from;
+  auto const& to = patch.to;
+  if (from == to) return from;
+  auto const file_at = [&](std::string const& name) {
+    try {
+      return view.locate(name).entry.file;
+    } catch (error const&) {
+      return file_ptr();
+    }
+  };
+  auto const old = file_at(from);
+  auto const now = file_at(to);
+  bool const is_backup = from.starts_with(to) && is_one_of(from.substr(to.size()), ".orig .old .bak ~");
+  if (!old || (now && (is_backup || now->path == old->path))) return to;
+  if (!now && (to == from + ".new" || to == "a/" + from)) return from;
+  throw error(cat("the patch names both ", from, " and ", to,
+                  "; to edit a file, name it twice, and to move it, start with the lines 'diff --git a/",
+                  from, " b/", to, "', 'rename from ", from, "' and 'rename to ", to, "'"));
+}
+
 inline void apply_to_file(file_view& view, patched_file const& patch) {
   if (patch.from.empty() && patch.to.empty()) throw error("the patch names no file");
   if (patch.from.empty())
@@ -189,13 +211,14 @@ inline void apply_to_file(file_view& view, patched_file const& patch) {
          patch.mode.value_or(file_mode::regular)});
 
   bool const stays = !patch.to.empty() && !patch.moves;
-  auto const& name =
-      stays && patch.from != patch.to && view.locate(patch.to).entry.file ? patch.to : patch.from;
+  auto const& name = stays ? edited_name(view, patch) : patch.from;
   auto const old = view.open(name, stays ? file_view::last_link::follow : file_view::last_link::keep);
   file_content content{view.read(*old), old->mode};
   if (!patch.hunks.empty()) {
     text_file const file(view, old);
     content = file.with_body(hunk_applier(file.name(), file.body()).apply(patch.hunks));
+    if (stays && !patch.mode && *content.bytes == file.bytes())
+      throw error(cat("the hunks for ", file.name(), " change nothing"));
   }
   content.mode = patch.mode.value_or(content.mode);
   if (stays) return view.put(place_of(old), std::move(content));

@@ -25,6 +25,8 @@ REMIT_DECL std::vector<text_line> lines_of(std::string_view bytes) {
   return lines;
 }
 
+REMIT_DECL bool is_utf8(std::string_view bytes) { return to_utf8(bytes).size() == bytes.size(); }
+
 REMIT_DECL std::string plain_text(std::string_view bytes) {
   return to_utf8(replace_all(bytes, "\r\n", "\n"));
 }

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <remit/core/strings.hpp>
+
+#include <cstring>
+
+/// Finding words in text, and taking names apart.
+namespace remit::detail {
+
+/// Where `wanted` first is. It skips ahead, and is linear in the worst case; `std::string_view::find` is
+/// neither.
+inline std::size_t find_text(std::string_view text, std::string_view wanted, std::size_t from = 0) {
+  auto const rest = text.substr(from);
+  if (rest.empty()) return npos;
+  auto const* const found =
+      static_cast<char const*>(::memmem(rest.data(), rest.size(), wanted.data(), wanted.size()));
+  return found == nullptr ? npos : static_cast<std::size_t>(found - text.data());
+}
+
+/// Whether `word` is one of `list`, whose words are parted by spaces.
+inline bool is_one_of(std::string_view word, std::string_view list) {
+  while (!list.empty())
+    if (take_until(list, ' ') == word) return true;
+  return false;
+}
+
+constexpr bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+constexpr bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+
+/// Removes the characters that `belongs` accepts from the start of `rest`, and returns them.
+template <class Predicate>
+std::string_view take_while(std::string_view& rest, Predicate belongs) {
+  auto const taken =
+      rest.substr(0, static_cast<std::size_t>(std::ranges::find_if_not(rest, belongs) - rest.begin()));
+  rest.remove_prefix(taken.size());
+  return taken;
+}
+
+/// The words of `npmAuthToken` or `NPM_TOKEN_2`, in lower case and without digits.
+inline std::vector<std::string> words_of_name(std::string_view name) {
+  std::vector<std::string> words;
+  char previous = ' ';
+  for (char const c : name) {
+    if (is_lower(to_lower(c))) {
+      if (!is_lower(to_lower(previous)) || (is_lower(previous) && is_upper(c))) words.emplace_back();
+      words.back() += to_lower(c);
+    }
+    previous = c;
+  }
+  return words;
+}
+
+} // namespace remit::detail
