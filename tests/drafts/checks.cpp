@@ -5,9 +5,13 @@
 #include <remit/process/command.hpp>
 #include <remit/transaction/state_folder.hpp>
 
+#include <atomic>
+#include <csignal>
 #include <fstream>
 #include <thread>
 
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,7 +57,16 @@ bool is_sleeping(std::string const& length) {
   });
 }
 
+std::atomic<bool> locks_fail = false;
+
 } // namespace
+
+/// Stands in for the C library's, so that a test can have a file system without locks.
+extern "C" int flock(int fd, int operation) noexcept {
+  if (!locks_fail) return static_cast<int>(::syscall(SYS_flock, fd, operation));
+  errno = ENOLCK;
+  return -1;
+}
 
 TEST_CASE("a check sees the draft and the ignored files, and nothing that it writes is kept", "[sandbox]") {
   bench w(
@@ -342,4 +355,42 @@ TEST_CASE("what the root publishes meanwhile is not seen by a child's check", "[
           {"a", {run_check(), yield("ok")}}});
   CHECK_THAT(w.model->tool_results("a").at(0), has("old value"));
   CHECK(w.repo.read("a.txt") == "new value\n");
+}
+
+TEST_CASE("a check sees a file with an ambiguous name unless its content is secret", "[sandbox]") {
+  bench w("cat deps/*/* .npmrc web/.npmrc 2>/dev/null", each_sandbox());
+  w.repo.write({{"deps/certifi/cacert.pem", "-----BEGIN CERTIFICATE-----\nBUNDLE\n"},
+                {"deps/x/tls.key", "CANARY\n"},
+                {"deps/x/pip.conf", "index-url = https://me:CANARY@host\n"},
+                {".npmrc", "fund=false\n"},
+                {"web/.npmrc", "_authToken=CANARY\n"}});
+  CHECK_THAT(w.check_once(), has("BUNDLE") && has("fund=false") && !has("CANARY"));
+}
+
+TEST_CASE("where a lock cannot be taken, nothing is published or checked") {
+  bench w("echo RAN");
+  auto const results = w.work({{"root", {after([] { locks_fail = true; }, edit()), run_check(), "over"}}});
+  locks_fail = false;
+  CHECK_THAT(results.at(0), refused() && has("cannot lock"));
+  CHECK_THAT(results.at(1), refused() && has("cannot lock"));
+  CHECK(w.repo.read("a.txt") == "old value\n");
+}
+
+TEST_CASE("a draft that cannot be written out is reported as that, and the next check is whole") {
+  bench w("wc -c <big", GENERATE(sandbox_kind::automatic, sandbox_kind::overlay, sandbox_kind::copy));
+  auto const limit_files = [](rlim_t size) {
+    return [size] {
+      rlimit const limit{size, RLIM_INFINITY};
+      ::setrlimit(RLIMIT_FSIZE, &limit);
+    };
+  };
+  auto* const handler = std::signal(SIGXFSZ, SIG_IGN);
+  w.work({{"root", {dispatch({task("a", "editor")}), "over"}},
+          {"a",
+           {write_file("big", repeated("x", 200'000)), after(limit_files(100'000), run_check()),
+            after(limit_files(RLIM_INFINITY), run_check()), yield("ok")}}});
+  std::ignore = std::signal(SIGXFSZ, handler);
+  auto const results = w.model->tool_results("a");
+  CHECK_THAT(results.at(1), has("could not be written") && has("File too large") && !has("no sandbox"));
+  CHECK_THAT(results.at(2), has("200000"));
 }

@@ -97,7 +97,8 @@ TEST_CASE("a secret of either side is hidden in the worker's own clone") {
   c.options.secrets = {"NEAR"};
   c.start_worker(usual_team(), {{"a", {search_for("token"), yield("Done.")}}}, {.secrets = {"FAR"}});
   c.send();
-  CHECK(c.far->tool_results("a").at(0) == "plain:1:token none\n");
+  CHECK(c.far->tool_results("a").at(0) ==
+        "plain:1:token none\n[not searched: far, near (hidden, for having a secret)]\n");
 }
 
 TEST_CASE("the parent's hooks, guards and hidden paths hold on a worker") {

@@ -252,3 +252,90 @@ TEST_CASE("the diff of a long file applies in git, wherever the edits are") {
     REQUIRE(w.repo.read("f") == after);
   }
 }
+
+TEST_CASE("a patch with lines that lost their sign is refused") {
+  for (std::string const hunks :
+       {"@@ -1 +1,3 @@\n a\n+b\nc\n", "@@ -1 +1,3 @@\n a\n+b\nThis is a sentence.\n", "@@\n a\n+b\nc()\n",
+        "@@\n a\n+b\n\nc()\n", "@@ -1 +1,4 @@\n a\n+b\n```\nc\n", "@@ -1 +1,3 @@\n a\n+b\n\\section{c}\n",
+        "@@ -1 +1,4 @@\n a\n+b\n@@count = 1\n+d\n", "@@ -1 +1,3 @@\n a\n+b\n\n",
+        "@@ -1 +1,3 @@\n a\n+b\ndiff x y\n", "@@\n a\n+b\nc\n@@\n-z\n+y\n",
+        "@@\n a\n+b\n\nSee below.\n@@\n-z\n+y\n"}) {
+    CAPTURE(hunks);
+    CHECK_THAT(edited("a\nz\n", apply_patch("--- a/f\n+++ b/f\n" + hunks)), refused() && has("'+'"));
+  }
+}
+
+TEST_CASE("prose, fences and mail around a complete patch are skipped") {
+  std::string const patch = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n";
+  for (auto const& text :
+       strings{"Here it is:\n```diff\n" + patch + "```\nDone", patch + "That should do.\n",
+               patch + "\nthanks\n", "Subject: x\n\n- an item\n---\n f | 2 +-\n\n" + patch + "-- \n2.39\n",
+               "Index: f\n====\n" + patch, "--- a/f\n+++ b/f\n@@\n-a\n+b\n\nThat should do.\n",
+               "```\n--- a/f\n+++ b/f\n@@ -1,5 +1,5 @@\n-a\n+b\n```\n"}) {
+    CAPTURE(text);
+    CHECK(edited("a\n", apply_patch(text)) == "b\n");
+  }
+}
+
+TEST_CASE("no section of a patch is dropped") {
+  std::string const sound = "--- /dev/null\n+++ b/g\n@@ -0,0 +1 @@\n+g\n";
+  for (std::string const section :
+       {"diff --git a/f b/f\n-a\n+b\n", "diff --git a/n b/n\nnew file mode 100644\ntext\n",
+        "--- a/f\n-a\n+b\n", "*** Delete File: f\n", "rename from f\nrename to h\n",
+        "--- a/f\n+++ b/f\n@@\n-a\n+a\n"})
+    for (auto const& text : {section + sound, sound + section}) {
+      CAPTURE(text);
+      CHECK_THAT(edited("a\n", apply_patch(text)), refused());
+    }
+  CHECK_THAT(edited("a\n", apply_patch(sound + "diff --git a/f b/f\nindex 1..2\n")),
+             refused() && has("no hunk for f"));
+
+  world w({{"f", "a\n- \n"}});
+  w.ask(apply_patch("diff --git a/f b/h\nrename from f\nrename to h\n" + sound +
+                    "--- a/h\n+++ b/h\n@@\n-a\n-- \n"));
+  CHECK(w.result.changed_files == strings{"f", "g", "h"});
+  CHECK(w.repo.read("h").empty());
+}
+
+TEST_CASE("a patch with two names is refused unless they clearly mean one file") {
+  world w({{"f", "a\n"}, {"g", "a\n"}, {"g.orig", "a\n"}});
+  CHECK_THAT(w.ask(apply_patch("--- a/f\n+++ b/h\n@@\n-a\n+b\n")), refused() && has("rename to h"));
+  CHECK_THAT(w.ask(apply_patch("--- a/f\n+++ b/g\n@@\n-a\n+b\n")), refused() && has("both f and g"));
+  w.ask(apply_patch("--- g.orig\n+++ g\n@@\n-a\n+b\n"));
+  CHECK(w.result.changed_files == strings{"g"});
+}
+
+TEST_CASE("write_file refuses a placeholder for the lines that it leaves out") {
+  std::string const code = "one()\ntwo()\nthree()\n";
+  for (std::string const line :
+       {"# ... rest of the file unchanged ...", "// ... existing code ...", "/* Rest of the code */",
+        "<!-- the rest remains the same -->", "-- (other functions omitted for brevity)",
+        "  {/* \u2026 same as before */}", "[remaining lines unchanged]", "void two() { /* unchanged */ }",
+        "// existing code here", "// ..."}) {
+    CAPTURE(line);
+    auto const abridged = "first()\n" + line + '\n';
+    CHECK_THAT(edited(code, write_file("f", abridged)), refused() && has("placeholder"));
+    CHECK(edited(code + line + '\n', write_file("f", abridged)) == abridged);
+    CHECK(edited(code, write_file("f", code + abridged)) == code + abridged);
+  }
+  for (std::string const line : {"# Other values are returned unchanged.\n", "f(...rest)\n", "  ...rest,\n",
+                                 "[first, ...rest] = all\n", "// Wait...\n", "# Other functions\n"})
+    CHECK(edited(code, write_file("f", line)) == line);
+}
+
+TEST_CASE("write_file refuses the numbered lines of a read, and takes a table with an index") {
+  CHECK_THAT(edited("a\n\n\tb\n", write_file("f", "1\ta\n2\t\nnew\n3\t\tB\n")),
+             refused() && has("line numbers"));
+  CHECK_THAT(edited("a\n", write_file("f", "1\tb\n")), refused() && has("line numbers"));
+  CHECK_THAT(edited("1\ta\n", write_file("f", "1\t1\ta\n")), refused() && has("line numbers"));
+  CHECK(edited("1\ta\n", write_file("f", "1\ta\n2\tb\n")) == "1\ta\n2\tb\n");
+}
+
+TEST_CASE("a file that is not UTF-8 says so, and takes only ASCII") {
+  std::string const latin = "caf\xE9\nend\n";
+  for (auto const& edit : {replace_text("f", "end", "th\u00E9"), write_file("f", "caf\u00E9\nend\n"),
+                           apply_patch("--- a/f\n+++ b/f\n@@\n end\n+\u8A2D\n")})
+    CHECK_THAT(edited(latin, edit), refused() && has("must be ASCII"));
+  world w{{"f", latin}};
+  CHECK_THAT(w.ask(read_file("f")), has("not UTF-8"));
+}

@@ -70,10 +70,11 @@ TEST_CASE("nothing outside the allowed paths is seen or changed") {
 }
 
 TEST_CASE("ignored files, .env files and private keys are hidden, tracked or not") {
-  file_map const secrets{{".env", "CANARY\n"},       {"app/.env.local", "CANARY\n"},
-                         {"prod.env", "CANARY\n"},   {".envrc", "CANARY\n"},
-                         {"id_ed25519", "CANARY\n"}, {"tls/server.KEY", "CANARY\n"},
-                         {"deploy", private_key()},  {"account.json", dump_json({{"key", private_key()}})}};
+  file_map const secrets{{".env", "CANARY\n"},         {"app/.env.local", "CANARY\n"},
+                         {"prod.env", "CANARY\n"},     {".envrc", "CANARY\n"},
+                         {"id_ed25519", "CANARY\n"},   {"tls/server.KEY", "CANARY\n"},
+                         {".npmrc", "_auth=CANARY\n"}, {"a.py", "ghp_CANARY" + repeated("a1", 15)},
+                         {"deploy", private_key()},    {"account.json", dump_json({{"key", private_key()}})}};
   world w({{".gitignore", "build/\n*.log\n"}});
   if (GENERATE(false, true)) w.repo.commit(secrets);
   strings paths{"build/out", "build/new", "a.log", "new.log"};
@@ -191,7 +192,7 @@ TEST_CASE("random ignore rules hide what git hides") {
 
 TEST_CASE("a search cannot tell anything about a private key, even by failing") {
   world w({{"deploy", private_key()}});
-  CHECK(w.ask(search_for("(*LIMIT_MATCH=50)^CANARY(.*)*(.*)*[!?]")) == "no matches\n");
+  CHECK(w.ask(search_for("(*LIMIT_MATCH=50)^CANARY(.*)*(.*)*[!?]")) == w.ask(search_for("absent")));
 }
 
 TEST_CASE("private keys in other forms are hidden too") {
@@ -227,10 +228,62 @@ TEST_CASE("what the operator hides is hidden in a revision too") {
 TEST_CASE("a file with one of the run's secrets in it is hidden, and if it is exposed the secret still is") {
   world w({{"a", "token = hunter2\n"}, {"b", "token = none\n"}});
   w.options.secrets = {"hunter2", ""};
-  CHECK_THAT(w.ask(read_file("a")), refused() && has("holds secrets"));
-  CHECK(w.ask(search_for("token")) == "b:1:token = none\n");
+  CHECK_THAT(w.ask(read_file("a")), refused() && has("the value of a secret variable"));
+  CHECK(w.ask(search_for("token")) == "b:1:token = none\n[not searched: a (hidden, for having a secret)]\n");
   w.options.expose = {"a"};
   auto const results = w.play({read_file("a"), write_file("a", "token = [key]\nmore\n")});
   CHECK_THAT(results.at(0), has("token = [key]"));
   CHECK_THAT(results.at(1), refused() && has("replace_text"));
+}
+
+TEST_CASE("a refusal gives its one reason, and names --expose where that helps") {
+  world w({{".gitignore", "build/\n"},
+           {"deploy", private_key()},
+           {".npmrc", "_auth=hunter"},
+           {"a.py", "hf_" + repeated("a1", 17)}});
+  w.repo.write({{"build/out", ""}, {".env", ""}, {"runs/log", ""}});
+  REQUIRE(::mkfifo((w.repo.path() / "pipe").c_str(), 0600) == 0);
+  w.options.hide = {"runs"};
+  for (auto const& [path, reason] : file_map{{"build/out", "is ignored by git"},
+                                             {".env", "is named like a credential file"},
+                                             {"deploy", "has a private key in it"},
+                                             {"a.py", "has an access token in it"},
+                                             {".npmrc", "has a password or another credential in it"}})
+    CHECK(w.ask(read_file(path)) == detail::cat("error: ", path, " is hidden: it ", reason,
+                                                "; the operator can open it with --expose"));
+  CHECK_THAT(w.ask(read_file("pipe")), has("not an ordinary file") && !has("--expose"));
+  CHECK_THAT(w.ask(read_file("runs/log")), has("closed to agents") && !has("--expose"));
+}
+
+TEST_CASE("a harmless file with an ambiguous name can be read and edited") {
+  world w({{"en.key", "title=Hello\n"}, {".npmrc", "fund=false\n"}});
+  CHECK(w.ask(read_file("en.key")) == "1\ttitle=Hello\n");
+  CHECK_THAT(w.ask(replace_text(".npmrc", "false", "true")), !refused());
+}
+
+TEST_CASE("a path with brackets means that path, and a class stays a class") {
+  world w({{"app/[locale]/page.tsx", ""},
+           {"app/l/page.tsx", ""},
+           {"app/[[...slug]]/a.c", ""},
+           {"Makefile", ""},
+           {".gitignore", "*.log\n"}});
+  for (auto const& [glob, path] : file_map{{"app/[locale]/page.tsx", "app/[locale]/page.tsx"},
+                                           {"app/[locale]", "app/[locale]/page.tsx"},
+                                           {"app/[locale]/**", "app/[locale]/page.tsx"},
+                                           {"**/[locale]/*.tsx", "app/[locale]/page.tsx"},
+                                           {"app/[[...slug]]", "app/[[...slug]]/a.c"},
+                                           {"*.[ch]", "app/[[...slug]]/a.c"},
+                                           {"[Mm]akefile", "Makefile"}}) {
+    CAPTURE(glob);
+    CHECK(glob_set(strings{glob}).contains(path));
+    CHECK(w.ask(call("list_files", {{"glob", glob}})) == path + '\n');
+    CHECK(w.play_child({call("list_files")}, task("a", "scout", {{"allowed_paths", {glob}}})).at(0) ==
+          path + '\n');
+  }
+  w.repo.write({{"app/[locale]/a.log", ""}, {"app/l/a.log", ""}});
+  w.options.expose = {"app/[locale]/a.log"};
+  CHECK(w.ask(call("list_files", {{"glob", "*.log"}})) == "app/[locale]/a.log\n");
+  w.options.allow = {"app/[locale]", "app/[new]"};
+  CHECK_THAT(w.ask(read_file("app/l/page.tsx")), refused() && has("may use: app/[locale]"));
+  CHECK_THAT(w.ask(write_file("app/[new]/page.tsx", "")), !refused());
 }

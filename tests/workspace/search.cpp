@@ -8,7 +8,8 @@ TEST_CASE("search matches one line at a time") {
            {"latin", "caf\xE9 one\n"},
            {"bin", std::string("one\0", 4)},
            {"sub/u", "École\nlast"}});
-  CHECK(w.ask(search_for("one")) == "a:1:one Two\ndos:1:one\nlatin:1:caf\uFFFD one\n");
+  CHECK(w.ask(search_for("one")) ==
+        "a:1:one Two\ndos:1:one\nlatin:1:caf\uFFFD one\n[not searched: bin (binary, but the bytes match)]\n");
   CHECK(w.ask(search_for("^(one|two)$")) == "dos:1:one\ndos:2:two\n");
   CHECK(w.ask(search_for("Two\\s+three")) == "no matches\n");
   CHECK(w.ask(search_for("^$")) == "a:3:\n");
@@ -32,7 +33,7 @@ TEST_CASE("a bad pattern is an error") {
   CHECK_THAT(w.ask(search_for("x", {{"glob", repeated("{a,b}", 40)}})), refused() && has("alternatives"));
 }
 
-TEST_CASE("an explosive pattern is an error, never a hang") {
+TEST_CASE("an explosive pattern is an error or skips a long line, and never hangs") {
   SECTION("exponential in one line") {
     world w({{"a", repeated("a", 60) + "!\n"}});
     CHECK_THAT(w.ask(search_for("^(a|aa)+$")), refused() && has("backtracks"));
@@ -43,7 +44,7 @@ TEST_CASE("an explosive pattern is an error, never a hang") {
   }
   SECTION("quadratic in one long line, with no backtracking to count") {
     world w({{"a", repeated("a", 3'000'000) + "!\n"}});
-    CHECK_THAT(w.ask(search_for("(?=a*+!)a(\\d)")), refused() && has("backtracks"));
+    CHECK_THAT(w.ask(search_for("(?=a*+!)a(\\d)")), has("not searched: a (very long lines"));
   }
 }
 
@@ -182,4 +183,21 @@ TEST_CASE("search finds the lines that ripgrep does") {
       auto const ours = w.ask(search_for(pattern, {{"ignore_case", folds}}));
       CHECK(ours.substr(0, ours.find('[')) == (theirs.empty() ? "no matches\n" : theirs));
     }
+}
+
+TEST_CASE("a search names the files that it skipped") {
+  world w({{"a", "word\n"}, {"wide", std::string("\xFF\xFEw\0", 4)}, {"image", std::string("\0other", 6)}});
+  for (int at = 10; at < 35; ++at) w.repo.write({{std::to_string(at) + ".key", "lone\n"}});
+  CHECK_THAT(w.ask(search_for("word")),
+             has("a:1:word\n[not searched: wide (UTF-16)]\n[not searched: 10.key, 11.key, ") &&
+                 has("29.key and 5 more (hidden, for having a secret)]\n") && !has("image"));
+}
+
+TEST_CASE("minified files do not fail a search, and their short lines are still searched") {
+  file_map files{{"z.js", "if (a) {\n"}};
+  for (int at = 0; at < 12; ++at)
+    files[std::to_string(at) + ".js"] = repeated("if(a){b()};", 5000) + "\nif (b) {\n";
+  world w(files);
+  CHECK_THAT(w.ask(search_for(R"(if.*\(.*\).*\{$)")),
+             has("z.js:1:") && has("9.js:2:") && has("not searched: 0.js, 1.js") && has("very long lines"));
 }

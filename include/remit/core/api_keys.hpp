@@ -1,52 +1,58 @@
 #pragma once
 
-#include <remit/core/strings.hpp>
+#include <remit/core/secrets.hpp>
+#include <remit/core/words.hpp>
 
 #include <unistd.h>
 
 namespace remit::detail {
 
-/// Whether a service could have handed this out. Variables also hold the likes of `False`, `sk-test` and
-/// `YOUR_API_KEY_HERE`, which ordinary files have in them too.
-inline bool looks_issued(std::string_view key) {
-  auto const has_any = [&](char first, char last) {
-    return std::ranges::any_of(key, [&](char c) { return c >= first && c <= last; });
-  };
-  return key.size() >= 16 && (has_any('0', '9') || (has_any('a', 'z') && has_any('A', 'Z')));
-}
-
 /// Whether an entry of the environment, `NAME=value`, is an API key.
 inline bool is_key_entry(std::string_view entry) { return take_until(entry, '=').ends_with("API_KEY"); }
 
-/// Keys that no agent may be shown.
+/// The texts that no agent may be shown: known values, and any token with a well-known issuer's prefix.
 class api_keys {
 public:
   api_keys() = default;
 
-  /// Those that are `given`, and those of the environment.
-  explicit api_keys(std::vector<std::string> given) : keys_(std::move(given)) {
-    for (auto* const* entry = ::environ; entry != nullptr && *entry != nullptr; ++entry) {
-      std::string_view value = *entry;
-      take_until(value, '=');
-      if (is_key_entry(*entry) && looks_issued(trim(value))) keys_.emplace_back(trim(value));
-    }
-    std::erase(keys_, "");
+  /// Knows the values that are `given`, and the secrets of the environment.
+  explicit api_keys(std::vector<std::string> given) : values_(std::move(given)) {
+    for (auto* const* entry = ::environ; entry != nullptr && *entry != nullptr; ++entry)
+      for (auto& value : secrets_of_variable(*entry))
+        if (!contains(values_, value)) values_.push_back(std::move(value));
+    std::erase(values_, "");
+    // A value that has another one in it must be redacted first.
+    std::sort(values_.begin(), values_.end(),
+              [](auto const& a, auto const& b) { return a.size() > b.size(); });
   }
 
-  [[nodiscard]] bool empty() const { return keys_.empty(); }
+  /// Whether no value is known.
+  [[nodiscard]] bool empty() const { return values_.empty(); }
 
-  [[nodiscard]] bool are_in(std::string_view text) const {
-    return std::ranges::any_of(keys_, [&](std::string const& key) { return text.find(key) != npos; });
+  /// Returns `value`, `token` or `none`.
+  [[nodiscard]] secret_kind find_in(std::string_view text) const {
+    if (std::ranges::any_of(values_,
+                            [&](std::string const& value) { return find_text(text, value) != npos; }))
+      return secret_kind::value;
+    return find_token(text).empty() ? secret_kind::none : secret_kind::token;
   }
+
+  [[nodiscard]] bool are_in(std::string_view text) const { return find_in(text) != secret_kind::none; }
 
   [[nodiscard]] std::string taken_out_of(std::string text) const {
-    for (auto const& key : keys_)
-      if (text.find(key) != npos) text = replace_all(text, key, "[key]");
-    return text;
+    for (auto const& value : values_)
+      if (find_text(text, value) != npos) text = replace_all(text, value, "[key]");
+    std::string redacted;
+    std::string_view rest = text;
+    for (auto token = find_token(rest); !token.empty(); token = find_token(rest)) {
+      redacted.append(rest.data(), token.data()).append("[key]");
+      rest = {token.end(), rest.end()};
+    }
+    return redacted.empty() ? std::move(text) : std::move(redacted.append(rest));
   }
 
 private:
-  std::vector<std::string> keys_;
+  std::vector<std::string> values_;
 };
 
 } // namespace remit::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/error.hpp>
+#include <remit/core/secrets.hpp>
 #include <remit/core/strings.hpp>
 #include <remit/core/text.hpp>
 #include <remit/workspace/change.hpp>
@@ -85,8 +86,7 @@ struct file_record {
   mutable std::mutex mutex{}; ///< Held while the next two are filled, which happens once.
   mutable std::shared_ptr<char> cached{};
   mutable std::atomic<std::size_t> cached_size = npos;
-  enum class keys : char { unknown, none, some };
-  mutable std::atomic<keys> has_key = keys::unknown;
+  mutable std::atomic<secret_kind> secret = secret_kind::unknown;
 
   [[nodiscard]] std::optional<std::uint32_t> permissions() const {
     if (origin) return origin->permissions;

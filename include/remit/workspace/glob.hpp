@@ -2,6 +2,7 @@
 
 #include <remit/core/config.hpp>
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,7 +17,10 @@ class pattern_list {
 public:
   explicit pattern_list(bool fold_case = false) : fold_case_(fold_case) {}
 
-  REMIT_DECL void add(std::string_view text);
+  /// What `[id]` matches: git's class of `i` and `d`, or the name `[id]` as well.
+  enum class brackets { as_class, also_literal };
+
+  REMIT_DECL void add(std::string_view text, brackets reading = brackets::as_class);
 
   /// Adds the lines of an ignore file.
   REMIT_DECL void add_lines(std::string_view text);
@@ -28,21 +32,34 @@ public:
   [[nodiscard]] REMIT_DECL bool reaches_into(std::string_view folder) const;
 
 private:
+  struct segment {
+    std::string glob;
+    std::string other_reading{}; ///< With its brackets escaped; empty if only `glob` counts.
+  };
+
   struct pattern {
-    std::vector<std::string> segments;
+    std::vector<segment> segments;
     bool negated = false;
     bool folders_only = false;
   };
 
+  [[nodiscard]] REMIT_DECL bool matches(segment const& wanted, std::string_view name) const;
+  [[nodiscard]] REMIT_DECL bool matches(std::span<segment const> wanted, std::string_view path) const;
+
   std::vector<pattern> patterns_;
   bool fold_case_;
 };
+
+/// Escapes the brackets of each name in `globs` for which `exists(the glob up to that name)`.
+REMIT_DECL std::vector<std::string> escape_paths(std::span<std::string const> globs,
+                                                 std::function<bool(std::string_view)> const& exists);
 
 } // namespace detail
 
 /// A set of files, named by git's globs: `*` and `?` stay within a folder, `**` crosses folders, `[a-z]` is a
 /// class, `{a,b}` is either, and a leading `!` takes files out again. A glob with no `/` matches at any
 /// depth. One that ends in a plain name or in `/`, or starts with `!`, also covers everything below it.
+/// Brackets also match themselves, so `app/[locale]` names that folder.
 class glob_set {
 public:
   /// Where a name with no `/` and no wildcard is looked for.

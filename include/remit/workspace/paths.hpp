@@ -55,12 +55,6 @@ REMIT_DECL std::string clean_path(std::string_view typed);
 
 REMIT_DECL bool is_git_name(std::string_view name);
 
-/// Whether the name alone marks a file of secrets: a `.env` file, a key, or a credential store.
-REMIT_DECL bool is_secret_path(std::string_view path);
-
-/// Whether there is a private key in `bytes`, as opposed to a mention of one.
-REMIT_DECL bool holds_private_key(std::string_view bytes);
-
 inline std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 /// The folder of `path` with its final `/`, or nothing at the top.

@@ -85,9 +85,10 @@ public:
   [[nodiscard]] REMIT_DECL file_content as_stored(file_content content, file_record const& stored,
                                                   std::string_view stored_bytes) const;
 
-  /// Whether the bytes have a private key in them, or one of the settings' API keys.
-  [[nodiscard]] REMIT_DECL bool has_key(std::string_view bytes) const;
-  /// Whether the file has such a key, and is not exposed. Give its bytes if you have them.
+  /// The secret that these bytes would be at `path`. An empty path leaves out the rules that go by name.
+  [[nodiscard]] REMIT_DECL secret_kind find_secret(std::string_view path, std::string_view bytes) const;
+  /// Whether the file has a secret in it, and is not exposed. The file's `secret` then says which kind. Give
+  /// its bytes if you have them.
   [[nodiscard]] REMIT_DECL bool withholds(file_record const& file,
                                           std::optional<std::string_view> bytes = {}) const;
 

@@ -27,7 +27,7 @@ struct search_match {
 struct search_result {
   std::vector<search_match> matches{}; ///< By path and line.
   bool cut = false;                    ///< There are more.
-  std::vector<std::string> skipped{};  ///< Why some files could not be searched.
+  std::vector<std::string> skipped{};  ///< The files that were not searched: one line for each reason.
 };
 
 namespace detail {

@@ -45,6 +45,10 @@ public:
 
   [[nodiscard]] REMIT_DECL file_view narrowed(std::span<std::string const> globs) const;
 
+  /// `globs`, in which a name such as `[locale]` means only itself if a file or a folder here has that name.
+  [[nodiscard]] REMIT_DECL std::vector<std::string>
+  with_paths_escaped(std::span<std::string const> globs) const;
+
   /// The base, in the same scope.
   [[nodiscard]] REMIT_DECL file_view at_base() const;
   /// A copy to edit. If this view follows the disk, the copy looks at it anew.
@@ -81,7 +85,7 @@ public:
   /// The snapshot under the edits, once `table` has been called.
   [[nodiscard]] snapshot_ptr const& beneath() const { return snapshot_; }
 
-  /// Throws `denied_error` if the file turns out to hold a private key.
+  /// Throws `denied_error` if the file turns out to hold a secret.
   [[nodiscard]] REMIT_DECL shared_bytes read(file_record const& file) const;
 
   /// An agent is aware of a file that is older than the run, even unread.
@@ -114,6 +118,8 @@ private:
     file_ptr now;  ///< Null for a deleted one.
   };
 
+  /// Throws `denied_error` with the reason why `real`, where `typed` led, is hidden.
+  [[noreturn]] REMIT_DECL void deny_hidden(std::string_view typed, std::string const& real) const;
   REMIT_DECL path_entry find(std::string const& path);
   REMIT_DECL location resolve(std::string const& path, last_link link);
   REMIT_DECL std::optional<std::uint32_t> permissions_of(std::string const& path,

@@ -66,8 +66,8 @@ private:
     auto const permissions = number_in<std::uint32_t>(take_until(line, ' '));
     auto const marks = take_until(line, ' ');
     file->origin = {contains(marks, 'n'), permissions};
-    if (contains(marks, 'e')) file->has_key = file_record::keys::none;
-    if (contains(marks, 'k')) file->has_key = file_record::keys::some;
+    if (contains(marks, 'e')) file->secret = secret_kind::none;
+    if (contains(marks, 'k')) file->secret = secret_kind::value;
     file->path = line;
     file->store = &store_;
     file->verbatim = true;

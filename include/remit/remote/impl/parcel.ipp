@@ -8,8 +8,8 @@ namespace remit::detail {
 
 /// A snapshot as a parent offers it: git blobs, one of which lists the rest as `MODE ID PERMISSIONS MARKS
 /// PATH`, each ended by a zero. The marks are `n` for newer than the run, `e` for exposed, and `k` for having
-/// a key in it, which the worker may not know. The list's id is the snapshot's identity. A worker can get no
-/// other blob.
+/// a secret value in it, which the worker may not know. The list's id is the snapshot's identity. A worker
+/// can get no other blob.
 class parcel {
 public:
   parcel(repository const& source, snapshot_ptr files, path_scope const& scope)
@@ -21,7 +21,7 @@ public:
       listing_ +=
           cat(static_cast<std::uint32_t>(file->mode), ' ', id, ' ', permissions ? cat(*permissions) : "", ' ',
               source.is_newer_than_run(*file) ? "n" : "", source.is_exposed(file->path) ? "e" : "",
-              !source.settings().keys.empty() && source.withholds(*file) ? "k" : "", ' ', file->path, '\0');
+              has_secret_value(*file) ? "k" : "", ' ', file->path, '\0');
       by_id_.emplace(std::move(id), file.get());
     }
     identity_ = to_hex(hash_blob(listing_));
@@ -29,7 +29,7 @@ public:
 
   [[nodiscard]] std::string const& identity() const { return identity_; }
 
-  /// Nothing for a blob that is not in here, has a key in it, or cannot be read.
+  /// Nothing for a blob that is not in here, has a secret in it, or cannot be read.
   [[nodiscard]] std::optional<std::string> blob(std::string const& id) const {
     if (id == identity_) return listing_;
     auto const found = by_id_.find(id);
@@ -38,6 +38,11 @@ public:
   }
 
 private:
+  /// A worker recognises the other kinds of secret by itself.
+  [[nodiscard]] bool has_secret_value(file_record const& file) const {
+    return !source_.settings().keys.empty() && source_.withholds(file) && file.secret == secret_kind::value;
+  }
+
   /// Zeros for a file that no child could read here either.
   [[nodiscard]] object_id id_of(file_record const& file) const {
     if (file.id && file.verbatim && file.mode != file_mode::submodule) return *file.id;

@@ -86,6 +86,8 @@ inline std::string read_file(invocation& call, read_args const& args) {
     text += cat(++end, '\t', bounded(line, call.page, "search finds text in the rest of this line"), '\n');
   }
   log.note_lines(file->path, *bytes, first, lines_whole ? end : first, total);
+  if (!is_utf8(*bytes))
+    text += "[this file is not UTF-8: other bytes are shown as U+FFFD, and new text must be ASCII]\n";
   if (end == total) return text;
   return cat(text, "[cut at line ", end, " of ", total, "; go on with offset ", end + 1, ']');
 }
@@ -109,8 +111,7 @@ inline std::string search_files(invocation& call, search_args const& args) {
   }
   if (found.cut || shown < found.matches.size())
     text += cat("[cut at ", shown, " matches; narrow the pattern, or give a path or a glob]\n");
-  if (!found.skipped.empty())
-    text += cat("[not searched: ", bounded(join(found.skipped, "\n"), 2 * kibibyte), "]\n");
+  for (auto const& files : found.skipped) text += cat("[not searched: ", files, "]\n");
   return text;
 }
 

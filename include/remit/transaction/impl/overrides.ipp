@@ -7,11 +7,6 @@
 
 namespace remit::detail {
 
-/// A project's `.npmrc` often has a token, and is of no use without the network.
-inline bool is_registry_login(repository const& files, std::string_view path) {
-  return name_of(path) == ".npmrc" && !files.is_exposed(path);
-}
-
 /// Finds the secrets among the files that no snapshot lists: ignored ones, and git's.
 class secret_finder {
 public:
@@ -24,7 +19,8 @@ public:
   }
 
 private:
-  /// Reading every file of a `node_modules` would take seconds, so there only those with no extension are.
+  /// Reading every file of a `node_modules` would take seconds, so there only those are that have no
+  /// extension, or are named like a credential file.
   void look_at(std::string const& path, bool is_folder, bool always_read) {
     files_.settings().cancel.check();
     auto const name = name_of(path);
@@ -33,9 +29,7 @@ private:
         into_[path] = masked_config(read_rules(top_.get(), path), path.find("/modules/") != npos);
       if (name.find("credential") != npos || name == "FETCH_HEAD") into_[path] = {};
       if (name == "objects" || name == "refs" || name == "logs") return;
-    } else if (is_folder ? files_.is_closed(path)
-                         : files_.is_secret(path) || is_registry_login(files_, path) ||
-                               ((always_read || name.find('.') == npos) && has_key(path))) {
+    } else if (is_folder ? files_.is_closed(path) : is_secret(path, always_read || name.find('.') == npos)) {
       into_[path] = {};
       return;
     }
@@ -45,11 +39,15 @@ private:
       });
   }
 
-  [[nodiscard]] bool has_key(std::string const& path) const {
+  [[nodiscard]] bool is_secret(std::string const& path, bool is_worth_reading) const {
+    if (files_.is_secret(path)) return true;
+    bool const is_suspect = classify_file(path) != file_class::ordinary;
+    if ((!is_suspect && !is_worth_reading) || files_.is_exposed(path)) return false;
     auto const file = open_at(top_.get(), path);
     auto const status = status_of(file);
-    return status && S_ISREG(status->st_mode) && !files_.is_exposed(path) &&
-           files_.has_key(read_up_to(file.get(), 16 * kibibyte, path));
+    if (!status || !S_ISREG(status->st_mode)) return false;
+    auto const size = std::min(stamp_of(*status).size, is_suspect ? max_file_bytes : 16 * kibibyte);
+    return files_.find_secret(path, read_up_to(file.get(), size, path)) != secret_kind::none;
   }
 
   repository const& files_;
@@ -82,7 +80,7 @@ inline override_map overrides_for(repository& files, file_table const& wanted, f
     auto const& file = wanted.files[at];
     for (; there != disk.files.end() && (*there)->path < file->path; ++there) overrides[(*there)->path] = {};
     bool const on_disk = there != disk.files.end() && (*there)->path == file->path;
-    if (withheld[at] != 0 || is_registry_login(files, file->path))
+    if (withheld[at] != 0)
       overrides[file->path] = {};
     else if (!on_disk || (*there)->stamp != file->stamp)
       overrides[file->path] = {files.read(*file), file->mode};

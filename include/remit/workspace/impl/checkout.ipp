@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/secrets.hpp>
 #include <remit/core/share.hpp>
 #include <remit/workspace/impl/folder.ipp>
 #include <remit/workspace/paths.hpp>
@@ -21,7 +22,7 @@ struct secrecy {
   }
 
   [[nodiscard]] bool hides_file(std::string_view path) const {
-    return closes(path) || (is_secret_path(path) && !exposed.contains(path));
+    return closes(path) || (classify_file(path) == file_class::secret && !exposed.contains(path));
   }
 };
 

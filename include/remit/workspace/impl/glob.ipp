@@ -13,24 +13,52 @@ namespace detail {
 inline constexpr std::size_t max_glob_bytes = 4096;
 inline constexpr std::size_t max_glob_alternatives = 256;
 
-inline bool has_wildcard(std::string_view text) { return text.find_first_of("*?[") != npos; }
+/// Whether `text` has one of `marks` that no backslash escapes.
+inline bool has_unescaped(std::string_view text, std::string_view marks) {
+  for (std::size_t at = 0; at < text.size(); at += text[at] == '\\' ? 2U : 1U)
+    if (contains(marks, text[at])) return true;
+  return false;
+}
 
-inline bool segment_matches(std::string const& pattern, std::string_view name, bool fold_case) {
-  return ::fnmatch(pattern.c_str(), std::string(name).c_str(), fold_case ? FNM_CASEFOLD : 0) == 0;
+inline std::string escape_brackets(std::string_view name) {
+  return replace_all(replace_all(name, "\\[", "["), "[", "\\[");
+}
+
+REMIT_DECL std::vector<std::string> escape_paths(std::span<std::string const> globs,
+                                                 std::function<bool(std::string_view)> const& exists) {
+  std::vector<std::string> escaped;
+  for (std::string_view glob : globs) {
+    auto& made = escaped.emplace_back(consume_prefix(glob, "!") ? "!" : "");
+    for (auto rest = glob; !rest.empty();) {
+      auto const start = glob.size() - rest.size();
+      auto const name = take_until(rest, '/');
+      bool const is_path = has_unescaped(name, "[") && exists(glob.substr(0, start + name.size()));
+      made.append(is_path ? escape_brackets(name) : std::string(name))
+          .append(glob.substr(start + name.size(), 1));
+    }
+  }
+  return escaped;
+}
+
+REMIT_DECL bool pattern_list::matches(segment const& wanted, std::string_view name) const {
+  auto const fits = [&](std::string const& glob) {
+    return ::fnmatch(glob.c_str(), std::string(name).c_str(), fold_case_ ? FNM_CASEFOLD : 0) == 0;
+  };
+  return fits(wanted.glob) || (!wanted.other_reading.empty() && fits(wanted.other_reading));
 }
 
 /// Only the latest `**` is ever retried, which is enough, and keeps the time polynomial.
-inline bool segments_match(std::span<std::string const> pattern, std::string_view path, bool fold_case) {
-  if (pattern.size() == 2 && pattern[0] == "**")
-    return segment_matches(pattern[1], path.substr(path.rfind('/') + 1), fold_case);
+REMIT_DECL bool pattern_list::matches(std::span<segment const> wanted, std::string_view path) const {
+  if (wanted.size() == 2 && wanted[0].glob == "**")
+    return matches(wanted[1], path.substr(path.rfind('/') + 1));
   std::size_t at = 0;
   auto retry_at = npos;
   std::string_view retry_path;
   while (!path.empty()) {
-    if (at < pattern.size() && pattern[at] == "**") {
+    if (at < wanted.size() && wanted[at].glob == "**") {
       retry_at = ++at;
       retry_path = path;
-    } else if (at < pattern.size() && segment_matches(pattern[at], take_until(path, '/'), fold_case)) {
+    } else if (at < wanted.size() && matches(wanted[at], take_until(path, '/'))) {
       ++at;
     } else if (retry_at != npos) {
       take_until(retry_path, '/');
@@ -40,20 +68,21 @@ inline bool segments_match(std::span<std::string const> pattern, std::string_vie
       return false;
     }
   }
-  return std::ranges::all_of(pattern.subspan(at), [](auto const& segment) { return segment == "**"; });
+  return std::ranges::all_of(wanted.subspan(at), [](segment const& each) { return each.glob == "**"; });
 }
 
-REMIT_DECL void pattern_list::add(std::string_view text) {
+REMIT_DECL void pattern_list::add(std::string_view text, brackets reading) {
   pattern added;
   added.negated = consume_prefix(text, "!");
   added.folders_only = consume_suffix(text, "/");
   if (text.empty()) return;
-  if (text.find('/') == npos) added.segments.emplace_back("**");
-  for (auto const segment : split(text, '/'))
-    added.segments.emplace_back(segment.size() > 2 && segment.find_first_not_of('*') == npos ? "**"
-                                                                                             : segment);
+  if (text.find('/') == npos) added.segments.push_back({"**"});
+  for (auto const name : split(text, '/'))
+    added.segments.push_back(
+        {std::string(name.size() > 2 && name.find_first_not_of('*') == npos ? "**" : name),
+         reading == brackets::also_literal && has_unescaped(name, "[") ? escape_brackets(name) : ""});
   // A final `**` means everything inside, and not the folder itself.
-  if (!added.segments.empty() && added.segments.back() == "**") added.segments.emplace_back("*");
+  if (!added.segments.empty() && added.segments.back().glob == "**") added.segments.push_back({"*"});
   patterns_.push_back(std::move(added));
 }
 
@@ -69,8 +98,7 @@ REMIT_DECL void pattern_list::add_lines(std::string_view text) {
 
 REMIT_DECL std::optional<bool> pattern_list::verdict(std::string_view path, bool is_folder) const {
   for (auto each = patterns_.rbegin(); each != patterns_.rend(); ++each)
-    if ((is_folder || !each->folders_only) && segments_match(each->segments, path, fold_case_))
-      return !each->negated;
+    if ((is_folder || !each->folders_only) && matches(each->segments, path)) return !each->negated;
   return std::nullopt;
 }
 
@@ -78,9 +106,9 @@ REMIT_DECL bool pattern_list::reaches_into(std::string_view folder) const {
   return std::ranges::any_of(patterns_, [&](pattern const& each) {
     if (each.negated) return false;
     auto rest = folder;
-    for (auto const& segment : each.segments) {
-      if (rest.empty() || segment == "**") return true;
-      if (!segment_matches(segment, take_until(rest, '/'), fold_case_)) return false;
+    for (auto const& wanted : each.segments) {
+      if (rest.empty() || wanted.glob == "**") return true;
+      if (!matches(wanted, take_until(rest, '/'))) return false;
     }
     return false;
   });
@@ -112,6 +140,24 @@ inline std::vector<std::string> expand_braces(std::string const& glob) {
   return done;
 }
 
+/// Adds the patterns for a glob that has no braces. `is_at_top` says where a plain name is looked for.
+inline void add_glob(pattern_list& patterns, std::string_view text, bool is_at_top) {
+  constexpr auto reading = pattern_list::brackets::also_literal;
+  std::string const sign = consume_prefix(text, "!") ? "!" : "";
+  auto segments = split(text, '/');
+  auto const last = segments.empty() ? "" : segments.back();
+  bool const plain = !has_unescaped(last, "*?[");
+  // Where git's readings of a glob differ, this takes the one that allows less.
+  bool const anchored = text.find('/') != npos || (plain && sign.empty() && is_at_top);
+  std::erase(segments, ".");
+  auto const stem = cat(sign, anchored ? "/" : "**/", join(segments, "/"));
+  if (!text.ends_with('/')) patterns.add(stem, reading);
+  if (text.ends_with('/') || plain || !sign.empty())
+    patterns.add(stem + "/**", reading);
+  else if (!has_unescaped(last, "*?")) // Read literally, the last name is a plain one.
+    patterns.add(cat(stem.substr(0, stem.size() - last.size()), escape_brackets(last), "/**"), reading);
+}
+
 } // namespace detail
 
 REMIT_DECL glob_set::glob_set(std::span<std::string const> globs, plain_names names) {
@@ -121,18 +167,11 @@ REMIT_DECL glob_set::glob_set(std::span<std::string const> globs, plain_names na
     if (glob.size() > max_glob_bytes) throw error(cat("a glob is longer than ", max_glob_bytes, " bytes"));
     for (auto const& choice : expand_braces(glob)) {
       std::string_view text = choice;
-      std::string const sign = consume_prefix(text, "!") ? "!" : "";
-      auto segments = split(text, '/');
-      if (text.empty() || detail::contains(segments, ".."))
+      consume_prefix(text, "!");
+      if (text.empty() || detail::contains(split(text, '/'), ".."))
         throw error(
             cat("the glob '", glob, "' is empty or has '..'; start it from the top of the repository"));
-      bool const plain = segments.empty() || !has_wildcard(segments.back());
-      // Where git's readings of a glob differ, this takes the one that allows less.
-      bool const anchored = text.find('/') != npos || (plain && sign.empty() && names == plain_names::at_top);
-      std::erase(segments, ".");
-      auto const stem = cat(sign, anchored ? "/" : "**/", join(segments, "/"));
-      if (!text.ends_with('/')) patterns_.add(stem);
-      if (text.ends_with('/') || plain || !sign.empty()) patterns_.add(stem + "/**");
+      add_glob(patterns_, choice, names == plain_names::at_top);
     }
   }
 }

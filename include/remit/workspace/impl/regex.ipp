@@ -13,7 +13,7 @@
 
 #include <ctime>
 #include <numeric>
-#include <optional>
+#include <utility>
 
 namespace remit::detail {
 
@@ -148,7 +148,8 @@ private:
 };
 
 /// One thread's use of a pattern. It may spend a fixed allowance of processor time, and more for each byte
-/// that it is given, so a search takes time in proportion to the files, or fails.
+/// that it is given, so a search takes time in proportion to the files, or fails. Very long lines, on which
+/// even a reasonable pattern is slow, have an allowance of their own, and are skipped when they overrun it.
 class line_matcher {
 public:
   line_matcher(line_pattern const& pattern, cancellation const& cancel) : pattern_(pattern), cancel_(cancel) {
@@ -157,49 +158,80 @@ public:
     pcre2_set_callout(watched_.get(), &line_matcher::on_step, this);
   }
 
-  /// Calls `found(line, offset of the match in it)` for each matching line, until it returns false. The
-  /// expression runs only once `permitted()` has said yes: even its failure would tell something of the text.
-  template <class Permitted, class Found>
-  void scan(std::string_view text, Permitted permitted, Found found) {
+  /// Calls `found(line, offset of the match in it)` for each matching line, until it returns false. Returns
+  /// whether no long line had to be skipped.
+  template <class Found>
+  bool scan(std::string_view text, Found found) {
     cancel_.check();
-    allowed_ += time_per_byte * static_cast<long>(text.size());
+    deadline_ += time_for(text);
     places_.assign(pattern_.required_.size(), npos);
+    bool is_whole = true;
     for (bool first = true; !text.empty(); first = false) {
       auto const at = next_candidate(text);
-      if (at == text.size()) return;
+      if (at == text.size()) break;
       text.remove_prefix(text.substr(0, at).rfind('\n') + 1);
       auto const& others = pattern_.also_required_;
       if (first && !others.empty() &&
           std::ranges::all_of(others, [&](auto const& needle) { return find(needle, text) == text.size(); }))
-        return;
-      if (first && !permitted()) return;
+        break;
       auto line = take_until(text, '\n');
       consume_suffix(line, "\r");
-      if (matches(line) && !found(line, match_start())) return;
+      bool const is_match =
+          line.size() <= long_line_bytes ? matches(line) : is_whole && matches_long(line, is_whole);
+      if (is_match && !found(line, match_start())) break;
     }
+    return is_whole;
   }
 
   bool matches(std::string_view line) {
     if (must_stop(line.size() + 1)) give_up();
-    int status =
-        line.size() <= quick_line_bytes ? run(pattern_.quick_, line, quick_.get()) : PCRE2_ERROR_MATCHLIMIT;
-    if (status < PCRE2_ERROR_NOMATCH) {
-      if (!stack_) stack_.reset(pcre2_jit_stack_create(32 * kibibyte, 16 * mebibyte, nullptr));
-      pcre2_jit_stack_assign(watched_.get(), nullptr, stack_.get());
-      status = run(pattern_.watched_, line, watched_.get());
-    }
+    int const status = match(line);
     if (status < PCRE2_ERROR_NOMATCH) give_up();
     return status >= 0;
   }
 
 private:
+  using duration = std::chrono::nanoseconds;
+
   static constexpr std::size_t quick_line_bytes = 512;
+  static constexpr std::size_t long_line_bytes = 1000;
   static constexpr std::uint32_t quick_steps = 4000;
-  static constexpr std::chrono::nanoseconds time_per_byte{200};
+  static constexpr duration allowance = std::chrono::seconds(1);
+
+  static duration time_for(std::string_view text) { return duration(200) * std::ssize(text); }
+
+  static duration thread_time() {
+    std::timespec time{};
+    ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return std::chrono::seconds(time.tv_sec) + duration(time.tv_nsec);
+  }
+
+  /// Returns PCRE2's status.
+  int match(std::string_view line) {
+    int const status =
+        line.size() <= quick_line_bytes ? run(pattern_.quick_, line, quick_.get()) : PCRE2_ERROR_MATCHLIMIT;
+    if (status >= PCRE2_ERROR_NOMATCH) return status;
+    if (!stack_) stack_.reset(pcre2_jit_stack_create(32 * kibibyte, 16 * mebibyte, nullptr));
+    pcre2_jit_stack_assign(watched_.get(), nullptr, stack_.get());
+    return run(pattern_.watched_, line, watched_.get());
+  }
+
+  /// Gives the line a part of what is left for long ones, and clears `has_finished` if that is not enough.
+  bool matches_long(std::string_view line, bool& has_finished) {
+    auto const start = thread_time();
+    auto const usual = std::exchange(deadline_, start + time_for(line) + (left_for_long_lines_ / 4));
+    int const status = match(line);
+    cancel_.check();
+    auto const spent = thread_time() - start;
+    left_for_long_lines_ -= std::clamp(spent - time_for(line), duration(0), left_for_long_lines_);
+    deadline_ = usual + spent;
+    has_finished = status >= PCRE2_ERROR_NOMATCH;
+    return status >= 0;
+  }
 
   int run(line_pattern::code const& code, std::string_view text, pcre2_match_context* limits) {
-    auto const with = [&](auto* match) {
-      return match(code.get(), line_pattern::units(text), text.size(), 0, 0, data_.get(), limits);
+    auto const with = [&](auto* function) {
+      return function(code.get(), line_pattern::units(text), text.size(), 0, 0, data_.get(), limits);
     };
     int const status = with(pcre2_jit_match); // It skips checks that cost as much as a short line does.
     return status == PCRE2_ERROR_JIT_BADOPTION ? with(pcre2_match) : status;
@@ -237,11 +269,7 @@ private:
     unchecked_ += work;
     if (unchecked_ < 4096) return false;
     unchecked_ = 0;
-    std::timespec time{};
-    ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    auto const now = std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-    if (!started_) started_ = now;
-    return now - *started_ > allowed_ || cancel_.token.stop_requested();
+    return thread_time() > deadline_ || cancel_.token.stop_requested();
   }
 
   [[noreturn]] void give_up() const {
@@ -260,8 +288,8 @@ private:
   c_handle<pcre2_jit_stack, pcre2_jit_stack_free> stack_;
   std::vector<std::size_t> places_; ///< Of each required needle, counted from the text's end.
   std::size_t unchecked_ = 0;
-  std::optional<std::chrono::nanoseconds> started_;
-  std::chrono::nanoseconds allowed_ = std::chrono::seconds(1);
+  duration deadline_ = thread_time() + allowance;
+  duration left_for_long_lines_ = allowance;
 };
 
 } // namespace remit::detail

@@ -43,7 +43,9 @@ inline void await_file_clock(std::chrono::nanoseconds moment) {
 struct repository::state {
   explicit state(repository_settings const& settings)
       : store(existing_folder(settings.place), true), root(root_of(store)),
-        secrets{glob_set(settings.exposed)},
+        secrets{glob_set(escape_paths(
+            settings.exposed,
+            [&](std::string_view path) { return status_at(AT_FDCWD, (root / path).c_str()).has_value(); }))},
         memory{content_cache({settings.capacity, &settings.capacity->cache}),
                share<quota>(settings.pinned_bytes)},
         base_tree(store.tree_of(settings.base)), own_tree(store.tree_of(settings.revision.value_or("HEAD"))) {
@@ -225,19 +227,22 @@ REMIT_DECL file_content repository::as_stored(file_content content, file_record 
   return content;
 }
 
-REMIT_DECL bool repository::has_key(std::string_view bytes) const {
-  return holds_private_key(bytes) || settings_.keys.are_in(bytes);
+REMIT_DECL secret_kind repository::find_secret(std::string_view path, std::string_view bytes) const {
+  if (holds_private_key(bytes)) return secret_kind::private_key;
+  if (auto const found = settings_.keys.find_in(bytes); found != secret_kind::none) return found;
+  return holds_credential(path, bytes) ? secret_kind::credential : secret_kind::none;
 }
 
 REMIT_DECL bool repository::withholds(file_record const& file, std::optional<std::string_view> bytes) const {
-  using enum file_record::keys;
+  bool const has_content = file.mode != file_mode::link && file.mode != file_mode::submodule;
   try {
-    if (std::string spare; file.has_key == unknown)
-      file.has_key = has_key(bytes ? *bytes : peek(file, spare)) ? some : none;
+    if (std::string spare; file.secret == secret_kind::unknown)
+      file.secret =
+          find_secret(has_content ? std::string_view(file.path) : "", bytes ? *bytes : peek(file, spare));
   } catch (error const&) {
     return false; // It is too large to be a key, or cannot be read by a check either.
   }
-  return file.has_key == some && !is_exposed(file.path);
+  return file.secret != secret_kind::none && !is_exposed(file.path);
 }
 
 REMIT_DECL void repository::save_branch(std::string const& name, std::vector<file_change> changes,

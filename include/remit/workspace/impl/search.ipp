@@ -6,11 +6,13 @@
 
 #include <atomic>
 #include <iterator>
+#include <map>
 
 namespace remit::detail {
 
 inline constexpr std::size_t max_excerpt_bytes = 300;
 inline constexpr std::size_t files_per_batch = 32;
+inline constexpr std::size_t max_skipped_names = 20;
 
 inline std::string excerpt(std::string_view line, std::size_t match) {
   if (line.size() <= max_excerpt_bytes) return to_utf8(line);
@@ -19,29 +21,62 @@ inline std::string excerpt(std::string_view line, std::size_t match) {
   return cat(skipped > 0 ? "[cut] " : "", to_utf8(part), skipped + part.size() < line.size() ? " [cut]" : "");
 }
 
-/// Adds the file's matches to `into`, until that has more than `most`.
-inline void search_file(file_view const& view, file_record const& file, line_matcher& matcher,
-                        std::size_t most, search_result& into, std::string& spare) {
-  if (file.mode == file_mode::link || into.matches.size() > most) return;
-  std::string_view bytes;
+/// What a search found in some files.
+struct search_batch {
+  std::vector<search_match> matches;
+  std::vector<std::pair<std::string_view, file_record const*>> skipped; ///< Each file comes after its reason.
+};
+
+/// Adds the file's matches to `into`, until that has more than `most`. Returns why it skipped the file or a
+/// part of it, or else nothing.
+inline std::string_view search_file(repository const& source, file_record const& file, line_matcher& matcher,
+                                    std::size_t most, std::vector<search_match>& into, std::string& spare) {
+  if (file.mode == file_mode::link || into.size() > most) return {};
+  std::string_view text;
   try {
-    bytes = view.source().peek(file, spare);
-  } catch (error const& failure) {
-    into.skipped.emplace_back(failure.what());
-    return;
+    text = source.peek(file, spare);
+  } catch (error const&) {
+    return "too large, or unreadable; read_file says which";
   }
-  auto text = bytes;
+  // The pattern never runs on a secret: a match, or even an overrun, would tell something of it.
+  if (source.withholds(file, text)) return "hidden, for having a secret";
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) return "UTF-16";
+  auto const bytes = text;
   consume_prefix(text, byte_order_mark);
 
   std::size_t number = 1;
   auto const* counted = text.begin();
-  auto const permitted = [&] { return !is_binary(bytes) && !view.source().withholds(file, bytes); };
-  matcher.scan(text, permitted, [&](std::string_view line, std::size_t match) {
+  bool is_binary_match = false;
+  bool const is_whole = matcher.scan(text, [&](std::string_view line, std::size_t match) {
+    is_binary_match = counted == text.begin() && is_binary(bytes);
+    if (is_binary_match) return false;
     number += static_cast<std::size_t>(std::count(counted, line.begin(), '\n'));
     counted = line.begin();
-    into.matches.push_back({quote_path(file.path), number, excerpt(line, match)});
-    return into.matches.size() <= most;
+    into.push_back({quote_path(file.path), number, excerpt(line, match)});
+    return into.size() <= most;
   });
+  if (is_binary_match) return "binary, but the bytes match";
+  return is_whole ? "" : "very long lines, on which this pattern is too slow";
+}
+
+/// Joins the batches, in order, until there are more than `most` matches.
+inline search_result join_batches(std::vector<search_batch>& batches, std::size_t most) {
+  search_result all;
+  std::map<std::string_view, std::vector<std::string>> skipped;
+  for (auto& batch : batches) {
+    if (all.matches.size() > most) break;
+    std::ranges::move(batch.matches, std::back_inserter(all.matches));
+    for (auto const& [reason, file] : batch.skipped) skipped[reason].push_back(quote_path(file->path));
+  }
+  for (auto const& [reason, names] : skipped) {
+    auto const shown = std::min(names.size(), max_skipped_names);
+    all.skipped.push_back(cat(join(std::span(names).first(shown), ", "),
+                              shown < names.size() ? cat(" and ", names.size() - shown, " more") : "", " (",
+                              reason, ')'));
+  }
+  all.cut = all.matches.size() > most;
+  if (all.cut) all.matches.resize(most);
+  return all;
 }
 
 REMIT_DECL search_result search(file_view& view, search_query const& query) {
@@ -50,7 +85,7 @@ REMIT_DECL search_result search(file_view& view, search_query const& query) {
   auto const& settings = view.source().settings();
 
   // Batches start in order and each is finished, so the first matches do not depend on the threads' timing.
-  std::vector<search_result> batches((files.size() + files_per_batch - 1) / files_per_batch);
+  std::vector<search_batch> batches((files.size() + files_per_batch - 1) / files_per_batch);
   std::atomic<std::size_t> next = 0;
   std::atomic<std::size_t> found = 0;
   auto const workers = std::min(core_count(), 1 + (batches.size() / 4));
@@ -61,7 +96,10 @@ REMIT_DECL search_result search(file_view& view, search_query const& query) {
       auto const rest = std::span(files).subspan(at * files_per_batch);
       try {
         for (auto const& file : rest.first(std::min(rest.size(), files_per_batch)))
-          search_file(view, *file, matcher, query.max_matches, batches[at], spare);
+          if (auto const reason =
+                  search_file(view.source(), *file, matcher, query.max_matches, batches[at].matches, spare);
+              !reason.empty())
+            batches[at].skipped.emplace_back(reason, file.get());
       } catch (...) {
         next = batches.size();
         throw;
@@ -69,16 +107,7 @@ REMIT_DECL search_result search(file_view& view, search_query const& query) {
       found += batches[at].matches.size();
     }
   });
-
-  search_result all;
-  for (auto& batch : batches) {
-    if (all.matches.size() > query.max_matches) break;
-    std::ranges::move(batch.matches, std::back_inserter(all.matches));
-    std::ranges::move(batch.skipped, std::back_inserter(all.skipped));
-  }
-  all.cut = all.matches.size() > query.max_matches;
-  if (all.cut) all.matches.resize(query.max_matches);
-  return all;
+  return join_batches(batches, query.max_matches);
 }
 
 } // namespace remit::detail

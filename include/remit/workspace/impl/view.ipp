@@ -9,8 +9,27 @@ namespace remit::detail {
 
 inline constexpr int max_links_followed = 40;
 
-[[noreturn]] inline void deny_hidden(std::string_view path) {
-  deny_path(path, " is hidden: it is ignored by git, holds secrets, or is not an ordinary file");
+inline constexpr std::string_view expose_advice = "; the operator can open it with --expose";
+
+inline std::string_view describe_secret(secret_kind kind) {
+  switch (kind) {
+  case secret_kind::private_key: return "a private key";
+  case secret_kind::token: return "an access token";
+  case secret_kind::value: return "the value of a secret variable";
+  default: return "a password or another credential";
+  }
+}
+
+REMIT_DECL void file_view::deny_hidden(std::string_view typed, std::string const& real) const {
+  auto const deny = [&](auto const&... why) { deny_path(typed, cat(" is hidden: ", why...)); };
+  if (source_->is_closed(real)) deny("it is in a place that is closed to agents");
+  if (source_->is_secret(real)) deny("it is named like a credential file", expose_advice);
+  if (base_) deny("it was not sent to this worker, for having a secret in it or being too large");
+  std::error_code failure;
+  auto const status = std::filesystem::symlink_status(source_->root() / real, failure);
+  if (is_other(status)) deny("it is not an ordinary file");
+  if (failure == std::errc::permission_denied) deny("its folder may not be read");
+  deny_path(typed, cat(" is hidden: it is ignored by git", expose_advice));
 }
 
 REMIT_DECL file_view::file_view(std::shared_ptr<repository> source, path_scope scope)
@@ -20,8 +39,20 @@ REMIT_DECL file_view file_view::frozen() { return {source_, scope_, table(), bas
 
 REMIT_DECL file_view file_view::narrowed(std::span<std::string const> globs) const {
   auto copy = draft();
-  copy.scope_ = scope_.narrowed(globs);
+  copy.scope_ = scope_.narrowed(with_paths_escaped(globs));
   return copy;
+}
+
+REMIT_DECL std::vector<std::string> file_view::with_paths_escaped(std::span<std::string const> globs) const {
+  snapshot_ptr all;
+  // The name alone decides, because a wildcard may come before it.
+  return escape_paths(globs, [&](std::string_view path) {
+    if (!all) all = file_view(*this).table();
+    auto const name = name_of(path);
+    return std::ranges::any_of(all->files, [&](file_ptr const& file) {
+      return file->path.find(name) != npos && contains(split(file->path, '/'), name);
+    });
+  });
 }
 
 REMIT_DECL file_view file_view::at_base() const {
@@ -98,7 +129,7 @@ REMIT_DECL location file_view::resolve(std::string const& path, last_link link) 
     }
     rest = rest.empty() ? target : cat(target, '/', rest);
   }
-  if (here.entry.is == path_entry::kind::hidden) deny_hidden(path);
+  if (here.entry.is == path_entry::kind::hidden) deny_hidden(path, here.path);
   return here;
 }
 
@@ -146,7 +177,7 @@ REMIT_DECL std::vector<file_ptr> file_view::select(std::string_view typed, std::
 
   if (!glob.empty()) {
     // A glob may start from the top of the repository, or from the folder that was named.
-    glob_set const wanted(std::span(&glob, 1), glob_set::plain_names::anywhere);
+    glob_set const wanted(with_paths_escaped(std::span(&glob, 1)), glob_set::plain_names::anywhere);
     std::erase_if(files, [&](file_ptr const& file) {
       std::string_view const path = file->path;
       bool const whole = wanted.contains(path);
@@ -166,7 +197,8 @@ REMIT_DECL std::vector<file_ptr> file_view::select(std::string_view typed, std::
 
 REMIT_DECL shared_bytes file_view::read(file_record const& file) const {
   auto bytes = source_->read(file);
-  if (source_->withholds(file, *bytes)) deny_hidden(file.path);
+  if (source_->withholds(file, *bytes))
+    deny_path(file.path, cat(" is hidden: it has ", describe_secret(file.secret), " in it", expose_advice));
   return bytes;
 }
 
@@ -178,7 +210,7 @@ REMIT_DECL knowledge file_view::knows(file_record const& file) const {
 REMIT_DECL void file_view::check_free(std::string const& path) const {
   if (base_) return; // The rules that count are on the machine that it came from.
   // A snapshot knows which files were ignored, but not whether a new one would be.
-  if (!live_ && source_->lookup()(path).is == path_entry::kind::hidden) deny_hidden(path);
+  if (!live_ && source_->lookup()(path).is == path_entry::kind::hidden) deny_hidden(path, path);
   if (source_->is_left_out(path)) deny_path(path, " is tracked by git, but left out of this sparse checkout");
 }
 

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <remit/core/config.hpp>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// The rules that recognise secrets, for tools, checks, logs and workers alike. The names that they go by are
+/// all in `impl/secret_table.ipp`.
+namespace remit::detail {
+
+/// What was found in a file's content.
+enum class secret_kind : char {
+  unknown, ///< Nobody has looked yet.
+  none,
+  private_key,
+  token,      ///< A token with a well-known issuer's prefix.
+  value,      ///< The value of a secret variable, or one of `run_options::secrets`.
+  credential, ///< A password or a key, in a file where a tool keeps them.
+};
+
+/// What a file's name says about its content.
+enum class file_class {
+  ordinary,
+  settings, ///< The file is secret if it assigns a literal to a credential, or has a URL with a password.
+  store,    ///< The file is secret unless it has only public PEM blocks, or ordinary text.
+  secret,   ///< The file is secret whatever it holds.
+};
+
+REMIT_DECL file_class classify_file(std::string_view path);
+
+/// Whether the content shows that a settings file or a store is secret.
+REMIT_DECL bool holds_credential(std::string_view path, std::string_view bytes);
+
+/// Whether there is a private key in `bytes`, as opposed to a mention of one.
+REMIT_DECL bool holds_private_key(std::string_view bytes);
+
+/// The first token in `text` that has a well-known issuer's prefix; empty if there is none.
+REMIT_DECL std::string_view find_token(std::string_view text);
+
+/// The secrets in an entry of the environment, `NAME=value`: its value, or the passwords of its URLs.
+REMIT_DECL std::vector<std::string> secrets_of_variable(std::string_view entry);
+
+} // namespace remit::detail
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/core/impl/secret_files.ipp>
+#include <remit/core/impl/secret_texts.ipp>
+#endif
