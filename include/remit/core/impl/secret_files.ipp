@@ -103,7 +103,7 @@ REMIT_DECL file_class classify_file(std::string_view path) {
 /// Whether `value` is a secret itself, and neither a placeholder nor a way to get one, such as `${TOKEN}`.
 inline bool is_literal(std::string_view value) {
   value = trim(value);
-  if (value.empty() || is_placeholder(value)) return false;
+  if (value.empty() || is_sample_value(value)) return false;
   auto const has_any = [&](std::string_view marks, auto test) {
     return std::ranges::any_of(split(marks, ' '), test);
   };
@@ -169,7 +169,7 @@ inline bool has_random_word(std::string_view text) {
   auto const is_in_word = [](char c) { return is_alphanumeric(c) || contains(std::string_view("+/_-"), c); };
   while (!text.empty()) {
     take_while(text, [&](char c) { return !is_in_word(c); });
-    if (auto const word = take_while(text, is_in_word); looks_random(word) && !is_placeholder(word))
+    if (auto const word = take_while(text, is_in_word); looks_random(word) && !is_sample_value(word))
       return true;
   }
   return false;

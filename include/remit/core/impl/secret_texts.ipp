@@ -62,7 +62,7 @@ inline std::string_view token_body(std::string_view rest, secret_table::token_fo
   auto body =
       format.letters == url_safe ? take_while(rest, is_token_character) : take_while(rest, is_alphanumeric);
   while (body.ends_with('.')) body.remove_suffix(1);
-  if (body.size() < format.least || body.size() > format.most || is_placeholder(body)) return {};
+  if (body.size() < format.least || body.size() > format.most || is_sample_value(body)) return {};
   if (format.letters == upper_case) return std::ranges::none_of(body, is_lower) ? body : "";
   // Words that are joined by dashes, as in the name of a file or a style, are no token.
   bool const is_name =
@@ -129,12 +129,12 @@ REMIT_DECL std::vector<std::string> secrets_of_variable(std::string_view entry) 
   std::string const value(trim(entry));
   std::vector<std::string> secrets;
   for (auto const password : url_passwords(value))
-    if (looks_like_password(password) && !is_placeholder(password)) secrets.emplace_back(password);
+    if (looks_like_password(password) && !is_sample_value(password)) secrets.emplace_back(password);
 
   auto const kind = name == "PWD" ? name_class::ordinary : classify_name(name);
   bool const is_secret = kind == name_class::password ? looks_like_password(value)
                                                       : kind == name_class::token && looks_issued(value);
-  if (is_secret && !is_placeholder(value) && (value.find('/') == npos || ::access(value.c_str(), F_OK) != 0))
+  if (is_secret && !is_sample_value(value) && (value.find('/') == npos || ::access(value.c_str(), F_OK) != 0))
     secrets.push_back(value);
   return secrets;
 }

@@ -28,7 +28,7 @@ inline name_class classify_name(std::string_view name) {
   return words.back() == "key" ? name_class::any_key : name_class::ordinary;
 }
 
-inline bool is_placeholder(std::string_view value) {
+inline bool is_sample_value(std::string_view value) {
   auto const lower = lowercase(value);
   return is_one_of(lower, secret_table::placeholder_values) ||
          std::ranges::any_of(split(secret_table::placeholder_parts, ' '),
