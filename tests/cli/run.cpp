@@ -39,7 +39,11 @@ TEST_CASE("the main job: waves of children, then one approved transaction") {
 TEST_CASE("with no terminal, nothing is approved unless the flag says so") {
   terminal t;
   auto const flags = GENERATE(strings{"-"}, strings{"--approve", "none", "-"});
-  REQUIRE(t.run_with(main_job(), flags, "y\nFrom a pipe.") == 0);
+  bool const had_nobody_to_ask = flags.size() == 1;
+  REQUIRE(t.run_with(main_job(), flags, "y\nFrom a pipe.") == (had_nobody_to_ask ? 1 : 0));
+  if (had_nobody_to_ask)
+    CHECK_THAT(t.err,
+               has("incomplete") && has("--approve all") && has("--patch-only") && has("remit resume"));
   CHECK_THAT(t.model->seen(), has("From a pipe."));
   CHECK(t.report()["transaction"]["status"] == "denied");
   CHECK(t.repo.read("a.txt") == "old value\n");
@@ -174,8 +178,9 @@ TEST_CASE("a key that is written in the repository reaches no agent and no log")
              {"--approve", "all", "--run-dir", "../run", "--check", "t=cat notes.txt code.py", "--hook",
               "! grep -q list_files || ! cat notes.txt", "Remove sk-CANARY0123456789."});
   auto const results = t.model->tool_results();
-  CHECK_THAT(results.at(0), refused() && has("holds secrets"));
-  CHECK(results.at(1) == "settings.yaml:1:key: gone\n");
+  CHECK_THAT(results.at(0), refused() && has("the value of a secret variable"));
+  CHECK(results.at(1) ==
+        "settings.yaml:1:key: gone\n[not searched: code.py, notes.txt (hidden, for having a secret)]\n");
   CHECK_THAT(results.at(4), has("notes.txt: No such file") && has("key = '[key]'"));
   CHECK_THAT(results.at(5), has("a hook denied list_files: [key]"));
   CHECK_THAT(t.model->seen() + t.out + t.err + t.repo.read("../run/events.jsonl"),

@@ -76,7 +76,7 @@ struct approved_deploy : plain {
 };
 
 template <class Cap>
-concept has_handle = requires { typename handle<Cap>; };
+concept has_handle = tool_function<void (*)(handle<Cap>&)>;
 
 TEST_CASE("a capability states its protection in one line, or member by member") {
   STATIC_REQUIRE((!is_wrong<> && !are_wrong<by_hand> && !are_wrong<final_capability>));
@@ -95,7 +95,8 @@ TEST_CASE("a private optional member of a role, an approval or limits is refused
   STATIC_REQUIRE(is_wrong<role::lead, plain, approval::ask, private_agents>);
 }
 
-TEST_CASE("there is no plain handle for files, nor for a capability that publishes with nobody asked") {
+TEST_CASE(
+    "a tool cannot take a plain handle for files, nor for a capability that publishes with nobody asked") {
   STATIC_REQUIRE((!has_handle<cap::read> && !has_handle<cap::draft> && !has_handle<cap::modify>));
   STATIC_REQUIRE((!has_handle<deploy> && has_handle<approved_deploy> && has_handle<cap::network>));
 }

@@ -25,13 +25,6 @@ inline constexpr limit_values known_limits =
 template <class Approval>
 inline constexpr bool approves = Approval::asks || std::same_as<typename Approval::grants, any_authority>;
 
-/// A capability of the user's own that implies `modify` would be the same way round approval, unless each of its
-/// calls is approved.
-template <class Cap>
-inline constexpr bool is_over_files = Cap::name == cap::read::name || Cap::name == cap::draft::name ||
-                                      (holds<authority<Cap>, cap::modify> && !needs_approval<Cap>) ||
-                                      Cap::name == cap::modify::name;
-
 template <class Policy, place Place, class Isolation = isolation_of<Policy>>
 inline constexpr bool isolation_fits =
     (Isolation::live ? Place == place::root : !may<Policy, cap::modify>) &&
@@ -72,11 +65,6 @@ template <class Cap, class... Caps>
 concept handle_gives =
     holds<authority<Caps...>, Cap> ||
     because<"the handle lacks the capability for this member: add it to the handle's type">();
-
-template <class Cap>
-concept handle_is_not_for_files =
-    !detail::is_over_files<Cap> ||
-    because<"files are reached only through workspace<...>, whose edits are guarded and approved: handle<...> cannot take this capability">();
 
 template <class Policy>
 concept authority_within_role =

@@ -109,7 +109,6 @@ private:
 /// A tool's way to the resource of `Cap`, which is bound when the team runs. For a capability with no
 /// resource, it only declares that the tool uses it. It lasts for one call.
 template <capability Cap>
-  requires rule::handle_is_not_for_files<Cap>
 class handle final {
 public:
   handle(handle const&) = delete;

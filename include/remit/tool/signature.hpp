@@ -69,6 +69,15 @@ template <class First, class... Rest>
 struct arguments_among<First, Rest...>
     : std::conditional_t<reflected<First>, std::type_identity<First>, arguments_among<Rest...>> {};
 
+template <class Parameter>
+inline constexpr bool is_handle_for_files = false;
+
+/// A capability of the user's own that implies `modify` counts too, unless each of its calls is approved.
+template <class Cap>
+inline constexpr bool is_handle_for_files<handle<Cap>> =
+    contains(std::array{cap::read::name, cap::draft::name, cap::modify::name}, Cap::name) ||
+    (holds<authority<Cap>, cap::modify> && !needs_approval<Cap>);
+
 template <class Result>
 concept text_result = std::is_void_v<Result> || std::is_convertible_v<Result, std::string_view>;
 
@@ -84,6 +93,8 @@ struct signature {
         (std::is_reference_v<Parameters> || std::is_move_constructible_v<Parameters>)) &&
        ...) &&
       (0 + ... + (reflected<std::remove_cvref_t<Parameters>> ? 1 : 0)) <= 1;
+
+  static constexpr bool has_handle_for_files = (is_handle_for_files<std::remove_cvref_t<Parameters>> || ...);
 
   template <class Function>
   static constexpr bool is_const = std::is_invocable_v<Function const&, Parameters...>;
@@ -125,6 +136,12 @@ template <class Function>
 concept takes_known_parameters =
     signature_of<Function>::fillable ||
     because<"a tool's parameters are handles by reference, a call_context and one Hana struct">();
+
+template <class Function>
+concept reaches_files_by_workspace =
+    !signature_of<Function>::has_handle_for_files ||
+    because<
+        "files are reached only through workspace<...>, whose edits are approved, and not through handle<...>">();
 
 template <class Result>
 concept tool_result = text_result<Result> || json_codable<Result>;

@@ -77,9 +77,10 @@ tool_body erase_body(Function function) {
 } // namespace detail
 
 template <class Function>
-concept tool_function = detail::takes_known_parameters<Function> &&
-                        json_codable<typename detail::signature_of<Function>::arguments> &&
-                        detail::tool_result<typename detail::signature_of<Function>::result>;
+concept tool_function =
+    detail::takes_known_parameters<Function> && detail::reaches_files_by_workspace<Function> &&
+    json_codable<typename detail::signature_of<Function>::arguments> &&
+    detail::tool_result<typename detail::signature_of<Function>::result>;
 
 /// Makes a tool of a function, which may be move-only. Its parameters, in any order, say everything:
 ///

@@ -12,6 +12,8 @@ struct tracker {
 struct file_tickets {
   static constexpr std::string_view name = "file_tickets";
   static constexpr bool needs_approval = true;
+  using brings = labels<>;  // The changelog's upgrade step
+  using forbids = labels<>; // adds these two lines.
   using resource = tracker;
 };
 

@@ -40,7 +40,7 @@ inline void check_reach(std::span<std::string const> globs, file_view& parent) {
       throw error(
           cat("allowed_paths has '", glob, "', which is absolute; start it from the top of the repository"));
   if (parent.scope().is_everything()) return;
-  glob_set const wanted(globs);
+  glob_set const wanted(parent.with_paths_escaped(globs));
   auto const table = parent.table();
   for (auto const& file : table->files)
     if (wanted.contains(file->path) && !parent.scope().contains(file->path))
