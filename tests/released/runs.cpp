@@ -26,14 +26,14 @@ struct released_run : terminal {
     auto const state = state_folder(repo.path(), repo.beside(".local/state"));
     fs::create_directories(state);
     fs::copy(recorded / "state", state, fs::copy_options::recursive);
-    auto const folder = fs::directory_iterator(state / "runs")->path();
-    fs::create_directory_symlink(folder, state / "latest");
+    auto const run_dir = fs::directory_iterator(state / "runs")->path();
+    fs::create_directory_symlink(run_dir, state / "latest");
 
     // A resumed run takes a file that is newer than its mark for one that the user has changed.
     auto const now = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch());
-    auto const events = std::regex_replace(bytes_of(folder / "events.jsonl"), std::regex(R"("time":\d+)"),
+    auto const events = std::regex_replace(bytes_of(run_dir / "events.jsonl"), std::regex(R"("time":\d+)"),
                                            detail::cat(R"("time":)", now.count()));
-    std::ofstream(folder / "events.jsonl")
+    std::ofstream(run_dir / "events.jsonl")
         << detail::replace_all(events, "/tmp/example/project", repo.path().string());
     verb = "resume";
   }
