@@ -11,7 +11,7 @@ namespace cli {
 
 #ifdef REMIT_HAS_NATS
 
-child_scheduler join_pool(remote::broker_settings const& broker, std::stop_token const& stop) {
+child_executor join_pool(remote::broker_settings const& broker, std::stop_token const& stop) {
   remote::pool workers(broker);
   if (workers.wait_for_worker({})) return workers;
   // A script may have started its workers only a moment ago.
@@ -43,7 +43,7 @@ void serve(run_arguments& arguments, std::size_t slots) {
 
 constexpr char const* lacks_nats = "this remit was built without nats.c, so it cannot use workers";
 
-child_scheduler join_pool(remote::broker_settings const& /*broker*/, std::stop_token const& /*stop*/) {
+child_executor join_pool(remote::broker_settings const& /*broker*/, std::stop_token const& /*stop*/) {
   throw error(lacks_nats);
 }
 void serve(run_arguments& /*arguments*/, std::size_t /*slots*/) { throw error(lacks_nats); }

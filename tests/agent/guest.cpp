@@ -2,7 +2,7 @@
 
 #include "support/world.hpp"
 
-#include <remit/core/posix.hpp>
+#include <remit/core/detail/posix.hpp>
 #include <remit/trace/run_directory.hpp>
 
 #include <atomic>

@@ -1,6 +1,6 @@
 #include "support/world.hpp"
 
-#include <remit/core/api_keys.hpp>
+#include <remit/core/detail/secret_values.hpp>
 
 namespace {
 
@@ -88,7 +88,7 @@ TEST_CASE("where a name is ambiguous, harmless content is not secret") {
 }
 
 TEST_CASE("a token with a well-known prefix is redacted wherever it stands") {
-  detail::api_keys const keys;
+  detail::secret_values const keys;
   for (auto const& token :
        {"ghp_" + random_text(36), "glpat-" + random_text(20), "sk-" + random_text(48),
         "sk-ant-api03-" + random_text(90), "AKIA" + repeated("Q7ZR", 4), "AIza" + random_text(35),
@@ -97,7 +97,7 @@ TEST_CASE("a token with a well-known prefix is redacted wherever it stands") {
     for (std::string const before : {"", "key=", "\"a\\n", "%3D", "\x1B[31m", "${A:-"})
       for (std::size_t margin = 0; margin < 21; ++margin) {
         auto const start = repeated(" ", margin) + before;
-        REQUIRE(keys.taken_out_of(detail::cat(start, token, ". ", token)) == start + "[key]. [key]");
+        REQUIRE(keys.redact(detail::cat(start, token, ". ", token)) == start + "[key]. [key]");
       }
 }
 
@@ -107,7 +107,7 @@ TEST_CASE("placeholders and long names are not tokens") {
         "task-" + random_text(48), "sk-ant-" + repeated("long-name-", 4) + "2",
         "hf_hub_download_with_a_progress_bar_v2_" + random_text(8)}) {
     CAPTURE(text);
-    CHECK_FALSE(detail::api_keys().are_in(text));
+    CHECK_FALSE(detail::secret_values().occur_in(text));
   }
 }
 
@@ -130,5 +130,5 @@ TEST_CASE("a variable is secret if its name says so and its value could be one")
 }
 
 TEST_CASE("a secret that has another one in it is redacted whole") {
-  CHECK(detail::api_keys({"inner", "an-inner-one"}).taken_out_of("an-inner-one") == "[key]");
+  CHECK(detail::secret_values({"inner", "an-inner-one"}).redact("an-inner-one") == "[key]");
 }

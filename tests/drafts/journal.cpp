@@ -1,6 +1,6 @@
 #include "support/world.hpp"
 
-#include <remit/transaction/impl/publication.ipp>
+#include <remit/transaction/detail/publication.hpp>
 
 #include <csignal>
 #include <set>

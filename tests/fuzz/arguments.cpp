@@ -5,7 +5,7 @@
 
 #include <remit/core/json.hpp>
 #include <remit/tool/codec.hpp>
-#include <remit/tool/foreign_schema.hpp>
+#include <remit/tool/detail/foreign_schema.hpp>
 
 using namespace remit;
 

@@ -3,8 +3,8 @@
 #include "fuzz.hpp"
 
 #include <remit/testing/scratch_repository.hpp>
+#include <remit/workspace/detail/edits/patch.hpp>
 #include <remit/workspace/diff.hpp>
-#include <remit/workspace/patch.hpp>
 
 using namespace remit;
 
@@ -13,7 +13,7 @@ void try_input(std::string_view input) {
   static auto const files =
       detail::file_view(std::make_shared<detail::repository>(detail::repository_settings{repo.path()}), {})
           .frozen();
-  auto draft = files.draft();
+  auto draft = files.fork();
   try {
     detail::apply_patch(draft, input);
   } catch (error const&) {

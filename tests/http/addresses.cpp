@@ -2,7 +2,7 @@
 
 #include "support/catch.hpp"
 
-#include <remit/http/impl/web_address.ipp>
+#include <remit/http/detail/web_address.hpp>
 #include <remit/http/transport.hpp>
 
 TEST_CASE("two URLs have one origin only if their scheme, host and port are the same") {

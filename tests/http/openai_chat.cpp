@@ -1,7 +1,7 @@
 #include "support/server.hpp"
 #include "support/world.hpp"
 
-#include <remit/http/impl/chat_wire.ipp>
+#include <remit/http/detail/chat_wire.hpp>
 #include <remit/http/models.hpp>
 #include <remit/http/server_events.hpp>
 

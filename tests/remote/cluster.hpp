@@ -3,7 +3,7 @@
 #include "support/service.hpp"
 #include "support/world.hpp"
 
-#include <remit/remote/impl/broker.ipp>
+#include <remit/remote/detail/broker.hpp>
 #include <remit/remote/workers.hpp>
 
 #include <atomic>

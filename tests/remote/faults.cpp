@@ -1,6 +1,6 @@
 #include "tap.hpp"
 
-#include <remit/agent/impl/draft_log.ipp>
+#include <remit/agent/detail/edit_log.hpp>
 
 namespace {
 
@@ -42,7 +42,7 @@ json edit_call(std::string const& path, char const* before, file_mode mode = fil
   std::array const edits{file_change{path, {bytes(before)}, {bytes("planted"), mode}}};
   return {{"call", "event"},
           {"type", "transaction_committed"},
-          {"data", {{"edits", detail::draft_log().write(edits)}}}};
+          {"data", {{"edits", detail::edit_log().encode(edits)}}}};
 }
 
 json turn_call(std::uint64_t tokens) { return {{"call", "turn"}, {"tokens", tokens}, {"cost", 0}}; }

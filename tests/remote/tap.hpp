@@ -2,7 +2,7 @@
 
 #include "cluster.hpp"
 
-#include <remit/remote/impl/exchange.ipp>
+#include <remit/remote/detail/rpc.hpp>
 
 /// Hears every message to and from the test's own server, as the server's operator could.
 class tap {

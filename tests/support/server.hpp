@@ -1,7 +1,7 @@
 #pragma once
 
+#include <remit/core/detail/posix.hpp>
 #include <remit/core/json.hpp>
-#include <remit/core/posix.hpp>
 #include <remit/testing/scripted_model.hpp>
 
 #include <functional>

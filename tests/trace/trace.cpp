@@ -2,7 +2,7 @@
 
 #include <remit/trace/report.hpp>
 #include <remit/trace/runs.hpp>
-#include <remit/transaction/impl/journal.ipp>
+#include <remit/transaction/detail/journal.hpp>
 
 #include <set>
 

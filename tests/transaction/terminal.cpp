@@ -1,6 +1,6 @@
 #include "support/world.hpp"
 
-#include <remit/core/posix.hpp>
+#include <remit/core/detail/posix.hpp>
 #include <remit/transaction/terminal_approver.hpp>
 
 #include <thread>

@@ -2,7 +2,7 @@
 
 #include <remit/agent/plan.hpp>
 #include <remit/agent/result.hpp>
-#include <remit/core/strings.hpp>
+#include <remit/core/detail/strings.hpp>
 #include <remit/policy/because.hpp>
 #include <remit/policy/rules.hpp>
 

@@ -10,6 +10,10 @@
 
 namespace remit {
 
+namespace detail {
+class run_ledger;
+} // namespace detail
+
 /// All that `team::resume` needs of a run, gathered from its events. Give it every one, in order, from a
 /// listener or from wherever you have stored them; they may stop anywhere.
 class run_history {
@@ -40,8 +44,8 @@ private:
   REMIT_DECL run_result resume(detail::spec_ptr root, any_model const& model, run_options options,
                                detail::resource_map resources) &&;
 
-  class reader;
-  std::unique_ptr<reader> reader_;
+  std::unique_ptr<detail::run_ledger> ledger_;
+  std::filesystem::path repository_;
 };
 
 } // namespace remit

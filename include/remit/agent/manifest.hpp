@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/agent/spec.hpp>
+#include <remit/agent/detail/spec.hpp>
 #include <remit/core/config.hpp>
 #include <remit/core/json.hpp>
 #include <remit/policy/cost.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/agent/executor.hpp>
 #include <remit/core/capacity.hpp>
 #include <remit/core/event.hpp>
 #include <remit/plan/schedule.hpp>
@@ -48,15 +49,6 @@ struct run_determinism {
   std::string run_id{};
 };
 
-namespace detail {
-struct agent_state;
-struct assignment;
-} // namespace detail
-
-/// Has one spell of a child's work done elsewhere, and the checks of an attempt too if it is told to.
-/// `remote::pool` is one.
-using child_scheduler = std::function<void(detail::agent_state&, detail::assignment const&, bool)>;
-
 struct run_options {
   std::filesystem::path repository = "."; ///< Any folder in it.
   std::string instruction{};              ///< The root's task; for `resume`, a follow-up if there is one.
@@ -84,7 +76,7 @@ struct run_options {
   run_budget budget{};
   report_limits reports{};
   remit::schedule schedule = remit::schedule::waves;
-  child_scheduler workers{}; ///< For each child that has no children. By default, it works in this process.
+  child_executor workers{}; ///< Runs each child that has no children. By default, `local_executor` does.
   /// Takes the place of `budget.concurrent`. Resize it at any time, and share it between runs if you like.
   std::shared_ptr<quota> slots{};
   std::size_t idle_bytes = std::size_t{16}

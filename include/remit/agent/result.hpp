@@ -66,6 +66,16 @@ constexpr auto enum_names(denial_cause /*unused*/) {
                     enum_name{guard, "guard"}, enum_name{hook, "hook"}, enum_name{approval, "approval"}};
 }
 
+constexpr auto enum_names(error_kind /*unused*/) {
+  using enum error_kind;
+  return std::array{enum_name{invalid, "invalid"},   enum_name{denied, "denied"},
+                    enum_name{rejected, "rejected"}, enum_name{conflict, "conflict"},
+                    enum_name{stopped, "stopped"},   enum_name{check, "check"},
+                    enum_name{model, "model"},       enum_name{repository, "repository"},
+                    enum_name{system, "system"},     enum_name{service, "service"},
+                    enum_name{other, "other"}};
+}
+
 /// Paths in results are in the form of `quote_path`.
 struct agent_result {
   agent_identity agent{};
@@ -84,7 +94,8 @@ struct agent_result {
   std::string branch{}; ///< That has the draft, if branches were asked for.
   std::vector<check_result> checks{}; ///< On its final files, for the root and for each of several attempts.
   std::size_t draft_version = 0;      ///< The version of its draft, or 0 if it has made no edits.
-  std::vector<remit::draft_version> judged{}; ///< The drafts that its verdict is about.
+  std::vector<remit::draft_version> judged{};    ///< The drafts that its verdict is about.
+  std::optional<remit::error_kind> error_kind{}; ///< What went wrong, if its status is `failed`.
 };
 
 /// An agent's whole report as text.
@@ -121,7 +132,8 @@ struct run_result {
   std::vector<denial> denials{};
   std::vector<file_change> draft{}; ///< What `patch` shows, for `session::apply`.
 
-  double cost = 0; ///< Of the whole tree.
+  double cost = 0;                               ///< Of the whole tree.
+  std::optional<remit::error_kind> error_kind{}; ///< What went wrong, if the status is `failed`.
 
   /// The typed report of each child that completed in `Role`.
   template <role_policy Role>

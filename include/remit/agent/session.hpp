@@ -1,7 +1,7 @@
 #pragma once
 
 #include <remit/agent/declared_plan.hpp>
-#include <remit/agent/engine.hpp>
+#include <remit/agent/detail/engine.hpp>
 #include <remit/policy/because.hpp>
 #include <remit/policy/rules.hpp>
 #include <remit/tool/editing.hpp>

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <remit/agent/detail/spec.hpp>
 #include <remit/agent/manifest.hpp>
 #include <remit/agent/session.hpp>
-#include <remit/agent/spec.hpp>
-#include <remit/core/share.hpp>
+#include <remit/core/detail/share.hpp>
 #include <remit/policy/outline.hpp>
 #include <remit/policy/rules.hpp>
 #include <remit/tool/editing.hpp>
@@ -190,3 +190,7 @@ team<Policy, detail::outline_of<Parts>...> agent(Parts const&... parts) {
 }
 
 } // namespace remit
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/agent/impl/team.ipp>
+#endif

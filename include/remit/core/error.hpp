@@ -5,15 +5,36 @@
 
 namespace remit {
 
+/// What went wrong, for a caller to switch on.
+enum class error_kind {
+  invalid,    ///< An argument, a setting or a file is not as it must be.
+  denied,     ///< A rule or a person said no. The error is a `denied_error`.
+  rejected,   ///< A reviewer's rejection stands.
+  conflict,   ///< A file changed meanwhile. The error is a `conflict_error`.
+  stopped,    ///< The run was cancelled, or is out of time or budget. The error is a `stopped_error`.
+  check,      ///< A check failed.
+  model,      ///< A model, or its endpoint, gave no usable reply.
+  repository, ///< Git could not do what was asked.
+  system,     ///< A system call failed, as on a full disk.
+  service,    ///< A worker, its NATS server or an MCP server failed.
+  other,      ///< Something that is not remit's threw, such as a listener.
+};
+
 /// The base of everything that remit throws. The message names the cause and, where there is one, the fix.
 class error : public std::runtime_error {
 public:
-  using std::runtime_error::runtime_error;
+  explicit error(std::string const& reason, error_kind kind = error_kind::invalid)
+      : std::runtime_error(reason), kind_(kind) {}
+
+  [[nodiscard]] error_kind kind() const noexcept { return kind_; }
 
   /// Puts `prefix` before the message, and keeps the error's type.
   void add_context(std::string const& prefix) {
     std::runtime_error::operator=(std::runtime_error(prefix + what()));
   }
+
+private:
+  error_kind kind_;
 };
 
 /// Who said no.
@@ -22,7 +43,8 @@ enum class denial_cause { authority, path_rule, guard, hook, approval };
 /// A rule or a person refused an action, and nothing was changed.
 class denied_error : public error {
 public:
-  denied_error(denial_cause cause, std::string const& reason) : error(reason), cause_(cause) {}
+  denied_error(denial_cause cause, std::string const& reason)
+      : error(reason, error_kind::denied), cause_(cause) {}
 
   [[nodiscard]] denial_cause cause() const noexcept { return cause_; }
 
@@ -40,7 +62,7 @@ public:
 /// A file is no longer what an edit started from, and nothing was changed.
 class conflict_error : public error {
 public:
-  using error::error;
+  explicit conflict_error(std::string const& reason) : error(reason, error_kind::conflict) {}
 };
 
 /// Why work had to end early.
@@ -49,7 +71,8 @@ enum class stop_cause { cancelled, timeout, budget };
 /// Unwinds an agent whose run is over. Unlike other errors, it is not sent to the model to be mended.
 class stopped_error : public error {
 public:
-  stopped_error(stop_cause cause, std::string const& reason) : error(reason), cause_(cause) {}
+  stopped_error(stop_cause cause, std::string const& reason)
+      : error(reason, error_kind::stopped), cause_(cause) {}
 
   [[nodiscard]] stop_cause cause() const noexcept { return cause_; }
 
@@ -67,6 +90,17 @@ inline std::string current_message() {
     return failure.what();
   } catch (...) {
     return "an exception of unknown type was thrown";
+  }
+}
+
+/// The kind of the exception being handled.
+inline error_kind current_kind() {
+  try {
+    throw;
+  } catch (error const& failure) {
+    return failure.kind();
+  } catch (...) {
+    return error_kind::other;
   }
 }
 

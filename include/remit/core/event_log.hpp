@@ -6,6 +6,10 @@
 
 namespace remit {
 
+/// Reverses `to_json_line`, given the parsed line. Throws `error` if it is not an event of this
+/// `event_format`.
+REMIT_DECL event event_from_json(json stored);
+
 /// Hands each event of an `events.jsonl` to `listener`, holding one at a time, and returns how many bytes
 /// they take. A last line that a crash tore is left out. Throws `error`, naming the line, for anything else
 /// that is not an event of this `event_format`.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/core/strings.hpp>
+#include <remit/core/detail/strings.hpp>
 
 /// Compares the words of settings files, which people type by hand.
 namespace remit::detail {

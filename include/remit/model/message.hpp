@@ -41,25 +41,28 @@ struct message {
   json extra{};                   ///< From the assistant: whatever else the endpoint sent and wants back.
 };
 
+inline void to_json(json& into, tool_call const& call) {
+  into = {{"id", call.id}, {"name", call.name}, {"arguments", call.arguments}};
+  if (!call.extra.is_null()) into["extra"] = call.extra;
+}
+
+inline void from_json(json const& stored, tool_call& call) {
+  call = {stored.at("id"), stored.at("name"), stored.at("arguments"), stored.value("extra", json())};
+}
+
 /// A message is stored as its event has it.
 inline void to_json(json& into, message const& entry) {
   into = {{"from", to_string(entry.from)}, {"text", entry.text}};
-  for (auto const& call : entry.calls) {
-    auto& stored =
-        into["calls"].emplace_back(json{{"id", call.id}, {"name", call.name}, {"arguments", call.arguments}});
-    if (!call.extra.is_null()) stored["extra"] = call.extra;
-  }
+  if (!entry.calls.empty()) into["calls"] = entry.calls;
   if (entry.from == speaker::tool) into["call_id"] = entry.call_id;
   if (!entry.extra.is_null()) into["extra"] = entry.extra;
 }
 
 inline void from_json(json const& stored, message& entry) {
-  entry = {speaker::user, stored.at("text"), {}, stored.value("call_id", ""), stored.value("extra", json())};
+  entry = {speaker::user, stored.at("text"), stored.value("calls", std::vector<tool_call>()),
+           stored.value("call_id", ""), stored.value("extra", json())};
   for (auto const from : {speaker::system, speaker::assistant, speaker::tool})
     if (stored.at("from") == to_string(from)) entry.from = from;
-  for (auto const& call : stored.value("calls", json()))
-    entry.calls.push_back(
-        {call.at("id"), call.at("name"), call.at("arguments"), call.value("extra", json())});
 }
 
 struct token_usage {

@@ -50,7 +50,7 @@ struct model_traits {
 /// A model throws this for a conversation that is too long, and is then sent a shorter one.
 class context_error : public error {
 public:
-  using error::error;
+  explicit context_error(std::string const& reason) : error(reason, error_kind::model) {}
 };
 
 struct model_reply {

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <remit/policy/because.hpp>
+#include <remit/policy/detail/well_formed.hpp>
 #include <remit/policy/fields.hpp>
 #include <remit/policy/flow.hpp>
 #include <remit/policy/outline.hpp>
 #include <remit/policy/own_rules.hpp>
 #include <remit/policy/policy.hpp>
-#include <remit/policy/well_formed.hpp>
 
 #include <concepts>
 

@@ -18,8 +18,8 @@ REMIT_DECL void serve_jobs(spec_ptr team, any_model const& model, remote::worker
 /// Children on other machines, through NATS JetStream. docs/workers.md has the protocol.
 namespace remit::remote {
 
-/// A value for `run_options::workers`. Copies share one connection, and any number of runs may use it at
-/// once.
+/// A `child_executor` for `run_options::workers`. Copies share one connection, and any number of runs may use
+/// it at once.
 class pool {
 public:
   /// Throws `error`, with the cause, if it cannot reach JetStream.
@@ -32,8 +32,7 @@ public:
   [[nodiscard]] REMIT_DECL bool wait_for_worker(std::chrono::milliseconds patience,
                                                 cancellation const& cancel = {}) const;
 
-  REMIT_DECL void operator()(detail::agent_state& child, detail::assignment const& work,
-                             bool with_checks) const;
+  REMIT_DECL agent_result operator()(child_job const& job) const;
 
 private:
   std::shared_ptr<detail::pool_state> state_;

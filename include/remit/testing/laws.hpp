@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/core/strings.hpp>
+#include <remit/core/detail/strings.hpp>
 #include <remit/policy/rules.hpp>
 #include <remit/tool/codec.hpp>
 
@@ -46,8 +46,7 @@ concept names_a_capability = capability<typename Member::type>;
 
 struct are_capabilities {
   template <class... Members>
-  std::bool_constant<(names_a_capability<Members> && ...)>
-  operator()(Members... /*unused*/) const {
+  std::bool_constant<(names_a_capability<Members> && ...)> operator()(Members... /*unused*/) const {
     return {};
   }
 };
@@ -91,7 +90,8 @@ std::vector<std::string> role_laws() {
     report.expect(std::same_as<typename Role::report, free_report> ||
                       detail::has_codec<typename Role::report>,
                   "a report has a JSON form");
-    report.expect(detail::well_formed_role<Role>, "`lifts` is public `labels`, and `reviews` is a public constant");
+    report.expect(detail::well_formed_role<Role>,
+                  "`lifts` is public `labels`, and `reviews` is a public constant");
     report.expect(rule::lift_is_sound<Role>, "a role that lifts labels has a report with no free text");
     if constexpr (authority_policy<typename Role::ceiling>)
       report.add(authority_laws<typename Role::ceiling>());
@@ -115,7 +115,8 @@ std::vector<std::string> approval_laws(std::vector<std::string_view> const& peop
   report.expect(approval_policy<Approval>, "an approval has `name`, `asks` and `grants`");
   if constexpr (approval_policy<Approval>) {
     report.expect_names(type_list<Approval>{}, "approvals");
-    report.expect(detail::well_formed_approval<Approval>, "`is_enough` is public and static, and takes a `name_list`");
+    report.expect(detail::well_formed_approval<Approval>,
+                  "`is_enough` is public and static, and takes a `name_list`");
     auto const& terms = detail::approval_facts_of<Approval>;
     if (terms.is_enough == nullptr) return report.broken;
     auto const enough = [&](std::size_t subset) {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <remit/core/detail/strings.hpp>
 #include <remit/core/error.hpp>
 #include <remit/core/json.hpp>
-#include <remit/core/strings.hpp>
 #include <remit/policy/because.hpp>
 #include <remit/policy/fields.hpp>
 #include <remit/policy/role.hpp>
@@ -96,7 +96,8 @@ struct codec<T> {
   }
   static void read(json const& from, T& into) {
     for (auto const& each : enum_names(T{}))
-      if (from.get_ref<std::string const&>() == each.name) into = each.value;
+      if (into = each.value; from.get_ref<std::string const&>() == each.name) return;
+    throw error(cat(dump_json(from), " is not a known name"));
   }
   static json write(T value) { return remit::to_string(value); }
 };

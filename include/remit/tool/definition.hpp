@@ -2,13 +2,13 @@
 
 #include <remit/core/cancellation.hpp>
 #include <remit/core/config.hpp>
+#include <remit/core/detail/share.hpp>
 #include <remit/core/identity.hpp>
-#include <remit/core/share.hpp>
 #include <remit/model/message.hpp>
 #include <remit/policy/roster.hpp>
 #include <remit/tool/schema.hpp>
 #include <remit/transaction/stages.hpp>
-#include <remit/workspace/view.hpp>
+#include <remit/workspace/detail/files/view.hpp>
 
 #include <any>
 #include <functional>

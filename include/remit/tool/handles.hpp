@@ -4,9 +4,9 @@
 #include <remit/policy/capabilities.hpp>
 #include <remit/policy/rules.hpp>
 #include <remit/tool/definition.hpp>
-#include <remit/workspace/compare.hpp>
+#include <remit/workspace/detail/edits/edit.hpp>
+#include <remit/workspace/detail/files/compare.hpp>
 #include <remit/workspace/diff.hpp>
-#include <remit/workspace/edit.hpp>
 #include <remit/workspace/search.hpp>
 
 #include <string>
@@ -41,7 +41,7 @@ public:
   {
     auto const file = call_.files.open(path);
     auto const bytes = call_.files.read(*file);
-    call_.files.log().note(file->path, *bytes, detail::knowledge::aware);
+    call_.files.log().note(file->path, *bytes, detail::read_state::aware);
     return *bytes;
   }
 

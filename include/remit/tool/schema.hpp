@@ -34,6 +34,14 @@ struct json_schema {
 
   /// The field of that name, which must exist.
   [[nodiscard]] REMIT_DECL json_schema& operator[](std::string_view field);
+
+  /// The schema of an array's or a map's elements.
+  [[nodiscard]] json_schema& element() { return members.at(0); }
+
+  /// Removes the field of that name from an object.
+  void erase(std::string_view field) {
+    std::erase_if(members, [&](json_schema const& each) { return each.name == field; });
+  }
 };
 
 } // namespace remit

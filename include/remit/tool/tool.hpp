@@ -1,12 +1,12 @@
 #pragma once
 
 #include <remit/core/capacity.hpp>
-#include <remit/core/share.hpp>
+#include <remit/core/detail/share.hpp>
 #include <remit/policy/outline.hpp>
 #include <remit/tool/codec.hpp>
 #include <remit/tool/definition.hpp>
+#include <remit/tool/detail/signature.hpp>
 #include <remit/tool/handles.hpp>
-#include <remit/tool/signature.hpp>
 
 #include <memory>
 #include <string>

@@ -32,27 +32,27 @@ struct approval_request {
   json arguments{};
   std::string diff{}; ///< Exact, and so not safe for a terminal or a page until it is escaped.
   std::vector<std::string> files{};
-  std::vector<std::string> checks{};  ///< That a yes also runs, in the sandbox.
+  std::vector<std::string> checks{};  ///< That a yes also runs, in the sandslot.
   std::vector<std::string> signers{}; ///< Who has said yes so far, under a policy that wants several.
   cancellation cancel{};              ///< When the run stops waiting for the answer.
   std::map<std::string, std::string> commands{}; ///< The command of each check that a yes lets run, by name.
   std::vector<draft_review> reviews{};           ///< The verdicts on the proposal, or on the merged drafts.
   std::string overrule{}; ///< The agent's reason to merge despite a rejection, or a check that failed before.
-  /// The `files` that other programs later run or obey outside the sandbox, such as CI workflows.
+  /// The `files` that other programs later run or obey outside the sandslot, such as CI workflows.
   std::vector<std::string> sensitive_files{};
 };
 
 namespace detail {
 
-class gatekeeper;
+class approvals;
 
-enum class ruling { allow, allow_for_run, deny, nobody_to_ask, cancel_run };
+enum class decision { allow, allow_for_run, deny, nobody_to_ask, cancel_run };
 
 /// Where an answer is left for the thread that waits for it.
-struct ruling_box {
+struct decision_slot {
   std::mutex mutex;
   std::condition_variable_any filled;
-  std::optional<ruling> answer;
+  std::optional<decision> answer;
   std::string words; ///< Who said yes, or why it is no.
 };
 
@@ -63,35 +63,35 @@ class approval_answer final {
 public:
   approval_answer(approval_answer&&) noexcept = default;
   approval_answer& operator=(approval_answer&&) = delete;
-  ~approval_answer() { give(detail::ruling::deny); }
+  ~approval_answer() { give(detail::decision::deny); }
 
   /// The signer's name matters to a policy that counts them.
-  void allow(std::string signer = {}) { give(detail::ruling::allow, std::move(signer)); }
+  void allow(std::string signer = {}) { give(detail::decision::allow, std::move(signer)); }
   /// Also allows every later request of this run for the same capability, if every signer says so. That
   /// never covers `sensitive_files`, an `overrule`, or a check whose command has not been shown.
-  void allow_for_run(std::string signer = {}) { give(detail::ruling::allow_for_run, std::move(signer)); }
+  void allow_for_run(std::string signer = {}) { give(detail::decision::allow_for_run, std::move(signer)); }
   /// The model hears the reason.
-  void deny(std::string reason = {}) { give(detail::ruling::deny, std::move(reason)); }
+  void deny(std::string reason = {}) { give(detail::decision::deny, std::move(reason)); }
   /// Refuses because no person can be reached. A run that loses an edit to this ends as `incomplete`.
-  void nobody_to_ask(std::string reason = {}) { give(detail::ruling::nobody_to_ask, std::move(reason)); }
+  void nobody_to_ask(std::string reason = {}) { give(detail::decision::nobody_to_ask, std::move(reason)); }
 
-  void cancel_run() { give(detail::ruling::cancel_run); }
+  void cancel_run() { give(detail::decision::cancel_run); }
 
 private:
-  friend class detail::gatekeeper;
+  friend class detail::approvals;
 
-  explicit approval_answer(std::shared_ptr<detail::ruling_box> box) : box_(std::move(box)) {}
+  explicit approval_answer(std::shared_ptr<detail::decision_slot> slot) : slot_(std::move(slot)) {}
 
-  void give(detail::ruling answer, std::string words = {}) {
-    auto const box = std::exchange(box_, nullptr);
-    if (!box) return;
-    std::scoped_lock const lock(box->mutex);
-    box->answer = answer;
-    box->words = std::move(words);
-    box->filled.notify_all();
+  void give(detail::decision answer, std::string words = {}) {
+    auto const slot = std::exchange(slot_, nullptr);
+    if (!slot) return;
+    std::scoped_lock const lock(slot->mutex);
+    slot->answer = answer;
+    slot->words = std::move(words);
+    slot->filled.notify_all();
   }
 
-  std::shared_ptr<detail::ruling_box> box_;
+  std::shared_ptr<detail::decision_slot> slot_;
 };
 
 /// Who `approval::ask` consults: a terminal prompt, a web callback. It may answer at once or later, and may

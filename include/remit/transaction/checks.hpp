@@ -2,7 +2,7 @@
 
 #include <remit/core/config.hpp>
 #include <remit/process/sandbox.hpp>
-#include <remit/workspace/view.hpp>
+#include <remit/workspace/detail/files/view.hpp>
 
 #include <chrono>
 #include <filesystem>
@@ -35,8 +35,8 @@ using check_runner = std::function<check_result(check const&, file_view, cancell
 
 /// One agent's place to run checks, in the checkout's `state_folder`. What they build stays there for its
 /// next check, and goes with the result.
-REMIT_DECL check_runner open_check_room(std::shared_ptr<repository> files,
-                                        std::filesystem::path const& folder, sandbox_settings settings);
+REMIT_DECL check_runner open_sandbox(std::shared_ptr<repository> files, std::filesystem::path const& folder,
+                                     sandbox_settings settings);
 
 /// Removes the rooms of runs that died.
 REMIT_DECL void reclaim_scratch(std::filesystem::path const& state);

@@ -6,11 +6,10 @@
 #include <remit/policy/because.hpp>
 #include <remit/transaction/hook.hpp>
 #include <remit/workspace/change.hpp>
-#include <remit/workspace/view.hpp>
+#include <remit/workspace/detail/files/view.hpp>
 
 #include <concepts>
 #include <functional>
-#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -47,10 +46,6 @@ struct transaction_state {
   std::vector<drafted_step> steps;
   file_view draft;
   std::vector<std::string> checks{};
-  std::map<std::string, std::string> commands{}; ///< Of those checks, by name.
-  /// Runs the checks on the draft, and throws unless they pass. Is told whether the approver has allowed
-  /// them.
-  std::function<void(file_view const&, bool approved)> verify{};
   cancellation cancel{}; ///< Its author's.
   std::size_t call = 0;  ///< Which of its author's calls made it, from 1.
   bool checks_approved = false;

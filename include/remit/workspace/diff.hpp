@@ -1,7 +1,7 @@
 #pragma once
 
 #include <remit/core/config.hpp>
-#include <remit/core/strings.hpp>
+#include <remit/core/detail/strings.hpp>
 #include <remit/core/text.hpp>
 #include <remit/workspace/change.hpp>
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <remit/core/api_keys.hpp>
 #include <remit/core/cancellation.hpp>
 #include <remit/core/capacity.hpp>
 #include <remit/core/config.hpp>
-#include <remit/core/share.hpp>
-#include <remit/workspace/file_table.hpp>
+#include <remit/core/detail/secret_values.hpp>
+#include <remit/core/detail/share.hpp>
+#include <remit/workspace/detail/files/file_table.hpp>
 
 #include <filesystem>
 #include <functional>
@@ -39,7 +39,7 @@ struct repository_settings {
   std::string base = "HEAD";
   std::vector<std::string> exposed{};
   std::vector<std::filesystem::path> closed{};
-  api_keys keys{};
+  secret_values secrets{};
   /// Called with the top of the checkout, before anything in it is read. Returns one more folder to close.
   std::function<std::filesystem::path(std::filesystem::path const&)> on_open{};
   std::size_t pinned_bytes = 256 * mebibyte;

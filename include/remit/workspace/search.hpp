@@ -1,7 +1,7 @@
 #pragma once
 
 #include <remit/core/config.hpp>
-#include <remit/workspace/view.hpp>
+#include <remit/workspace/detail/files/view.hpp>
 
 #include <cstddef>
 #include <string>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <remit/core/loose_json.hpp>
-#include <remit/core/strings.hpp>
+#include <remit/core/detail/loose_json.hpp>
+#include <remit/core/detail/strings.hpp>
 #include <remit/model/message.hpp>
 
 #include <algorithm>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/agent/events.hpp>
 #include <remit/core/identity.hpp>
 #include <remit/transaction/review.hpp>
 
@@ -20,18 +21,21 @@ class review_log {
 public:
   using layer_names = std::vector<std::string>;
 
-  /// Records a layer when it is first mentioned. `given` are the drafts of its author's dependencies, whether
-  /// they were applied to its files or only shown to it.
-  void add_layer(agent_identity const& author, std::string const& name, layer_names parents,
-                 layer_names given) {
-    if (layers_.try_emplace(name, layer{author.run_id, std::move(parents), std::move(given)}).second)
-      authors_[author.run_id].latest_layer = name;
-    authors_[author.run_id].id = author.id;
+  void apply(agent_identity const& author, events::draft_changed const& changed) {
+    auto const parents = changed.under.value_or(layer_names());
+    add_layer(author, changed.draft, {author.run_id, parents, changed.given.value_or(parents)},
+              !changed.edits.empty());
   }
 
-  void note_edit(std::string const& name) {
-    if (auto& edited = layers_.at(name); edited.version == 0)
-      edited.version = ++authors_[edited.author].versions;
+  void apply(agent_identity const& author, events::transaction_committed const& kept) {
+    if (kept.draft) add_layer(author, *kept.draft, {author.run_id}, kept.edits && !kept.edits->empty());
+  }
+
+  /// A verdict is about the drafts that the reviewer was last given.
+  void apply(agent_identity const& reviewer, events::agent_finished const& ended) {
+    if (auto const given = given_to(reviewer); ended.verdict)
+      verdicts_.push_back(
+          {reviewer.id, *ended.verdict, versions_in(given, depth::topmost), versions_in(given, depth::all)});
   }
 
   /// The name of the agent's newest layer, or an empty string if it has none.
@@ -43,15 +47,11 @@ public:
     return authors_.contains(run_id) ? authors_.at(run_id).versions : 0;
   }
 
-  /// Records a verdict on the drafts that the reviewer was last given, and returns those drafts.
-  std::vector<draft_version> add_verdict(agent_identity const& reviewer, remit::verdict said) {
-    auto const name = latest_layer(reviewer.run_id);
-    if (name.empty()) return {};
-    auto const& given = layers_.at(name).given;
-    auto const& added = verdicts_.emplace_back(
-        given_verdict{reviewer.id, said, versions_in(given, depth::topmost), versions_in(given, depth::all)});
+  /// Returns the drafts that a verdict of this reviewer would be about.
+  [[nodiscard]] std::vector<draft_version> judged_by(agent_identity const& reviewer) const {
     std::vector<draft_version> judged;
-    for (auto const& [author, version] : added.judged) judged.push_back({authors_.at(author).id, version});
+    for (auto const& [author, version] : versions_in(given_to(reviewer), depth::topmost))
+      judged.push_back({authors_.at(author).id, version});
     return judged;
   }
 
@@ -94,8 +94,9 @@ private:
 
   struct layer {
     std::string author;
-    layer_names parents;
-    layer_names given;
+    layer_names parents{};
+    layer_names
+        given{}; ///< The drafts of the author's dependencies, whether applied to its files or only shown.
     std::size_t version = 0; ///< It stays 0 in a layer with no edits.
   };
 
@@ -111,6 +112,19 @@ private:
     versions judged; ///< The drafts that it is about.
     versions seen;   ///< Those, and the drafts that they were built on.
   };
+
+  void add_layer(agent_identity const& author, std::string const& name, layer if_new, bool has_edits) {
+    auto& state = authors_[author.run_id];
+    auto& known = layers_.try_emplace(name, std::move(if_new)).first->second;
+    state.id = author.id;
+    state.latest_layer = name;
+    if (has_edits && known.version == 0) known.version = ++state.versions;
+  }
+
+  [[nodiscard]] layer_names given_to(agent_identity const& agent) const {
+    auto const name = latest_layer(agent.run_id);
+    return name.empty() ? layer_names() : layers_.at(name).given;
+  }
 
   /// How far below the named layers to look. `topmost` stops at each layer that has edits.
   enum class depth { only_these, topmost, all };

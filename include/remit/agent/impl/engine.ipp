@@ -1,64 +1,41 @@
 #pragma once
 
-#include <remit/agent/engine.hpp>
-#include <remit/agent/impl/open_run.ipp>
-#include <remit/core/share.hpp>
+#include <remit/agent/detail/engine.hpp>
+#include <remit/agent/detail/root_agent.hpp>
 
 namespace remit::detail {
 
-/// What events, hooks and approvals call a transaction that a program makes itself.
-inline constexpr char const* own_tool = "transaction";
+/// Events, hooks and approvals give this as the tool of a transaction that a program makes itself.
+inline constexpr char const* program_tool = "transaction";
 
-/// Holds a session for one of its calls. A call from inside a tool's body gets only what that tool's handles
-/// give.
-class session_call {
-public:
-  explicit session_call(open_run& opened) : opened_(opened), bounds_(opened.run.bounds.size()) {
-    auto const* const outer = tool_call_scope::current();
-    std::scoped_lock const lock(opened.mutex);
-    if (opened.is_busy)
-      throw denied_error(denial_cause::authority, "the session is in the middle of another call");
-    if (outer != nullptr && outer->files.source().root() == opened.run.files->root() &&
-        !outer->files.scope().is_everything() && opened.run.bounds.empty())
-      throw denied_error(denial_cause::authority,
-                         "the session reaches more files than the tool call that uses it");
-    opened.before_call = opened.result(opened.report());
-    opened.is_busy = true;
-    if (outer != nullptr) opened.run.bounds.push_back(outer->capabilities);
-  }
-
-  session_call(session_call const&) = delete;
-  session_call& operator=(session_call const&) = delete;
-
-  ~session_call() {
-    std::scoped_lock const lock(opened_.mutex);
-    opened_.run.bounds.resize(bounds_);
-    opened_.is_busy = false;
-  }
-
-private:
-  open_run& opened_;
-  std::size_t bounds_;
-};
-
-inline transaction<stage::proposed> propose_own(agent_state& root, edit_function const& edit) {
-  auto call = root.begin_call();
-  root.noting_denial(own_tool, [&] {
-    for (auto const name : {cap::read::name, cap::draft::name}) root.run.check_bounds(name);
-    edit(call);
-  });
-  return root.propose(own_tool, {}, std::move(call));
+/// Runs one of a session's members as a call of `tool`. Inside a tool's body, the member gets only what that
+/// tool's handles give.
+template <class Action>
+auto session_call(root_agent& root, std::string_view tool, Action const& action) {
+  auto& run = root.agent.run;
+  if (root.is_in_call.exchange(true))
+    throw denied_error(denial_cause::authority, "the session is in the middle of another call");
+  auto const leave = [&, outside = run.enclosing](root_agent* left) {
+    run.enclosing = outside;
+    left->is_in_call = false;
+  };
+  std::unique_ptr<root_agent, decltype(leave)> const on_return(&root, leave);
+  if (run.enclosing.capabilities.empty() && !enclosing_scope(*run.files).is_everything())
+    throw denied_error(denial_cause::authority,
+                       "the session reaches more files than the tool call that uses it");
+  run.enclosing.add_current();
+  return root.agent.context.noting_denial(tool, [&] { return action(root.agent); });
 }
 
-template <class Stage>
-auto take_stage(agent_state const& root, Stage const& stage) {
-  return root.noting_denial(own_tool, [&] { return root.noting_abandonment(stage); });
+inline transaction<stage::proposed> propose_edit(active_agent& root, edit_function const& edit) {
+  for (auto const name : {cap::read::name, cap::draft::name}) root.context.enclosing.require(name);
+  auto call = root.edits.begin_call();
+  edit(call);
+  return root.edits.propose(program_tool, {}, std::move(call));
 }
 
 REMIT_DECL engine::engine(spec_ptr root, run_options options, resource_map resources)
-    : state_(std::make_unique<open_run>(std::move(root), std::move(options), std::move(resources))) {
-  state_->announce();
-}
+    : root_(std::make_unique<root_agent>(std::move(root), std::move(options), std::move(resources))) {}
 
 REMIT_DECL engine::engine(engine&&) noexcept = default;
 REMIT_DECL engine& engine::operator=(engine&&) noexcept = default;
@@ -66,86 +43,81 @@ REMIT_DECL engine::~engine() = default;
 
 REMIT_DECL run_result engine::run(spec_ptr root, any_model const& model, run_options options,
                                   resource_map resources) {
-  return open_and_drive(model, [&](std::optional<open_run>& opened) {
-    if (trim(options.instruction).empty()) throw error("the instruction is empty");
-    opened.emplace(std::move(root), std::move(options), std::move(resources)).announce();
-    return assignment{opened->run.options.instruction};
+  return result_of_run([&] {
+    auto task = options.instruction;
+    if (trim(task).empty()) throw error("the instruction is empty");
+    return root_agent(std::move(root), std::move(options), std::move(resources))
+        .drive(model, std::move(task));
+  });
+}
+
+REMIT_DECL dispatch_result engine::dispatch(any_model const& model, dispatch_plan const& plan,
+                                            instruction_writer instruct) {
+  return session_call(*root_, "dispatch_subagents", [&](active_agent& root) {
+    if (plan.proposed_transaction && !root.context.spec.drafts)
+      throw denied_error(denial_cause::authority, "a proposed transaction needs cap::read and cap::draft");
+    if (plan.background)
+      throw error("only a model dispatches in the background; a program has its own threads");
+    return root.make_supervisor(model).dispatch(plan, std::move(instruct));
   });
 }
 
 REMIT_DECL agent_result engine::message(any_model const& model, std::string const& id,
                                         std::string const& text) {
   if (trim(text).empty()) throw error("the message is empty");
-  session_call const held(*state_);
-  return revive(state_->root, model, state_->root.child_named(id), text);
-}
-
-REMIT_DECL dispatch_result engine::dispatch(any_model const& model, dispatch_plan const& plan,
-                                            instruction_writer instruct) {
-  session_call const held(*state_);
-  auto& root = state_->root;
-  return root.noting_denial("dispatch_subagents", [&] {
-    if (plan.proposed_transaction && !root.spec.drafts)
-      throw denied_error(denial_cause::authority, "a proposed transaction needs cap::read and cap::draft");
-    if (plan.background)
-      throw error("only a model dispatches in the background; a program has its own threads");
-    return dispatcher(root, model, plan, std::move(instruct)).run();
+  return session_call(*root_, "message_agent", [&](active_agent& root) {
+    auto const& child = root.context.record.child_named(id);
+    root.make_supervisor(model).revive(child, text);
+    return root.run.ledger->result_of(child);
   });
 }
 
 REMIT_DECL std::string const& engine::role_name(std::size_t child) const {
-  return state_->spec->children.at(child).name;
+  return root_->agent.context.spec.children.at(child).name;
 }
 
 REMIT_DECL transaction_result engine::transact(edit_function const& edit) {
-  return outcome_of([&] {
-    session_call const held(*state_);
-    auto edits = propose_own(state_->root, edit);
-    return state_->root.noting_denial(own_tool, [&] { return state_->root.conclude(std::move(edits)); });
+  return transaction_result_of([&] {
+    return session_call(*root_, program_tool, [&](active_agent& root) {
+      return root.edits.commit_or_keep(propose_edit(root, edit));
+    });
   });
 }
 
 REMIT_DECL transaction_result engine::merge(std::vector<std::string> const& ids, std::string_view overrule) {
-  auto& root = state_->root;
-  return outcome_of([&] {
-    session_call const held(*state_);
-    return root.noting_denial("merge_drafts", [&] { return merge_children(root, ids, overrule); });
+  return transaction_result_of([&] {
+    return session_call(*root_, "merge_drafts", [&](active_agent& root) {
+      return root.edits.merge(ids, overrule, *root.run.ledger);
+    });
   });
 }
 
 REMIT_DECL transaction_result engine::apply(std::vector<file_change> const& changes) {
   return transact([&](invocation& call) {
-    merge_drafts(call, std::array{share<draft_record const>(draft_record{"the patch", "", changes})});
-    call.checks = state_->run.check_names();
+    auto const conflicts = merge_layer(call.files, changes, "the patch");
+    call.end_step("merge_draft", {{"id", "the patch"}});
+    root_->agent.edits.finish_merge(call, conflicts);
   });
 }
 
 REMIT_DECL transaction<stage::proposed> engine::propose(edit_function const& edit) {
-  session_call const held(*state_);
-  return propose_own(state_->root, edit);
+  return session_call(*root_, program_tool, [&](active_agent& root) { return propose_edit(root, edit); });
 }
 
 REMIT_DECL transaction<stage::guarded> engine::guard(transaction<stage::proposed> edits) {
-  session_call const held(*state_);
-  return take_stage(state_->root, [&] { return state_->run.gate.guard(std::move(edits)); });
+  return session_call(*root_, program_tool,
+                      [&](active_agent& root) { return root.edits.guard(std::move(edits)); });
 }
 
 REMIT_DECL transaction<stage::approved> engine::approve(transaction<stage::guarded> edits) {
-  session_call const held(*state_);
-  return take_stage(state_->root, [&] { return state_->run.gate.approve(std::move(edits)); });
+  return session_call(*root_, program_tool,
+                      [&](active_agent& root) { return root.edits.approve(std::move(edits)); });
 }
 
 REMIT_DECL void engine::commit(transaction<stage::approved> edits) {
-  session_call const held(*state_);
-  state_->root.files = take_stage(state_->root, [&] {
-    state_->run.check_bounds(cap::modify::name);
-    return state_->run.gate.commit(std::move(edits));
-  });
+  session_call(*root_, program_tool, [&](active_agent& root) { root.edits.commit(std::move(edits)); });
 }
 
-REMIT_DECL run_result engine::result() const {
-  std::scoped_lock const lock(state_->mutex);
-  return state_->is_busy ? state_->before_call : state_->result(state_->report());
-}
+REMIT_DECL run_result engine::result() const { return root_->result(); }
 
 } // namespace remit::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/agent/detail/engine_tools.hpp>
 #include <remit/agent/manifest.hpp>
 
 #include <set>
@@ -18,13 +19,10 @@ json sorted_names(Items const& items) {
 inline json describe_tools(agent_spec const& spec, bool is_root) {
   auto tools = json::object();
   for (auto const& tool : spec.tools) tools[tool->spec.name] = sorted_names(tool->needs);
-  for (auto const* const name : {"dispatch_subagents", "wait_agents", "message_agent", "cancel_agent"})
-    if (!spec.children.empty()) tools[name] = {cap::dispatch::name};
-  if (spec.merges()) tools["merge_drafts"] = {cap::draft::name, cap::read::name};
-  if (spec.executes) tools["run_check"] = {cap::execute::name};
-  if (!is_root) tools["yield"] = json::array();
-  // A child has this only if it dispatches, or depends on another.
-  if (!is_root || !spec.children.empty()) tools["read_artifact"] = json::array();
+  // The manifest shows the most that the agent could be offered in any run.
+  tool_offer const most{spec, is_root, !spec.children.empty(), true, !is_root};
+  for (auto const& tool : engine_tools)
+    if (tool.is_offered(most)) tools[tool.name] = sorted_names(tool.needs);
   return tools;
 }
 

@@ -4,8 +4,8 @@
 #include <remit/agent_files/impl/fitting.ipp>
 #include <remit/agent_files/impl/front_matter.ipp>
 #include <remit/core/environment.hpp>
-#include <remit/workspace/impl/disk.ipp>
-#include <remit/workspace/view.hpp>
+#include <remit/workspace/detail/files/disk.hpp>
+#include <remit/workspace/detail/files/view.hpp>
 
 namespace remit {
 namespace detail {

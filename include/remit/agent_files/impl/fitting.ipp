@@ -1,7 +1,7 @@
 #pragma once
 
 #include <remit/agent_files/agent_files.hpp>
-#include <remit/agent_files/impl/tool_names.ipp>
+#include <remit/agent_files/detail/tool_names.hpp>
 #include <remit/core/text.hpp>
 
 namespace remit::detail {

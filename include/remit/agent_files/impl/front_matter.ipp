@@ -1,9 +1,9 @@
 #pragma once
 
 #include <remit/agent_files/agent_files.hpp>
-#include <remit/agent_files/impl/settings.ipp>
-#include <remit/workspace/file_table.hpp>
-#include <remit/workspace/text_form.hpp>
+#include <remit/agent_files/detail/settings.hpp>
+#include <remit/workspace/detail/edits/text_form.hpp>
+#include <remit/workspace/detail/files/file_table.hpp>
 
 namespace remit::detail {
 

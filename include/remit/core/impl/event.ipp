@@ -1,8 +1,8 @@
 #pragma once
 
+#include <remit/core/detail/strings.hpp>
 #include <remit/core/error.hpp>
 #include <remit/core/event.hpp>
-#include <remit/core/strings.hpp>
 
 #include <array>
 #include <ctime>
@@ -28,28 +28,6 @@ REMIT_DECL std::string to_json_line(event const& happened) {
 }
 
 namespace detail {
-
-REMIT_DECL void event_stream::emit(agent_identity const& agent, std::string type, json data) {
-  if (listeners_.empty()) return;
-  std::unique_lock lock(mutex_);
-  auto const noting_failure = [this](auto const& action) {
-    try {
-      action();
-    } catch (...) {
-      if (!has_failed_) failure_ = "an event could not be recorded: " + current_message();
-      has_failed_ = true;
-    }
-  };
-  event happened{next_++, {}, std::move(type), agent, std::move(data)};
-  noting_failure([&] { happened.time = clock_(); });
-  for (auto const& listener : listeners_) noting_failure([&] { listener(happened); });
-  lock.unlock();
-  if (has_failed_) stop_.request_stop();
-}
-
-REMIT_DECL std::optional<std::string> event_stream::failure() const {
-  return has_failed_ ? std::optional(failure_) : std::nullopt;
-}
 
 REMIT_DECL std::string format_time(std::chrono::system_clock::time_point time, char const* format) {
   auto const seconds = std::chrono::system_clock::to_time_t(time);

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <remit/core/detail/strings.hpp>
 #include <remit/core/error.hpp>
 #include <remit/core/event_log.hpp>
-#include <remit/core/strings.hpp>
 #include <remit/core/text.hpp>
 
 #include <fstream>
@@ -20,23 +20,25 @@ inline std::chrono::system_clock::time_point parse_time(std::string const& text)
          microseconds(number(20, 6));
 }
 
-inline event parse_event(std::string_view line) {
-  // An event wraps values that were already as deep as they may be.
-  auto stored = parse_json(line, 2 * max_json_depth);
+} // namespace detail
+
+REMIT_DECL event event_from_json(json stored) try {
   auto const text = [&](char const* name) {
     return stored.at(name).is_null() ? "" : stored[name].get<std::string>();
   };
   event happened{stored.at("seq"),
-                 parse_time(text("time")),
+                 detail::parse_time(text("time")),
                  text("type"),
                  {text("agent"), "", text("run_id"), text("parent_run_id")},
                  std::move(stored.at("data"))};
   if (happened.data.contains("format") && happened.data["format"] != event_format)
     throw error("this version of remit cannot read that format");
   return happened;
+} catch (error const&) {
+  throw;
+} catch (std::exception const& failure) {
+  throw error(detail::cat("this is not an event: ", failure.what()));
 }
-
-} // namespace detail
 
 REMIT_DECL std::uintmax_t read_events(std::filesystem::path const& log, event_listener const& listener) {
   std::ifstream file(log, std::ios::binary);
@@ -47,7 +49,8 @@ REMIT_DECL std::uintmax_t read_events(std::filesystem::path const& log, event_li
     if (file.eof() && !json::accept(line)) break;
     size += line.size() + (file.eof() ? 0 : 1);
     try {
-      if (!detail::trim(line).empty()) listener(detail::parse_event(line));
+      // An event wraps values that were already as deep as they may be.
+      if (!detail::trim(line).empty()) listener(event_from_json(parse_json(line, 2 * max_json_depth)));
     } catch (std::exception const& failure) {
       throw error(detail::cat(log.string(), ", line ", number, ": ", bounded(failure.what(), 300)));
     }

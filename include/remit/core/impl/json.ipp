@@ -1,8 +1,8 @@
 #pragma once
 
+#include <remit/core/detail/strings.hpp>
 #include <remit/core/error.hpp>
 #include <remit/core/json.hpp>
-#include <remit/core/strings.hpp>
 #include <remit/core/text.hpp>
 
 namespace remit {

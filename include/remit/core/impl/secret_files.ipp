@@ -1,7 +1,7 @@
 #pragma once
 
-#include <remit/core/impl/secret_words.ipp>
-#include <remit/core/secrets.hpp>
+#include <remit/core/detail/secret_words.hpp>
+#include <remit/core/detail/secrets.hpp>
 
 #include <map>
 

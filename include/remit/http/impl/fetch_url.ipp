@@ -1,7 +1,7 @@
 #pragma once
 
+#include <remit/http/detail/web_address.hpp>
 #include <remit/http/fetch_url.hpp>
-#include <remit/http/impl/web_address.ipp>
 
 namespace remit::detail {
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <remit/http/impl/anthropic_wire.ipp>
-#include <remit/http/impl/chat_wire.ipp>
-#include <remit/http/impl/credential.ipp>
-#include <remit/http/impl/reply_reader.ipp>
-#include <remit/http/impl/responses_wire.ipp>
+#include <remit/http/detail/anthropic_wire.hpp>
+#include <remit/http/detail/chat_wire.hpp>
+#include <remit/http/detail/credential.hpp>
+#include <remit/http/detail/reply_reader.hpp>
+#include <remit/http/detail/responses_wire.hpp>
 #include <remit/http/models.hpp>
 
 #include <mutex>

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <remit/core/detail/number.hpp>
+#include <remit/core/detail/strings.hpp>
 #include <remit/core/json.hpp>
-#include <remit/core/number.hpp>
-#include <remit/core/strings.hpp>
 #include <remit/core/text.hpp>
 #include <remit/http/retry.hpp>
 #include <remit/model/model.hpp>

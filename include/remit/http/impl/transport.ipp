@@ -1,8 +1,8 @@
 #pragma once
 
-#include <remit/core/c_handle.hpp>
-#include <remit/core/posix.hpp>
-#include <remit/http/impl/web_address.ipp>
+#include <remit/core/detail/c_handle.hpp>
+#include <remit/core/detail/posix.hpp>
+#include <remit/http/detail/web_address.hpp>
 #include <remit/http/transport.hpp>
 
 #include <curl/curl.h>

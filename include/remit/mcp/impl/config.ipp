@@ -1,9 +1,9 @@
 #pragma once
 
+#include <remit/core/detail/loose_json.hpp>
 #include <remit/core/environment.hpp>
-#include <remit/core/loose_json.hpp>
 #include <remit/core/text.hpp>
-#include <remit/mcp/impl/restrictions.ipp>
+#include <remit/mcp/detail/restrictions.hpp>
 #include <remit/mcp/server.hpp>
 
 #include <fstream>

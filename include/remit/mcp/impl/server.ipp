@@ -1,9 +1,9 @@
 #pragma once
 
 #include <remit/core/capacity.hpp>
+#include <remit/mcp/detail/http_channel.hpp>
+#include <remit/mcp/detail/stdio_channel.hpp>
 #include <remit/mcp/impl/config.ipp>
-#include <remit/mcp/impl/http_channel.ipp>
-#include <remit/mcp/impl/stdio_channel.ipp>
 #include <remit/mcp/server.hpp>
 
 #include <set>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <remit/core/detail/strings.hpp>
 #include <remit/core/error.hpp>
-#include <remit/core/strings.hpp>
 #include <remit/core/text.hpp>
 #include <remit/plan/waves.hpp>
 

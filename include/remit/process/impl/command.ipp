@@ -1,8 +1,8 @@
 #pragma once
 
-#include <remit/core/api_keys.hpp>
+#include <remit/core/detail/secret_values.hpp>
 #include <remit/process/command.hpp>
-#include <remit/process/impl/group.ipp>
+#include <remit/process/detail/group.hpp>
 
 #include <array>
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <remit/core/environment.hpp>
-#include <remit/process/impl/readable.ipp>
-#include <remit/process/impl/warden.ipp>
+#include <remit/process/detail/readable.hpp>
+#include <remit/process/detail/subreaper.hpp>
 #include <remit/process/sandbox.hpp>
 
 #include <optional>

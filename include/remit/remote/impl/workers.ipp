@@ -1,7 +1,7 @@
 #pragma once
 
-#include <remit/remote/impl/posting.ipp>
-#include <remit/remote/impl/shift.ipp>
+#include <remit/remote/detail/lease.hpp>
+#include <remit/remote/detail/pending_job.hpp>
 #include <remit/remote/workers.hpp>
 
 namespace remit::detail {
@@ -20,12 +20,12 @@ REMIT_DECL void serve_jobs(spec_ptr team, any_model const& model, remote::worker
   if (options.slots == 0 || options.slots > max_worker_slots)
     throw error(cat("a worker has 1 to ", max_worker_slots, " slots"));
   // Whatever would fail every job fails now.
-  auto const state = run_state(*team,
-                               {.repository = options.repository,
-                                .checks = options.checks,
-                                .state_home = options.state_home,
-                                .agents_md = false},
-                               {}, {})
+  auto const state = run_context(*team,
+                                 {.repository = options.repository,
+                                  .checks = options.checks,
+                                  .state_home = options.state_home,
+                                  .agents_md = false},
+                                 {})
                          .place.state;
   broker const through(options.broker);
   workshop shop{std::move(team), model, options, std::move(resources), {options.repository, state}};
@@ -68,10 +68,10 @@ REMIT_DECL bool pool::wait_for_worker(std::chrono::milliseconds patience, cancel
   return true;
 }
 
-REMIT_DECL void pool::operator()(detail::agent_state& child, detail::assignment const& work,
-                                 bool with_checks) const {
-  detail::stand_in here(child, work, with_checks, state_->shelf);
-  detail::posting(state_->through, here).await(child.cancel);
+REMIT_DECL agent_result pool::operator()(child_job const& job) const {
+  detail::child_proxy proxy(job, state_->shelf);
+  detail::capture_status(proxy.ending, [&] { detail::posting(state_->through, proxy).await(job.cancel); });
+  return std::move(proxy.ending);
 }
 
 } // namespace remit::remote

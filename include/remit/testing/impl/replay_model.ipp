@@ -1,7 +1,7 @@
 #pragma once
 
+#include <remit/core/detail/strings.hpp>
 #include <remit/core/event.hpp>
-#include <remit/core/strings.hpp>
 #include <remit/core/text.hpp>
 #include <remit/testing/replay_model.hpp>
 

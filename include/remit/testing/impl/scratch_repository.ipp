@@ -1,7 +1,7 @@
 #pragma once
 
+#include <remit/core/detail/posix.hpp>
 #include <remit/core/environment.hpp>
-#include <remit/core/posix.hpp>
 #include <remit/process/command.hpp>
 #include <remit/testing/scratch_repository.hpp>
 #include <remit/transaction/state_folder.hpp>

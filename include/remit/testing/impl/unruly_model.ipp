@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/core/strings.hpp>
+#include <remit/core/detail/strings.hpp>
 #include <remit/core/text.hpp>
 #include <remit/testing/unruly_model.hpp>
 #include <remit/tool/editing.hpp>

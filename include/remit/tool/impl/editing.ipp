@@ -1,9 +1,9 @@
 #pragma once
 
+#include <remit/tool/detail/builtin.hpp>
 #include <remit/tool/editing.hpp>
-#include <remit/tool/impl/builtin.ipp>
-#include <remit/workspace/edit.hpp>
-#include <remit/workspace/patch.hpp>
+#include <remit/workspace/detail/edits/edit.hpp>
+#include <remit/workspace/detail/edits/patch.hpp>
 
 namespace remit::detail {
 

@@ -2,8 +2,8 @@
 
 #include <remit/core/text.hpp>
 #include <remit/core/words.hpp>
-#include <remit/tool/foreign_schema.hpp>
-#include <remit/workspace/impl/regex.ipp>
+#include <remit/tool/detail/foreign_schema.hpp>
+#include <remit/workspace/detail/search/regex.hpp>
 
 #include <cmath>
 #include <set>

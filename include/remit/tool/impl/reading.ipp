@@ -1,12 +1,12 @@
 #pragma once
 
 #include <remit/core/text.hpp>
-#include <remit/tool/impl/builtin.ipp>
+#include <remit/tool/detail/builtin.hpp>
 #include <remit/tool/reading.hpp>
-#include <remit/workspace/compare.hpp>
+#include <remit/workspace/detail/edits/text_form.hpp>
+#include <remit/workspace/detail/files/compare.hpp>
 #include <remit/workspace/diff.hpp>
 #include <remit/workspace/search.hpp>
-#include <remit/workspace/text_form.hpp>
 
 namespace remit::detail {
 
@@ -65,7 +65,7 @@ inline std::string read_file(invocation& call, read_args const& args) {
   auto& log = call.files.log();
   std::string_view rest = *bytes;
   if (is_binary(rest)) {
-    log.note(file->path, *bytes, knowledge::aware);
+    log.note(file->path, *bytes, read_state::aware);
     return cat("[", rest.size(), " bytes that are binary, or UTF-16, and cannot be shown]");
   }
   consume_prefix(rest, byte_order_mark);

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <remit/core/detail/strings.hpp>
 #include <remit/core/error.hpp>
-#include <remit/core/strings.hpp>
 #include <remit/core/text.hpp>
-#include <remit/tool/foreign_schema.hpp>
+#include <remit/tool/detail/foreign_schema.hpp>
 #include <remit/tool/schema.hpp>
 
 #include <array>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <remit/core/loose_json.hpp>
-#include <remit/trace/impl/page_style.ipp>
-#include <remit/trace/impl/pictures.ipp>
+#include <remit/core/detail/loose_json.hpp>
+#include <remit/trace/detail/page_style.hpp>
+#include <remit/trace/detail/pictures.hpp>
 #include <remit/trace/page.hpp>
 #include <remit/trace/run_directory.hpp>
 #include <remit/workspace/diff.hpp>

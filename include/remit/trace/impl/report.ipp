@@ -2,7 +2,7 @@
 
 #include <remit/agent/result.hpp>
 #include <remit/core/text.hpp>
-#include <remit/trace/impl/wording.ipp>
+#include <remit/trace/detail/wording.hpp>
 #include <remit/trace/report.hpp>
 
 namespace remit {

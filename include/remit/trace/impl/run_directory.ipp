@@ -1,10 +1,10 @@
 #pragma once
 
-#include <remit/core/posix.hpp>
-#include <remit/core/random.hpp>
+#include <remit/core/detail/posix.hpp>
+#include <remit/core/detail/random.hpp>
 #include <remit/trace/run_directory.hpp>
 #include <remit/transaction/state_folder.hpp>
-#include <remit/workspace/impl/disk.ipp>
+#include <remit/workspace/detail/files/disk.hpp>
 #include <remit/workspace/repository.hpp>
 
 #include <fstream>

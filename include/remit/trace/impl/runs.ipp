@@ -1,10 +1,10 @@
 #pragma once
 
-#include <remit/core/loose_json.hpp>
+#include <remit/core/detail/loose_json.hpp>
 #include <remit/trace/run_directory.hpp>
 #include <remit/trace/runs.hpp>
-#include <remit/transaction/impl/publication.ipp>
-#include <remit/transaction/impl/scratch.ipp>
+#include <remit/transaction/detail/publication.hpp>
+#include <remit/transaction/detail/scratch.hpp>
 
 namespace remit {
 namespace detail {

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <remit/agent/detail/review_log.hpp>
+#include <remit/core/detail/strings.hpp>
 #include <remit/core/error.hpp>
-#include <remit/core/loose_json.hpp>
-#include <remit/core/strings.hpp>
 #include <remit/core/text.hpp>
-#include <remit/trace/impl/timing.ipp>
+#include <remit/trace/detail/timing.hpp>
 #include <remit/trace/run_directory.hpp>
 
 #include <set>
@@ -15,34 +14,19 @@ namespace remit {
 class tracer::builder {
 public:
   void add(event const& happened) {
-    auto const& [seq, time, type, who, data] = happened;
-    if (trace_.events++ == 0) origin_ = last_ = time;
-    if (type == "run_resumed") {
-      origin_ += time - last_;
+    auto const data = decode_event(happened);
+    if (trace_.events++ == 0) origin_ = last_ = happened.time;
+    if (std::holds_alternative<events::run_resumed>(data)) {
+      origin_ += happened.time - last_;
       for (auto& each : states_) each.is_at_work = false;
     }
-    last_ = time;
-    now_ = std::chrono::duration<double>(time - origin_).count();
+    last_ = happened.time;
+    seq_ = happened.seq;
+    now_ = std::chrono::duration<double>(last_ - origin_).count();
     trace_.seconds = std::max(trace_.seconds, now_);
-
-    auto const at = position_of(who);
-    if (type == "run_started")
-      trace_.instruction = bounded(detail::text_in(data, "instruction"), 16 * detail::kibibyte);
-    if (type == "run_started" || type == "run_resumed" || type == "agent_started") begin(at, data);
+    auto const at = position_of(happened.agent);
     if (states_[at].is_at_work) trace_.agents[at].spells.back().end = now_;
-    if (type == "run_finished" || type == "agent_finished") end(at, data);
-    if ((type == "message" || type == "compacted") && data.contains("usage"))
-      add_turn(trace_.agents[at], data);
-    if (type == "dispatch_started") add_dispatch(at, data);
-    if (type == "merge_started") {
-      states_[at].merging = data.at("drafts");
-      states_[at].overrule = text(data, "overrule");
-    }
-    if (data.contains("draft")) add_layer(who, data);
-    if (type == "transaction_proposed") propose(at, seq, data);
-    if (type.starts_with("transaction_") || type.starts_with("approval_")) follow(at, type, data);
-    if (type == "denied")
-      list(trace_.denials, {at, text(data, "tool"), text(data, "cause"), text(data, "reason")});
+    std::visit([&](auto const& typed) { on(at, typed); }, data);
   }
 
   run_trace finish() {
@@ -64,7 +48,7 @@ public:
   }
 
 private:
-  struct agent_state {
+  struct progress {
     bool is_at_work = false;
     std::vector<std::size_t> unmet{}; ///< Dependencies that had not ended when it began.
     std::optional<double> ended{};    ///< When it first completed, or else last ended.
@@ -72,13 +56,10 @@ private:
     std::map<std::string, std::size_t> children{}; ///< The latest of each id.
     std::optional<std::size_t> dispatch{};         ///< Its latest.
     std::optional<std::size_t> transaction{};
-    std::vector<std::string> merging{};
-    std::string overrule{};
+    events::merge_started merge{};
   };
 
-  static std::string text(json const& data, char const* name) {
-    return bounded(detail::text_in(data, name), 500);
-  }
+  static std::string text(std::string_view whole) { return bounded(whole, 500); }
 
   template <class Item>
   bool list(std::vector<Item>& items, Item item) {
@@ -99,116 +80,146 @@ private:
     return found->second;
   }
 
-  void begin(std::size_t at, json const& data) {
-    auto& agent = trace_.agents[at];
-    for (auto const needed : agent.depends_on)
-      if (!states_[needed].ended) states_[at].unmet.push_back(needed);
-    agent.role = text(data, "role");
-    agent.status = "running";
-    agent.spells.push_back({now_, now_});
-    states_[at].is_at_work = true;
+  [[nodiscard]] agent_identity identity_of(std::size_t at) const {
+    auto const& agent = trace_.agents[at];
+    return {agent.id, agent.role, agent.run_id, agent.parent_run_id};
   }
 
-  void end(std::size_t at, json const& data) {
-    auto& agent = trace_.agents[at];
-    auto& state = states_[at];
-    agent.status = text(data, "status");
-    agent.error = text(data, "error");
-    agent.verdict = text(data, "verdict");
-    agent.judged = agent.verdict.empty() ? std::vector<draft_version>() : add_verdict(agent, data);
-    if (!state.has_completed) state.ended = now_;
-    state.has_completed = state.has_completed || agent.status == "completed";
-    state.is_at_work = false;
+  /// Returns the agent's transaction that has not ended, if the trace lists one.
+  traced_transaction* open_transaction(std::size_t at) {
+    auto const& open = states_[at].transaction;
+    return open ? &trace_.transactions[*open] : nullptr;
   }
 
-  void add_layer(agent_identity const& author, json const& data) {
-    auto const parents = data.value("under", std::vector<std::string>());
-    reviews_.add_layer(author, data.at("draft"), parents, data.value("given", parents));
-    if (!data.at("edits").empty()) reviews_.note_edit(data.at("draft"));
+  static void on(std::size_t /*at*/, events::notice const& /*notice*/) {}
+  static void on(std::size_t /*at*/, events::paths_hidden const& /*hidden*/) {}
+  void on(std::size_t at, events::run_resumed const& resumed) { begin(at, resumed.role); }
+  void on(std::size_t at, events::agent_started const& started) { begin(at, started.role); }
+  void on(std::size_t at, events::run_finished const& finished) { end(at, finished); }
+  void on(std::size_t at, events::merge_started const& started) { states_[at].merge = started; }
+  void on(std::size_t at, events::draft_changed const& changed) { reviews_.apply(identity_of(at), changed); }
+
+  void on(std::size_t at, events::run_started const& started) {
+    trace_.instruction = bounded(started.instruction, 16 * detail::kibibyte);
+    begin(at, started.role);
   }
 
-  std::vector<draft_version> add_verdict(traced_agent const& reviewer, json const& data) {
-    agent_identity const who{reviewer.id, reviewer.role, reviewer.run_id};
-    // A log without `judged` has no layer for a reviewer that was shown drafts only as diffs.
-    if (!data.contains("judged") && reviews_.latest_layer(who.run_id).empty()) {
-      std::vector<std::string> shown;
-      for (auto const at : reviewer.depends_on)
-        shown.push_back(reviews_.latest_layer(trace_.agents[at].run_id));
-      reviews_.add_layer(who, who.run_id, {}, shown);
+  /// This takes `message_added` and `compacted`.
+  void on(std::size_t at, events::turn_cost const& turn) {
+    if (!turn.usage) return;
+    trace_.agents[at].usage += *turn.usage;
+    trace_.agents[at].cost += turn.cost.value_or(0);
+    ++trace_.agents[at].steps;
+  }
+
+  void on(std::size_t at, events::agent_finished const& finished) {
+    auto const who = identity_of(at);
+    // In a log of version 0.1.0, a reviewer that was shown drafts only as diffs has no layer that names them.
+    if (finished.verdict && !is_versioned_ && reviews_.latest_layer(who.run_id).empty()) {
+      events::names shown;
+      for (auto const needed : trace_.agents[at].depends_on)
+        shown.push_back(reviews_.latest_layer(trace_.agents[needed].run_id));
+      reviews_.apply(who, events::draft_changed{.draft = who.run_id, .given = shown});
     }
-    return reviews_.add_verdict(who, decode<verdict>(data.at("verdict")));
+    is_versioned_ = is_versioned_ || finished.draft_version > 0;
+    reviews_.apply(who, finished);
+    trace_.agents[at].judged = finished.verdict ? reviews_.judged_by(who) : std::vector<draft_version>();
+    end(at, finished);
   }
 
-  static void add_turn(traced_agent& agent, json const& data) {
-    agent.usage += data["usage"].get<token_usage>();
-    agent.cost += data.value("cost", 0.0);
-    ++agent.steps;
-  }
-
-  void add_dispatch(std::size_t parent, json const& data) {
-    if (detail::field_of(data, "resumed") == true) return;
-    for (auto const& child : data.at("agents")) {
-      auto const& above = trace_.agents[parent];
-      auto const id = text(child, "id");
+  void on(std::size_t parent, events::dispatch_started const& started) {
+    if (started.resumed) return;
+    auto const above = identity_of(parent);
+    for (auto const& child : started.agents) {
       auto const at = position_of(
-          {detail::id_under(above, id), text(child, "role"), text(child, "run_id"), above.run_id});
-      states_[parent].children[id] = at;
+          {detail::id_under(above, text(child.id)), text(child.role), child.run_id, above.run_id});
+      states_[parent].children[child.id] = at;
     }
     auto const& by_id = states_[parent].children;
-    for (auto const& child : data["agents"])
-      for (auto const& needed : detail::field_of(child, "depends_on"))
-        trace_.agents[by_id.at(text(child, "id"))].depends_on.push_back(by_id.at(needed));
+    for (auto const& child : started.agents)
+      for (auto const& needed : child.depends_on)
+        trace_.agents[by_id.at(child.id)].depends_on.push_back(by_id.at(needed));
     states_[parent].dispatch = trace_.dispatches.size();
     auto& dispatch = trace_.dispatches.emplace_back(traced_dispatch{.parent = parent, .time = {now_, now_}});
-    for (auto const& ids : data.at("waves")) {
+    for (auto const& ids : started.waves) {
       auto& wave = dispatch.waves.emplace_back();
       for (auto const& id : ids) trace_.agents[wave.emplace_back(by_id.at(id))].wave = dispatch.waves.size();
     }
   }
 
-  void propose(std::size_t at, std::uint64_t seq, json const& data) {
-    auto const tool = text(data, "tool");
-    auto const& files = data.at("files");
-    bool const matters = !files.empty() && (trace_.agents[at].parent_run_id.empty() ||
-                                            tool == "dispatch_subagents" || tool == "merge_drafts");
+  void on(std::size_t at, events::transaction_proposed const& proposed) {
+    bool const matters =
+        !proposed.files.empty() && (trace_.agents[at].parent_run_id.empty() ||
+                                    proposed.tool == "dispatch_subagents" || proposed.tool == "merge_drafts");
     states_[at].transaction.reset();
-    if (matters && list(trace_.transactions, {seq, at, tool, files}))
+    if (matters && list(trace_.transactions, {seq_, at, text(proposed.tool), proposed.files}))
       states_[at].transaction = trace_.transactions.size() - 1;
   }
 
-  void follow(std::size_t at, std::string_view type, json const& data) {
-    auto& open = states_[at].transaction;
-    if (!open) return;
-    auto& transaction = trace_.transactions[*open];
-    if (type == "approval_requested" && text(data, "capability") == "modify")
-      transaction.approval = "unanswered";
-    if (type == "approval_answered" && transaction.approval == "unanswered")
-      transaction.approval = data.at("allowed") == true ? "allowed" : "denied";
-    if (type != "transaction_committed" && type != "transaction_abandoned") return;
-    open.reset();
-    bool const is_reviewed = gather_verdicts(transaction);
-    transaction.reason = text(data, "reason");
-    if (type == "transaction_abandoned") {
-      transaction.status = "abandoned";
-      return;
-    }
-    transaction.status = data.at("published") == true ? "published" : "drafted";
-    if (!is_reviewed)
-      list(trace_.warnings,
-           detail::cat("no reviewer saw the transaction at event ", transaction.seq, " (", transaction.tool,
-                       " on ", bounded(detail::join(transaction.files, ", "), 200), ')'));
+  void on(std::size_t at, events::approval_requested const& request) {
+    if (auto* const open = open_transaction(at); open != nullptr && request.capability == cap::modify::name)
+      open->approval = "unanswered";
   }
 
-  /// A proposal is seen by its dispatch's reviewers, and a draft by those that were given it. Returns whether
-  /// all of it was seen.
-  bool gather_verdicts(traced_transaction& transaction) const {
-    auto const& state = states_[transaction.agent];
+  void on(std::size_t at, events::approval_answered const& answer) {
+    if (auto* const open = open_transaction(at); open != nullptr && open->approval == "unanswered")
+      open->approval = answer.allowed ? "allowed" : "denied";
+  }
+
+  void on(std::size_t at, events::transaction_abandoned const& abandoned) {
+    if (auto* const open = open_transaction(at)) {
+      open->reason = text(abandoned.reason);
+      close(*open, "abandoned");
+    }
+  }
+
+  void on(std::size_t at, events::transaction_committed const& committed) {
+    reviews_.apply(identity_of(at), committed);
+    if (auto* const open = open_transaction(at);
+        open != nullptr && !close(*open, committed.published ? "published" : "drafted"))
+      list(trace_.warnings,
+           detail::cat("no reviewer saw the transaction at event ", open->seq, " (", open->tool, " on ",
+                       bounded(detail::join(open->files, ", "), 200), ')'));
+  }
+
+  void on(std::size_t at, events::denied const& refusal) {
+    list(trace_.denials,
+         {at, text(refusal.tool), std::string(to_string(refusal.cause)), text(refusal.reason)});
+  }
+
+  void begin(std::size_t at, std::string_view role) {
+    auto& agent = trace_.agents[at];
+    for (auto const needed : agent.depends_on)
+      if (!states_[needed].ended) states_[at].unmet.push_back(needed);
+    agent.role = text(role);
+    agent.status = "running";
+    agent.spells.push_back({now_, now_});
+    states_[at].is_at_work = true;
+  }
+
+  void end(std::size_t at, agent_result const& ending) {
+    auto& agent = trace_.agents[at];
+    auto& state = states_[at];
+    agent.status = to_string(ending.status);
+    agent.error = text(ending.error);
+    agent.verdict = ending.verdict ? to_string(*ending.verdict) : "";
+    if (!state.has_completed) state.ended = now_;
+    state.has_completed = state.has_completed || ending.status == agent_status::completed;
+    state.is_at_work = false;
+  }
+
+  /// Ends a transaction, and gathers its verdicts. Returns whether reviewers saw all of it: a proposal is
+  /// seen by its dispatch's reviewers, and a draft by those that were given it.
+  bool close(traced_transaction& transaction, char const* status) {
+    auto& state = states_[transaction.agent];
+    state.transaction.reset();
+    transaction.status = status;
     if (transaction.tool == "merge_drafts") {
-      transaction.reviews = reviews_.reviews_of(state.merging);
-      transaction.overrule = state.overrule;
+      transaction.reviews = reviews_.reviews_of(state.merge.drafts);
+      transaction.overrule = text(state.merge.overrule);
       for (auto const& each : transaction.reviews)
         transaction.verdicts[each.reviewer] = to_string(each.verdict);
-      return !state.merging.empty() && reviews_.was_seen(state.merging);
+      return !state.merge.drafts.empty() && reviews_.was_seen(state.merge.drafts);
     }
     if (transaction.tool == "dispatch_subagents" && state.dispatch)
       for (auto const& wave : trace_.dispatches[*state.dispatch].waves)
@@ -230,11 +241,13 @@ private:
 
   run_trace trace_;
   detail::review_log reviews_;
-  std::vector<agent_state> states_; ///< Beside `trace_.agents`.
+  std::vector<progress> states_; ///< Beside `trace_.agents`.
   std::map<std::string, std::size_t> positions_;
   std::chrono::system_clock::time_point origin_;
   std::chrono::system_clock::time_point last_;
   double now_ = 0;
+  std::uint64_t seq_ = 0;
+  bool is_versioned_ = false; ///< The log gives its drafts' versions.
 };
 
 REMIT_DECL tracer::tracer() : builder_(std::make_unique<builder>()) {}

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <remit/transaction/checks.hpp>
-#include <remit/transaction/impl/checkout_lock.ipp>
-#include <remit/transaction/impl/stage.ipp>
+#include <remit/transaction/detail/checkout_lock.hpp>
+#include <remit/transaction/detail/staging.hpp>
 
 namespace remit::detail {
 
-class check_room {
+class check_sandbox {
 public:
-  check_room(std::shared_ptr<repository> files, std::filesystem::path const& folder,
-             sandbox_settings settings)
+  check_sandbox(std::shared_ptr<repository> files, std::filesystem::path const& folder,
+                sandbox_settings settings)
       : files_(std::move(files)), scratch_(folder), settings_(std::move(settings)) {
     using enum sandbox_kind;
     kinds_ = settings_.kind == automatic ? std::vector{overlay, copy, landlock} : std::vector{settings_.kind};
@@ -22,7 +22,7 @@ public:
       // Where the draft has no change, the check reads the checkout: as it is copied, or through an overlay.
       auto unchanging = lock_checkout(files_->root(), LOCK_SH, cancel);
       auto const wanted = draft.table();
-      auto const disk = draft.is_live() ? draft.beneath() : files_->snapshot();
+      auto const disk = draft.is_live() ? draft.base_snapshot() : files_->snapshot();
       auto overrides = overrides_for(*files_, *wanted, *disk);
       sandbox_layout const layout{files_->root(), scratch_.path(),
                                   stand_in_for_git(*files_, *disk, overrides)};
@@ -35,7 +35,7 @@ public:
         auto const result = run_sandboxed(what.script, what.timeout, layout, settings_, cancel);
         kinds_ = {kind};
         return {what.name, result.exit_code, result.timed_out,
-                to_utf8(files_->settings().keys.taken_out_of(result.output))};
+                to_utf8(files_->settings().secrets.redact(result.output))};
       } catch (stopped_error const&) {
         throw;
       } catch (error const& failure) {
@@ -78,9 +78,9 @@ private:
   copy_stage mirror_;
 };
 
-REMIT_DECL check_runner open_check_room(std::shared_ptr<repository> files,
-                                        std::filesystem::path const& folder, sandbox_settings settings) {
-  return [room = std::make_shared<check_room>(std::move(files), folder, std::move(settings))](
+REMIT_DECL check_runner open_sandbox(std::shared_ptr<repository> files, std::filesystem::path const& folder,
+                                     sandbox_settings settings) {
+  return [room = std::make_shared<check_sandbox>(std::move(files), folder, std::move(settings))](
              check const& what, file_view draft, cancellation const& cancel) {
     return room->run(what, std::move(draft), cancel);
   };

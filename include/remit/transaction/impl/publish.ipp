@@ -1,9 +1,9 @@
 #pragma once
 
-#include <remit/core/random.hpp>
+#include <remit/core/detail/random.hpp>
+#include <remit/transaction/detail/checkout_lock.hpp>
+#include <remit/transaction/detail/publication.hpp>
 #include <remit/transaction/detail/tool_call_scope.hpp>
-#include <remit/transaction/impl/checkout_lock.ipp>
-#include <remit/transaction/impl/publication.ipp>
 #include <remit/transaction/publish.hpp>
 
 #include <set>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <remit/transaction/impl/checkout_lock.ipp>
-#include <remit/transaction/impl/publication.ipp>
+#include <remit/transaction/detail/checkout_lock.hpp>
+#include <remit/transaction/detail/publication.hpp>
 #include <remit/transaction/renamed_checkout.hpp>
 #include <remit/workspace/repository.hpp>
 

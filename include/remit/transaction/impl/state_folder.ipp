@@ -1,7 +1,7 @@
 #pragma once
 
+#include <remit/core/detail/posix.hpp>
 #include <remit/core/environment.hpp>
-#include <remit/core/posix.hpp>
 #include <remit/core/text.hpp>
 #include <remit/transaction/state_folder.hpp>
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <remit/core/capacity.hpp>
+#include <remit/core/detail/posix.hpp>
+#include <remit/core/detail/share.hpp>
 #include <remit/core/environment.hpp>
-#include <remit/core/posix.hpp>
-#include <remit/core/share.hpp>
 #include <remit/core/text.hpp>
 #include <remit/transaction/terminal_approver.hpp>
 #include <remit/workspace/diff.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/workspace/compare.hpp>
+#include <remit/workspace/detail/files/compare.hpp>
 #include <remit/workspace/impl/diff.ipp>
 
 namespace remit::detail {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <remit/core/text.hpp>
+#include <remit/workspace/detail/git/libgit2.hpp>
 #include <remit/workspace/diff.hpp>
-#include <remit/workspace/impl/libgit2.ipp>
 
 #include <map>
 

@@ -3,10 +3,10 @@
 #include <remit/core/error.hpp>
 #include <remit/core/text.hpp>
 #include <remit/core/words.hpp>
-#include <remit/workspace/edit.hpp>
-#include <remit/workspace/impl/abridgement.ipp>
-#include <remit/workspace/impl/text_file.ipp>
-#include <remit/workspace/text_form.hpp>
+#include <remit/workspace/detail/edits/abridgement.hpp>
+#include <remit/workspace/detail/edits/edit.hpp>
+#include <remit/workspace/detail/edits/text_file.hpp>
+#include <remit/workspace/detail/edits/text_form.hpp>
 
 namespace remit::detail {
 
@@ -55,10 +55,10 @@ REMIT_DECL void write_text(file_view& view, std::string_view path, std::string_v
   if (!place.entry.file) return view.put(place, {std::make_shared<std::string const>(text)});
 
   text_file const file(view, place.entry.file);
-  if (view.knows(*place.entry.file) != knowledge::whole)
+  if (view.knows(*place.entry.file) != read_state::whole)
     throw conflict_error(
         file.name() + " exists, and you have not read all of it as it now is; read it, or use replace_text");
-  if (view.source().settings().keys.are_in(file.body()))
+  if (view.source().settings().secrets.occur_in(file.body()))
     throw conflict_error(file.name() + " has a key in it that you were not shown; use replace_text");
   if (file.has_mark()) consume_prefix(text, byte_order_mark);
   check_unabridged(file.name(), plain_text(file.body()), text);
@@ -68,7 +68,7 @@ REMIT_DECL void write_text(file_view& view, std::string_view path, std::string_v
 }
 
 inline void check_expected(file_view const& view, file_record const& file) {
-  if (view.knows(file) == knowledge::none)
+  if (view.knows(file) == read_state::none)
     throw conflict_error(quote_path(file.path) +
                          " was changed by someone else during this run; read all of it first");
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <remit/core/text.hpp>
-#include <remit/workspace/impl/libgit2.ipp>
-#include <remit/workspace/merge.hpp>
+#include <remit/workspace/detail/edits/merge.hpp>
+#include <remit/workspace/detail/git/libgit2.hpp>
 
 namespace remit::detail {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <remit/workspace/impl/patch_parser.ipp>
-#include <remit/workspace/impl/text_file.ipp>
-#include <remit/workspace/patch.hpp>
+#include <remit/workspace/detail/edits/patch.hpp>
+#include <remit/workspace/detail/edits/patch_parser.hpp>
+#include <remit/workspace/detail/edits/text_file.hpp>
 
 #include <boost/algorithm/searching/knuth_morris_pratt.hpp>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <remit/core/share.hpp>
-#include <remit/workspace/impl/branch.ipp>
-#include <remit/workspace/impl/scan.ipp>
+#include <remit/core/detail/share.hpp>
+#include <remit/workspace/detail/files/scan.hpp>
+#include <remit/workspace/detail/git/branch.hpp>
 #include <remit/workspace/repository.hpp>
 
 #include <ctime>
@@ -229,7 +229,7 @@ REMIT_DECL file_content repository::as_stored(file_content content, file_record 
 
 REMIT_DECL secret_kind repository::find_secret(std::string_view path, std::string_view bytes) const {
   if (holds_private_key(bytes)) return secret_kind::private_key;
-  if (auto const found = settings_.keys.find_in(bytes); found != secret_kind::none) return found;
+  if (auto const found = settings_.secrets.find_in(bytes); found != secret_kind::none) return found;
   return holds_credential(path, bytes) ? secret_kind::credential : secret_kind::none;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <remit/core/capacity.hpp>
-#include <remit/workspace/impl/regex.ipp>
+#include <remit/workspace/detail/search/regex.hpp>
 #include <remit/workspace/search.hpp>
 
 #include <atomic>

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <remit/core/detail/strings.hpp>
 #include <remit/core/error.hpp>
-#include <remit/core/strings.hpp>
 #include <remit/core/text.hpp>
+#include <remit/workspace/detail/edits/text_form.hpp>
 #include <remit/workspace/diff.hpp>
-#include <remit/workspace/text_form.hpp>
 
 #include <map>
 #include <span>

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <remit/core/detail/share.hpp>
 #include <remit/core/error.hpp>
-#include <remit/core/share.hpp>
 #include <remit/core/text.hpp>
-#include <remit/workspace/view.hpp>
+#include <remit/workspace/detail/files/view.hpp>
 
 namespace remit::detail {
 
@@ -38,7 +38,7 @@ REMIT_DECL file_view::file_view(std::shared_ptr<repository> source, path_scope s
 REMIT_DECL file_view file_view::frozen() { return {source_, scope_, table(), base_}; }
 
 REMIT_DECL file_view file_view::narrowed(std::span<std::string const> globs) const {
-  auto copy = draft();
+  auto copy = fork();
   copy.scope_ = scope_.narrowed(with_paths_escaped(globs));
   return copy;
 }
@@ -59,7 +59,7 @@ REMIT_DECL file_view file_view::at_base() const {
   return {source_, scope_, base_ ? base_ : source_->base(), base_};
 }
 
-REMIT_DECL file_view file_view::draft() const {
+REMIT_DECL file_view file_view::fork() const {
   auto copy = *this;
   if (live_) {
     copy.live_ = source_->lookup();
@@ -202,9 +202,9 @@ REMIT_DECL shared_bytes file_view::read(file_record const& file) const {
   return bytes;
 }
 
-REMIT_DECL knowledge file_view::knows(file_record const& file) const {
+REMIT_DECL read_state file_view::knows(file_record const& file) const {
   bool const untouched = !edits_.contains(file.path) && !source_->is_newer_than_run(file);
-  return std::max(log_.of(file.path, *read(file)), untouched ? knowledge::aware : knowledge::none);
+  return std::max(log_.of(file.path, *read(file)), untouched ? read_state::aware : read_state::none);
 }
 
 REMIT_DECL void file_view::check_free(std::string const& path) const {
@@ -263,7 +263,7 @@ REMIT_DECL void file_view::put(location const& place, file_content content, file
   auto const before = entry.file ? file_content{read(*entry.file), entry.file->mode} : file_content{};
 
   if (auto const* const origin = entry.file ? entry.file.get() : moved; content)
-    log_.note(path, *content.bytes, origin != nullptr ? knows(*origin) : knowledge::whole);
+    log_.note(path, *content.bytes, origin != nullptr ? knows(*origin) : read_state::whole);
   if (content && !content.permissions)
     content.permissions = permissions_of(moved != nullptr ? moved->path : path, moved);
 
@@ -277,7 +277,7 @@ REMIT_DECL void file_view::put(location const& place, file_content content, file
 
 REMIT_DECL void file_view::put_merged(location const& place, file_content content) {
   auto const level =
-      place.entry.file ? std::min(knows(*place.entry.file), knowledge::aware) : knowledge::aware;
+      place.entry.file ? std::min(knows(*place.entry.file), read_state::aware) : read_state::aware;
   auto const bytes = content.bytes;
   put(place, std::move(content));
   log_.forget(place.path);

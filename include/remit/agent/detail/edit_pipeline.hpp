@@ -1,0 +1,230 @@
+#pragma once
+
+#include <remit/agent/detail/agent_checks.hpp>
+#include <remit/agent/detail/draft_stack.hpp>
+#include <remit/transaction/detail/gatekeeper.hpp>
+
+namespace remit::detail {
+
+/// Runs `action`, which returns the files that it changed, and gives its end as a value.
+template <class Action>
+transaction_result transaction_result_of(Action action) try {
+  return {transaction_status::committed, "", action()};
+} catch (...) {
+  switch (current_kind()) {
+  case error_kind::denied: return {transaction_status::denied, current_message()};
+  case error_kind::rejected: return {transaction_status::rejected, current_message()};
+  case error_kind::conflict: return {transaction_status::conflict, current_message()};
+  default: return {transaction_status::failed, current_message()};
+  }
+}
+
+/// Takes one agent's edits through the stages: propose, guard, approve, check, and then publish. An agent
+/// that does not hold `modify` skips approval, and keeps the edits in its draft. Each stage throws to refuse.
+class edit_pipeline {
+public:
+  edit_pipeline(agent_context const& agent, draft_stack& drafts, gatekeeper& gate, approvals& approver,
+                agent_checks& checks, resource_map const& resources)
+      : agent_(agent), drafts_(drafts), gate_(gate), approvals_(approver), checks_(checks),
+        resources_(resources) {}
+
+  /// Returns a private copy of the agent's files, for one tool call to read and edit.
+  [[nodiscard]] invocation begin_call(std::size_t page = page_bytes) const {
+    return {drafts_.files().fork(),
+            {agent_.who(), agent_.cancel},
+            resources_,
+            agent_.limits.transaction_steps,
+            page};
+  }
+
+  /// Makes a transaction of the call's edits. `args` are the call's arguments, as hooks have seen them.
+  [[nodiscard]] transaction<stage::proposed> propose(std::string const& tool, json args,
+                                                     invocation call) const {
+    checks_.validate(call.checks);
+    auto edits = gatekeeper::propose({agent_.who(), tool, std::move(args), std::move(call.steps),
+                                      std::move(call.files), std::move(call.checks), agent_.cancel,
+                                      agent_.record.answered_calls + 1});
+    agent_.emit(events::transaction_proposed{tool, paths_of(edits.changes()), edits.diff()});
+    return edits;
+  }
+
+  [[nodiscard]] transaction<stage::guarded> guard(transaction<stage::proposed> edits) const {
+    return noting_abandonment([&] {
+      agent_.enclosing.require(agent_.spec.publishes ? cap::modify::name : cap::draft::name);
+      return gate_.guard(std::move(edits));
+    });
+  }
+
+  [[nodiscard]] transaction<stage::approved> approve(transaction<stage::guarded> edits,
+                                                     review_summary const& reviewed = {}) const {
+    return noting_abandonment([&] {
+      return gate_.approve(std::move(edits), [&](transaction_state& state) {
+        state.checks_approved = approvals_.require_publication(agent_, state, reviewed);
+      });
+    });
+  }
+
+  /// Runs the transaction's checks and publishes it. Returns the changed files.
+  std::vector<std::string> commit(transaction<stage::approved> edits, review_summary const& reviewed = {}) {
+    return end(edits.changes(), [&] {
+      agent_.enclosing.require(cap::modify::name);
+      return gate_.commit(std::move(edits), [&](transaction_state& state) {
+        require_passing_checks(state, reviewed);
+        keep_ignored_files_hidden(state.changes);
+      });
+    });
+  }
+
+  /// Takes a proposal through all the remaining stages. Returns the changed files.
+  std::vector<std::string> commit_or_keep(transaction<stage::proposed> edits,
+                                          review_summary const& reviewed = {}) {
+    auto guarded = guard(std::move(edits));
+    if (agent_.spec.publishes) return commit(approve(std::move(guarded), reviewed), reviewed);
+    return end(guarded.changes(), [&] {
+      return gate_.keep(std::move(guarded),
+                        [&](transaction_state& state) { require_passing_checks(state, reviewed); });
+    });
+  }
+
+  /// Merges children's drafts, with those that they built on, as one transaction that runs every check.
+  std::vector<std::string> merge(std::vector<std::string> const& ids, std::string_view overrule,
+                                 run_ledger const& ledger) {
+    auto const layers = layers_to_merge(ids, ledger);
+    auto call = begin_call();
+    std::string conflicts;
+    for (auto const& layer : layers) {
+      conflicts += merge_layer(call.files, layer->edits.changes(), layer->author->task.id);
+      call.end_step("merge_draft", {{"id", layer->author->task.id}});
+    }
+    finish_merge(call, conflicts);
+
+    auto names = names_of(layers);
+    std::ranges::sort(names);
+    review_summary const reviewed{
+        ledger.with_reviews([&](review_log const& log) { return log.reviews_of(names); }),
+        std::string(trim(overrule))};
+    agent_.emit(events::merge_started{names, reviewed.overrule});
+    auto proposed = propose(merge_tool, {{"ids", ids}}, std::move(call));
+    noting_abandonment([&] { require_no_rejection(reviewed); });
+    return commit_or_keep(std::move(proposed), reviewed);
+  }
+
+  /// Throws `conflict_error` if a merge into the call's files had `conflicts`. Otherwise adds every check to
+  /// it.
+  void finish_merge(invocation& call, std::string const& conflicts) const {
+    if (!conflicts.empty())
+      throw conflict_error("nothing was changed, and every draft is kept. The conflicts:" + conflicts);
+    std::erase_if(call.steps, [](drafted_step const& step) { return step.changes.empty(); });
+    if (agent_.spec.executes) call.checks = checks_.names();
+  }
+
+  /// Runs every check on the root's files, if those have changed since this was last called. Returns whether
+  /// they had. If the checks are not approved, the results in `ending` stand, and its `error` says so.
+  bool recheck(agent_result& ending) {
+    auto const names = checks_.names();
+    if (!std::exchange(has_unchecked_changes, false) || names.empty()) return false;
+    try {
+      agent_.noting_denial("run_check", [&] { checks_.require_approval(names); });
+      ending.checks = checks_.run(drafts_.files(), names);
+    } catch (denied_error const& denied) {
+      ending.error = cat("the checks were not run: ", denied.what());
+    }
+    return true;
+  }
+
+  bool has_unchecked_changes = false;
+
+private:
+  static constexpr char const* merge_tool = "merge_drafts";
+
+  /// Runs one stage, and records that the transaction ended there if the stage throws.
+  template <class Stage>
+  auto noting_abandonment(Stage const& stage) const -> decltype(stage()) try {
+    return stage();
+  } catch (blocked_error const& blocked) {
+    agent_.emit(events::transaction_abandoned{blocked.what(), true});
+    throw;
+  } catch (...) {
+    agent_.emit(events::transaction_abandoned{current_message()});
+    throw;
+  }
+
+  /// Runs the last stage, which uses up the transaction and so needs its changes copied first.
+  std::vector<std::string> end(std::vector<file_change> const changes,
+                               std::function<file_view()> const& last_stage) { // NOLINT(*-value-param)
+    drafts_.accept(noting_abandonment(last_stage), changes);
+    has_unchecked_changes = has_unchecked_changes || !changes.empty();
+    return paths_of(changes);
+  }
+
+  [[nodiscard]] std::vector<layer_ptr> layers_to_merge(std::vector<std::string> const& ids,
+                                                       run_ledger const& ledger) const {
+    if (ids.empty()) throw error("give the ids of the children whose drafts to merge");
+    std::vector<layer_ptr> drafts;
+    for (auto const& id : ids) {
+      auto const& child = agent_.record.child_named(id);
+      if (ledger.is_running(child)) throw error(cat("'", id, "' is still at work; call wait_agents first"));
+      if (!drafts.emplace_back(ledger.draft_of(child))) throw error(cat("'", id, "' has no draft"));
+    }
+    // An agent that asks again for drafts which it has all merged is saying that its files may have lost
+    // them.
+    auto merged = agent_.record.merged;
+    if (std::ranges::all_of(drafts, [&](layer_ptr const& draft) { return merged.contains(draft->name); }))
+      for (auto const& draft : drafts) merged.erase(draft->name);
+    return layers_in(drafts, std::move(merged));
+  }
+
+  static void require_no_rejection(review_summary const& reviewed) {
+    std::vector<std::string> standing;
+    for (auto const& each : reviewed.reviews)
+      if (each.blocks) standing.push_back(to_string(each));
+    if (!standing.empty() && reviewed.overrule.empty())
+      throw error(cat("nothing was changed, because ", join(standing, ", and "),
+                      ". A rejection stands until a later version is accepted: have the author mend the "
+                      "draft, and the reviewer look again. If the rejection is wrong, say why in overrule"),
+                  error_kind::rejected);
+  }
+
+  /// In a merge, a check that fails is also run without the drafts. An overrule excuses it if it fails there
+  /// too.
+  void require_passing_checks(transaction_state const& edits, review_summary const& reviewed) const {
+    if (edits.checks.empty()) return;
+    if (!edits.checks_approved) checks_.require_approval(edits.checks);
+    auto results = checks_.run(edits.draft, edits.checks);
+    std::vector<std::string> old_failures;
+    for (auto const& each : results)
+      if (edits.tool == merge_tool && !each.passed() &&
+          !all_passed(checks_.run(drafts_.files(), {&each.name, 1})))
+        old_failures.push_back(each.name);
+    if (!reviewed.overrule.empty())
+      for (auto const& name : std::exchange(old_failures, {}))
+        std::erase_if(results, [&](check_result const& each) { return each.name == name; });
+    if (all_passed(results)) return;
+    throw error(
+        cat(old_failures.empty()
+                ? "nothing was changed, because "
+                : cat("nothing was changed. These checks fail without the draft too, so overrule would excuse them: ",
+                      join(old_failures, ", "), ". With the draft, "),
+            describe(results)),
+        error_kind::check);
+  }
+
+  /// An edit of the ignore rules must not uncover files, in this process or after a resumption.
+  void keep_ignored_files_hidden(std::span<file_change const> changes) const {
+    auto& source = drafts_.files().source();
+    auto hidden = source.hidden_before(changes);
+    if (hidden.empty()) return;
+    source.keep_ignoring(hidden);
+    for (auto& path : hidden) path = quote_path(path);
+    agent_.emit(events::paths_hidden{std::move(hidden)});
+  }
+
+  agent_context const& agent_;
+  draft_stack& drafts_;
+  gatekeeper& gate_;
+  approvals& approvals_;
+  agent_checks& checks_;
+  resource_map const& resources_;
+};
+
+} // namespace remit::detail

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <remit/agent/variant.hpp>
+#include <remit/core/config.hpp>
+#include <remit/policy/policy.hpp>
+#include <remit/tool/codec.hpp>
+#include <remit/tool/definition.hpp>
+#include <remit/transaction/checks.hpp>
+#include <remit/transaction/detail/gatekeeper.hpp>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace remit::detail {
+
+struct agent_spec;
+using spec_ptr = std::shared_ptr<agent_spec const>;
+
+struct child_spec {
+  std::string name; ///< Its role's, with a number if an earlier sibling has that role too.
+  spec_ptr spec;
+};
+
+/// An agent that has passed the rules, as an ordinary value. The engine sees nothing else of the types.
+struct agent_spec {
+  std::string role{};
+  std::type_index role_type = typeid(void);
+  std::string prompt{};
+  std::string description{};
+  bool reviews = false;
+  std::optional<json_schema> report{};
+  /// Set if its role lifts labels. It rewrites a report from its parsed value, and other agents get that
+  /// alone.
+  json (*seal)(json const&) = nullptr;
+  bool drafts = false; ///< It holds what the editing tools need.
+  bool publishes = false;
+  bool executes = false;
+  /// Set if it executes. A team that does not then has none of the sandboxes' code in it.
+  check_runner (*make_runner)(std::shared_ptr<repository>, std::filesystem::path const&,
+                              sandbox_settings) = nullptr;
+  bool live = false;
+  approval_facts approval{};
+  run_limits whole_run{}; ///< Only the root's are used.
+  limit_values (*limits)(limit_values inherited) = nullptr;
+  std::size_t most_steps = limit_values::none; ///< A variant's own limit on a child's steps.
+  tool_list tools{};
+  std::vector<child_spec> children{};
+  spec_ptr compiled{}; ///< What a variant was made from.
+
+  /// Whether one of the agent's own tools reads files.
+  [[nodiscard]] bool reads() const {
+    return std::ranges::any_of(tools, [](auto const& tool) { return lists(tool->needs, cap::read::name); });
+  }
+
+  /// Whether the agent can merge its children's drafts.
+  [[nodiscard]] bool merges() const {
+    return drafts &&
+           std::ranges::any_of(children, [](child_spec const& child) { return child.spec->drafts; });
+  }
+
+  /// Returns the child that a plan calls `name`. Throws `error` if there is none.
+  [[nodiscard]] agent_spec const& child_named(std::string_view name) const {
+    std::vector<std::string_view> names;
+    for (auto const& child : children) {
+      if (child.name == name) return *child.spec;
+      names.push_back(child.name);
+    }
+    throw error(cat("there is no role '", utf8_prefix(name, 80), "'; the roles are ", join(names, ", ")));
+  }
+
+  /// A tool that is there already is added once. Throws `error` if another has its name.
+  REMIT_DECL void add(tool_list const& more);
+  REMIT_DECL void add(spec_ptr child);
+};
+
+/// `root` with these children too. Throws `error` for a bad name, or a child that it does not have.
+REMIT_DECL spec_ptr with_variants(agent_spec const& root, std::span<role_variant const> variants);
+
+template <class Report>
+json rewrite(json const& data) {
+  return encode(read_checked<Report>(data));
+}
+
+template <agent_policy Policy>
+agent_spec spec_of() {
+  using role = role_of<Policy>;
+  agent_spec spec{.role = std::string(role::name),
+                  .role_type = typeid(role),
+                  .prompt = std::string(role::prompt),
+
+                  .drafts = may<Policy, cap::read> && may<Policy, cap::draft>,
+                  .publishes = may<Policy, cap::modify>,
+                  .executes = may<Policy, cap::execute>,
+                  .live = isolation_of<Policy>::live,
+                  .approval = approval_facts_of<approval_of<Policy>>,
+                  .whole_run = run_limits_of<limits_of<Policy>>,
+                  .limits = &limits_under<limits_of<Policy>>};
+  if constexpr (may<Policy, cap::execute>) spec.make_runner = &open_sandbox;
+  if constexpr (requires { role::reviews; }) spec.reviews = role::reviews;
+  using report = typename role::report;
+  if constexpr (!std::same_as<report, free_report>) {
+    spec.report = schema_of<report>();
+    if constexpr (!lifted<role>::names.empty()) spec.seal = &rewrite<report>;
+  }
+  return spec;
+}
+
+} // namespace remit::detail

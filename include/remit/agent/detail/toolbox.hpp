@@ -1,0 +1,144 @@
+#pragma once
+
+#include <remit/agent/detail/edit_pipeline.hpp>
+#include <remit/agent/detail/prompts.hpp>
+#include <remit/tool/editing.hpp>
+#include <remit/tool/reading.hpp>
+
+namespace remit::detail {
+
+/// Answers one agent's tool calls. Its tools are fixed when the activation starts, and a model can reach
+/// nothing that is not among them.
+class toolbox {
+public:
+  /// Takes arguments that fit the tool's schema, and the most bytes that a page of its result may have.
+  using body = std::function<std::string(json const& args, std::size_t page)>;
+
+  /// Starts with the tools that the agent was compiled with.
+  toolbox(agent_context const& agent, file_view& files, edit_pipeline& edits, approvals& approver,
+          gatekeeper const& gate, run_options const& options)
+      : agent_(agent), files_(files), edits_(edits), approvals_(approver), gate_(gate), options_(options) {
+    for (auto const& tool : agent.spec.tools) {
+      specs_.push_back(tool->spec);
+      entries_.push_back(
+          {{tool, &tool->schema},
+           [this, tool](json const& args, std::size_t page) { return run_compiled(*tool, args, page); },
+           contains(reading_tools(), tool) || contains(editing_tools(), tool)});
+    }
+  }
+
+  toolbox(toolbox const&) = delete;
+  toolbox& operator=(toolbox const&) = delete;
+
+  /// Adds one of the `engine_tools`, which bounds its own result.
+  void add(std::string_view name, json_schema schema, body run) {
+    auto description = std::exchange(schema.description, {});
+    specs_.push_back({std::string(name), std::move(description), schema.text()});
+    entries_.push_back({share<json_schema const>(std::move(schema)), std::move(run)});
+  }
+
+  [[nodiscard]] std::span<tool_spec const> specs() const { return specs_; }
+
+  /// Returns what the model reads: the result, or an error that says how to mend the call. It throws only
+  /// `stopped_error`.
+  std::string answer(tool_call const& call, std::size_t page) try {
+    return to_utf8(agent_.noting_denial(call.name, [&] { return run(call, page); }));
+  } catch (...) {
+    if (current_kind() == error_kind::stopped) throw;
+    return bounded(to_utf8("error: " + current_message()), max_result_bytes);
+  }
+
+  /// Returns the result of a call that an interruption left unanswered, if that call must not be made again.
+  /// Only the first such call `may_have_run`.
+  [[nodiscard]] std::optional<std::string> answer_interrupted(tool_call const& call, bool may_have_run,
+                                                              bool goes_on) const {
+    auto const& progress = agent_.record.call;
+    if (progress.changed && !(progress.dispatch && goes_on))
+      return "done" + prompts::files_changed(agent_, *progress.changed);
+    bool const acts_outside = std::ranges::any_of(agent_.spec.tools, [&](auto const& tool) {
+      return tool->spec.name == call.name &&
+             std::ranges::any_of(tool->needs, [](capability_facts const& need) {
+               return !contains(std::array{cap::read::name, cap::draft::name, cap::modify::name}, need.name);
+             });
+    });
+    if (may_have_run && acts_outside && !progress.lacks_approval)
+      return "error: the run was interrupted during this call, which may or may not have taken effect";
+    if (!goes_on) return "error: the run was interrupted before this call was done";
+    return std::nullopt;
+  }
+
+  /// Models send nothing at all for a tool with no arguments.
+  static json arguments_of(tool_call const& call) {
+    return trim(call.arguments).empty() ? json::object() : parse_json(call.arguments);
+  }
+
+private:
+  struct entry {
+    std::shared_ptr<json_schema const> schema;
+    body run;
+    bool takes_a_file = false; ///< Only a built-in tool's `path` is known to name a file of the repository.
+  };
+
+  std::string run(tool_call const& call, std::size_t page) {
+    agent_.cancel.check();
+    auto const found = std::ranges::find(specs_, call.name, &tool_spec::name);
+    if (found == specs_.end()) {
+      std::vector<std::string_view> names;
+      for (auto const& spec : specs_) names.push_back(spec.name);
+      throw denied_error(denial_cause::authority, cat("you have no tool '", utf8_prefix(call.name, 80),
+                                                      "'; your tools are: ", join(names, ", ")));
+    }
+    auto const& tool = entries_[static_cast<std::size_t>(found - specs_.begin())];
+    auto const args = arguments_of(call);
+    tool.schema->check(args);
+    if (!options_.hooks.empty()) {
+      hooked_args_ = tool.takes_a_file ? with_real_path(call.name, args) : args;
+      gate_.run_hooks(agent_.who(), call.name, hooked_args_, agent_.cancel);
+    }
+    return tool.run(args, page);
+  }
+
+  /// Resolves `path`, so that a hook which looks for `src/a` also catches `./src//a` and a link to it.
+  [[nodiscard]] json with_real_path(std::string_view tool, json args) const {
+    if (!args.contains("path") || !args["path"].is_string()) return args;
+    auto const link = tool == "delete_file" ? file_view::last_link::keep : file_view::last_link::follow;
+    try {
+      auto real = quote_path(files_.fork().start_of(args["path"].get_ref<std::string const&>(), link));
+      args["path"] = std::move(real);
+      return args;
+    } catch (error const&) {
+      return args; // The path names nothing that this agent can reach.
+    }
+  }
+
+  /// Runs the tool on a private copy of the files, and then proposes its edits as one transaction.
+  std::string run_compiled(tool_definition const& tool, json const& args, std::size_t page) {
+    for (auto const& need : tool.needs) agent_.enclosing.require(need.name);
+    for (auto const& need : tool.needs)
+      if (need.needs_approval) approvals_.require_call(agent_, need.name, tool.spec.name, args);
+    auto call = edits_.begin_call(page);
+    auto text = [&] {
+      tool_call_bounds const bounds{tool.needs, files_, options_};
+      tool_call_scope const scope(bounds);
+      return bounded(to_utf8(tool.body(call, args)), max_result_bytes);
+    }();
+    if (call.steps.empty() && call.checks.empty()) {
+      files_.log() = std::move(call.files.log());
+      return text;
+    }
+    return text + prompts::files_changed(agent_, edits_.commit_or_keep(edits_.propose(
+                                                     tool.spec.name, hooked_args_, std::move(call))));
+  }
+
+  agent_context const& agent_;
+  file_view& files_;
+  edit_pipeline& edits_;
+  approvals& approvals_;
+  gatekeeper const& gate_;
+  run_options const& options_;
+  std::vector<tool_spec> specs_;
+  std::vector<entry> entries_; ///< They are in the order of `specs_`.
+  json hooked_args_;           ///< The arguments of the call in progress, as hooks saw them.
+};
+
+} // namespace remit::detail

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <remit/http/detail/wire.hpp>
+
+#include <map>
+
+namespace remit::detail {
+
+/// Anthropic's Messages. A turn's blocks go back as they came, since thinking is signed. No tool is ever
+/// forced: current models refuse that.
+class anthropic_wire {
+public:
+  static constexpr std::string_view path = "/messages";
+
+  static std::string body(wire_request& request) {
+    auto const most = request.settings.max_output_tokens;
+    auto const share = request.settings.traits.context_tokens / 5; // what a conversation leaves free
+    request.fields["max_tokens"] =
+        most > 0 ? most : std::min<std::uint64_t>(share > 0 ? share : 32'000, 32'000);
+    // This mark follows the conversation's end. The one on the system prompt serves siblings.
+    json const mark{{"type", "ephemeral"}};
+    request.offer("cache_control", mark);
+
+    // Results, and any text after them, make one user turn.
+    std::vector<std::string> turns;
+    std::vector<std::string> blocks;
+    auto const messages = request.turn.messages;
+    for (std::size_t at = 0; at < messages.size(); ++at) {
+      auto const& entry = messages[at];
+      if (entry.from == speaker::system) {
+        request.fields["system"].push_back({{"type", "text"}, {"text", entry.text}, {"cache_control", mark}});
+        continue;
+      }
+      write(entry, blocks);
+      bool const is_reply = entry.from == speaker::assistant;
+      if (at + 1 == messages.size() || (messages[at + 1].from == speaker::assistant) != is_reply)
+        turns.push_back(cat(R"({"role":")", is_reply ? "assistant" : "user", R"(","content":[)",
+                            join(std::exchange(blocks, {}), ","), "]}"));
+    }
+    return request.finish(
+        [](auto const& title, auto const& schema) {
+          return cat('{', title, R"(,"input_schema":)", schema, '}');
+        },
+        "messages", turns);
+  }
+
+  void add(json const& event) {
+    if (auto const& failure = field_of(event, "error"); !failure.is_null()) throw_streamed(failure);
+    auto const type = text_in(event, "type");
+    if (type == "message_start" || type == "message") {
+      auto const& whole = type == "message" ? event : field_of(event, "message");
+      for (auto const& each : field_of(whole, "content")) blocks_[blocks_.size()].fields = each;
+      add_ending(whole, field_of(whole, "usage"));
+    }
+    if (type == "content_block_start") blocks_[count_in(event, "index")] = {field_of(event, "content_block")};
+    if (type == "content_block_delta") add_delta(blocks_[count_in(event, "index")], field_of(event, "delta"));
+    if (type == "message_delta") add_ending(field_of(event, "delta"), field_of(event, "usage"));
+    finished_ = finished_ || type == "message_stop" || type == "message";
+  }
+
+  static void end() {}
+  [[nodiscard]] bool is_over() const { return finished_; }
+
+  model_reply take() && {
+    if (!finished_) throw_cut();
+    reply_.usage.input_tokens += reply_.usage.cache_read_tokens + reply_.usage.cache_write_tokens;
+    for (auto& [index, each] : blocks_) {
+      auto const type = text_in(each.fields, "type");
+      if (type == "text") reply_.text += text_in(each.fields, "text");
+      if (type == "tool_use") {
+        reply_.calls.push_back(
+            {std::string(text_in(each.fields, "id")), std::string(text_in(each.fields, "name")),
+             each.input.empty() ? arguments_in(field_of(each.fields, "input")) : std::move(each.input)});
+        each.fields.erase("input");
+      }
+      bool const is_unsigned =
+          reply_.cut_short && type == "thinking" && text_in(each.fields, "signature").empty();
+      if (!type.empty() && !is_unsigned) reply_.extra["anthropic"].push_back(std::move(each.fields));
+    }
+    return std::move(reply_);
+  }
+
+private:
+  struct block {
+    json fields{};
+    std::string input{};
+  };
+
+  /// Blank text is refused, and so is a turn with no block, and the odd characters of another format's ids.
+  static void write(message const& entry, std::vector<std::string>& into) {
+    if (entry.from == speaker::tool) {
+      json result{{"type", "tool_result"}, {"tool_use_id", to_plain_name(entry.call_id)}};
+      if (!trim(entry.text).empty()) result["content"] = entry.text;
+      if (entry.text.starts_with("error:")) result["is_error"] = true;
+      return into.push_back(dump_json(result));
+    }
+    auto blocks = field_of(entry.extra, "anthropic");
+    if (!blocks.is_array()) {
+      blocks = json::array({{{"type", "text"}, {"text", entry.text}}});
+      for (std::size_t count = 0; count < entry.calls.size(); ++count)
+        blocks.push_back({{"type", "tool_use"}});
+    }
+    bool says_something = false;
+    auto call = entry.calls.begin();
+    for (auto& each : blocks) {
+      std::string const type(text_in(each, "type"));
+      if (type == "tool_use" ? call == entry.calls.end()
+                             : type == "text" && trim(text_in(each, "text")).empty())
+        continue;
+      says_something = says_something || type == "text" || type == "tool_use";
+      if (type == "tool_use") each.update({{"id", to_plain_name(call->id)}, {"name", call->name}});
+      auto& text = into.emplace_back(dump_json(each));
+      if (type == "tool_use") text.insert(text.size() - 1, cat(R"(,"input":)", sendable_arguments(*call++)));
+    }
+    if (!says_something) into.emplace_back(R"json({"type":"text","text":"(nothing)"})json");
+  }
+
+  static void add_delta(block& into, json const& delta) {
+    if (!into.fields.is_object())
+      throw http::passing_fault("the stream has a piece of a block that never started");
+    into.input += text_in(delta, "partial_json");
+    for (auto const* const name : {"text", "thinking", "signature"}) {
+      if (!field_of(delta, name).is_string()) continue;
+      auto& kept = into.fields[name];
+      if (!kept.is_string()) kept = "";
+      kept.get_ref<std::string&>() += text_in(delta, name);
+    }
+  }
+
+  /// Counts are totals so far, and one that is left out stands.
+  void add_ending(json const& ending, json const& usage) {
+    auto& used = reply_.usage;
+    for (auto const& [name, count] : {std::pair{"input_tokens", &used.input_tokens},
+                                      {"output_tokens", &used.output_tokens},
+                                      {"cache_read_input_tokens", &used.cache_read_tokens},
+                                      {"cache_creation_input_tokens", &used.cache_write_tokens}})
+      if (auto const told = count_in(usage, name); told > 0) *count = told;
+    auto const reason = text_in(ending, "stop_reason");
+    if (reason == "refusal") throw_filtered();
+    throw_if_context_is_full(reason);
+    reply_.cut_short = reply_.cut_short || reason == "max_tokens" || reason == "pause_turn";
+  }
+
+  model_reply reply_;
+  std::map<std::uint64_t, block> blocks_;
+  bool finished_ = false;
+};
+
+} // namespace remit::detail

@@ -1,0 +1,174 @@
+#pragma once
+
+#include <remit/http/detail/wire.hpp>
+
+#include <map>
+
+namespace remit::detail {
+
+/// OpenAI's Chat Completions, and the servers like it.
+class chat_wire {
+public:
+  static constexpr std::string_view path = "/chat/completions";
+
+  static std::string body(wire_request& request) {
+    auto const& settings = request.settings;
+    bool const is_openai = request.is_for("api.openai.com");
+    request.offer("stream_options", {{"include_usage", true}});
+    // OpenAI wants the second name, and Ollama knows only the first.
+    if (auto const most = settings.max_output_tokens;
+        most > 0 && (is_openai || !request.offer("max_tokens", most)))
+      request.fields["max_completion_tokens"] = most;
+    if (is_openai) request.offer_cache_key();
+    if (request.is_for("openrouter.ai") && settings.model.starts_with("anthropic/"))
+      request.offer("cache_control", {{"type", "ephemeral"}});
+    if (auto const wanted = request.turn.wanted_tool; !wanted.empty())
+      request.offer("tool_choice", {{"type", "function"}, {"function", {{"name", wanted}}}});
+
+    std::vector<std::string> messages;
+    for (auto const& entry : request.turn.messages) messages.push_back(dump_json(write(entry)));
+    return request.finish(
+        [](auto const& title, auto const& schema) {
+          return cat(R"({"type":"function","function":{)", title, R"(,"parameters":)", schema, "}}");
+        },
+        "messages", messages);
+  }
+
+  void add(json const& chunk) {
+    if (auto const& failure = field_of(chunk, "error"); !failure.is_null()) throw_streamed(failure);
+    if (text_in(chunk, "object") == "error") throw_streamed(chunk);
+    // Some servers count reasoning only in the total.
+    auto const& usage = field_of(chunk, "usage");
+    if (auto const input = count_in(usage, "prompt_tokens"); usage.is_object())
+      reply_.usage = {
+          input,
+          std::max(input + count_in(usage, "completion_tokens"), count_in(usage, "total_tokens")) - input,
+          std::max(count_in(usage, "prompt_tokens_details", "cached_tokens"),
+                   count_in(usage, "prompt_cache_hit_tokens")),
+          count_in(usage, "prompt_tokens_details", "cache_write_tokens")};
+
+    auto const& choices = field_of(chunk, "choices");
+    if (!choices.is_array() || choices.empty()) return;
+    auto const& whole = field_of(choices[0], "message");
+    auto const& delta = field_of(choices[0], "delta");
+    add_delta(delta.is_object() ? delta : whole);
+
+    auto const finish = text_in(choices[0], "finish_reason");
+    throw_if_context_is_full(finish);
+    throw_if_context_is_full(
+        text_in(choices[0], "native_finish_reason")); // A gateway keeps the provider's here.
+    if (contains(std::array{"error", "abort", "insufficient_system_resource"}, finish) ||
+        lowercase(finish).find("malformed") != npos)
+      throw http::passing_fault("the server failed in the middle of its reply");
+    if (finish == "content_filter") throw_filtered();
+    reply_.cut_short = reply_.cut_short || finish == "length";
+    started_ = true;
+    finished_ = finished_ || !finish.empty() || (whole.is_object() && !delta.is_object());
+  }
+
+  void end() {
+    finished_ = started_;
+    over_ = true;
+  }
+  [[nodiscard]] bool is_over() const { return over_; }
+
+  model_reply take() && {
+    if (!finished_) throw_cut();
+    if (unknown_.contains("reasoning_details")) join_reasoning(unknown_["reasoning_details"]);
+    if (!unknown_.is_null()) reply_.extra["chat"] = std::move(unknown_);
+    return std::move(reply_);
+  }
+
+private:
+  static json write(message const& entry) {
+    auto out = field_of(entry.extra, "chat").is_object() ? entry.extra["chat"] : json::object();
+    out["role"] = to_string(entry.from);
+    out["content"] = entry.text.empty() && !entry.calls.empty() ? json() : json(entry.text);
+    if (entry.from == speaker::tool) out["tool_call_id"] = entry.call_id;
+    for (auto const& call : entry.calls) {
+      auto& sent = out["tool_calls"].emplace_back(call.extra.is_object() ? call.extra : json());
+      sent["id"] = call.id;
+      sent["type"] = "function";
+      sent["function"] = {{"name", call.name}, {"arguments", sendable_arguments(call)}};
+    }
+    return out;
+  }
+
+  /// OpenRouter streams one signed block of reasoning as many entries, and wants it back as one.
+  static void join_reasoning(json& details) {
+    if (!details.is_array()) return;
+    auto const is_text = [](json const& entry) { return text_in(entry, "type") == "reasoning.text"; };
+    for (auto& piece : std::exchange(details, json::array())) {
+      if (details.empty() || !is_text(piece) || !is_text(details.back()) ||
+          field_of(piece, "index") != field_of(details.back(), "index")) {
+        details.push_back(std::move(piece));
+        continue;
+      }
+      auto& block = details.back();
+      for (auto const& item : piece.items())
+        if (auto& kept = block[item.key()]; item.key() == "text" && kept.is_string())
+          kept.get_ref<std::string&>() += text_in(item.value());
+        else if (text_in(kept).empty())
+          kept = item.value();
+    }
+  }
+
+  /// Keeps the fields that are not `known`, to be sent back. Text and lists come in pieces.
+  static void keep_unknown(json const& from, std::initializer_list<std::string_view> known, json& into) {
+    if (!from.is_object()) return;
+    for (auto const& item : from.items()) {
+      auto const& value = item.value();
+      if (value.is_null() || contains(known, item.key())) continue;
+      auto& kept = into[item.key()];
+      if (kept.is_string() && value.is_string())
+        kept.get_ref<std::string&>() += text_in(value);
+      else if (kept.is_array() && value.is_array())
+        kept.insert(kept.end(), value.begin(), value.end());
+      else
+        kept = value;
+    }
+  }
+
+  void add_delta(json const& delta) {
+    auto const& content = field_of(delta, "content");
+    reply_.text.append(text_in(content)).append(text_in(delta, "refusal"));
+    if (content.is_array())
+      for (auto const& part : content) reply_.text += text_in(part, "text");
+    for (auto const& piece : field_of(delta, "tool_calls")) add_call(piece);
+    keep_unknown(delta, {"role", "content", "refusal", "tool_calls", "annotations"}, unknown_);
+  }
+
+  void add_call(json const& piece) {
+    auto const& function = field_of(piece, "function");
+    auto const id = text_in(piece, "id");
+    auto const name = text_in(function, "name");
+    if (field_of(piece, "index").is_number()) latest_ = count_in(piece, "index");
+
+    // The index may be missing, or the same for every call. A new id starts a new call, and with no ids, so
+    // does a name that comes after whole arguments.
+    auto& at = places_.try_emplace(latest_, npos).first->second;
+    auto const continues = [&](tool_call const& call) {
+      if (!id.empty() && !call.id.empty()) return id == call.id;
+      return name.empty() || call.name.empty() || (name == call.name && !json::accept(call.arguments));
+    };
+    if (at == npos || !continues(reply_.calls[at])) {
+      at = reply_.calls.size();
+      reply_.calls.emplace_back();
+    }
+    auto& call = reply_.calls[at];
+    if (!id.empty()) call.id = id;
+    if (!name.empty()) call.name = name;
+    call.arguments += arguments_in(field_of(function, "arguments"));
+    keep_unknown(piece, {"index", "id", "type", "function"}, call.extra);
+  }
+
+  model_reply reply_;
+  json unknown_;
+  std::map<std::uint64_t, std::size_t> places_; ///< From a delta's index to its call.
+  std::uint64_t latest_ = 0;
+  bool started_ = false;
+  bool finished_ = false;
+  bool over_ = false;
+};
+
+} // namespace remit::detail

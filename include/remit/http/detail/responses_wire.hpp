@@ -1,0 +1,124 @@
+#pragma once
+
+#include <remit/http/detail/wire.hpp>
+
+namespace remit::detail {
+
+/// OpenAI's Responses. Nothing is stored at the server, so each turn's items go back as they came.
+class responses_wire {
+public:
+  static constexpr std::string_view path = "/responses";
+
+  static std::string body(wire_request& request) {
+    request.fields["store"] = false;
+    request.offer("include", json::array({"reasoning.encrypted_content"}));
+    request.offer_cache_key();
+    if (auto const most = request.settings.max_output_tokens; most > 0)
+      request.fields["max_output_tokens"] = most;
+    if (auto const wanted = request.turn.wanted_tool; !wanted.empty())
+      request.offer("tool_choice", {{"type", "function"}, {"name", wanted}});
+
+    std::vector<std::string> items;
+    for (auto const& entry : request.turn.messages)
+      if (entry.from == speaker::system)
+        request.fields["instructions"] = entry.text;
+      else
+        for (auto const& item : write(entry)) items.push_back(dump_json(item));
+    // Left to itself, the server would make the schema strict, and so every field required.
+    return request.finish(
+        [](auto const& title, auto const& schema) {
+          return cat(R"({"type":"function",)", title, R"(,"strict":false,"parameters":)", schema, '}');
+        },
+        "input", items);
+  }
+
+  void add(json const& event) {
+    auto const type = text_in(event, "type");
+    auto const& response = type.empty() ? event : field_of(event, "response");
+    for (auto const* const failure : {&field_of(event, "error"), &field_of(response, "error")})
+      if (!failure->is_null()) throw_streamed(*failure);
+    if (type == "error" || type == "response.failed") throw_streamed(event);
+    if (type == "response.output_item.done") items_.push_back(field_of(event, "item"));
+
+    auto status = type.empty() ? text_in(response, "status") : type;
+    consume_prefix(status, "response.");
+    if (status != "completed" && status != "incomplete") return;
+    auto const reason = text_in(response, "incomplete_details", "reason");
+    if (reason == "content_filter") throw_filtered();
+    throw_if_context_is_full(reason);
+    if (auto const& output = field_of(response, "output"); output.is_array() && output.size() > items_.size())
+      items_ = output;
+    auto const& usage = field_of(response, "usage");
+    reply_.usage = {count_in(usage, "input_tokens"), count_in(usage, "output_tokens"),
+                    count_in(usage, "input_tokens_details", "cached_tokens"),
+                    count_in(usage, "input_tokens_details", "cache_write_tokens")};
+    reply_.cut_short = status == "incomplete" || text_in(response, "status") == "incomplete";
+    finished_ = true;
+  }
+
+  static void end() {}
+  [[nodiscard]] bool is_over() const { return finished_; }
+
+  model_reply take() && {
+    if (!finished_) throw_cut();
+    for (auto const& item : items_) {
+      if (text_in(item, "type") == "function_call")
+        reply_.calls.push_back({std::string(text_in(item, "call_id")), std::string(text_in(item, "name")),
+                                arguments_in(field_of(item, "arguments"))});
+      if (text_in(item, "type") == "message")
+        for (auto const& part : field_of(item, "content"))
+          reply_.text.append(text_in(part, "text")).append(text_in(part, "refusal"));
+    }
+    // Reasoning is refused without the item that it led to.
+    if (!reply_.cut_short && (!reply_.text.empty() || !reply_.calls.empty()))
+      reply_.extra["responses"] = self_contained(std::move(items_));
+    return std::move(reply_);
+  }
+
+private:
+  /// Reasoning that came without its content would be looked up at the server, as would the items after it.
+  static json self_contained(json items) {
+    auto kept = json::array();
+    bool lacks = false;
+    for (auto& item : items) {
+      bool const is_hollow = text_in(item, "type") == "reasoning" &&
+                             text_in(item, "encrypted_content").empty() && field_of(item, "content").empty();
+      lacks = lacks || is_hollow;
+      if (is_hollow || !item.is_object()) continue;
+      if (lacks && text_in(item, "type") != "reasoning") item.erase("id");
+      kept.push_back(std::move(item));
+    }
+    return kept;
+  }
+
+  static json write(message const& entry) {
+    if (entry.from == speaker::tool)
+      return json::array(
+          {{{"type", "function_call_output"}, {"call_id", entry.call_id}, {"output", entry.text}}});
+    auto items = field_of(entry.extra, "responses");
+    if (!items.is_array()) {
+      items = json::array();
+      if (entry.from == speaker::user)
+        items.push_back({{"role", "user"}, {"content", entry.text}});
+      else if (!entry.text.empty())
+        items.push_back({{"type", "message"},
+                         {"role", "assistant"},
+                         {"content", json::array({{{"type", "output_text"}, {"text", entry.text}}})}});
+      for (std::size_t count = 0; count < entry.calls.size(); ++count)
+        items.push_back({{"type", "function_call"}});
+    }
+    auto call = entry.calls.begin();
+    for (auto& item : items)
+      if (text_in(item, "type") == "function_call" && call != entry.calls.end()) {
+        item.update({{"call_id", call->id}, {"name", call->name}, {"arguments", sendable_arguments(*call)}});
+        ++call;
+      }
+    return items;
+  }
+
+  model_reply reply_;
+  json items_ = json::array();
+  bool finished_ = false;
+};
+
+} // namespace remit::detail

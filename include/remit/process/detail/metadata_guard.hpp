@@ -1,0 +1,114 @@
+#pragma once
+
+#include <remit/core/detail/posix.hpp>
+
+#include <array>
+#include <charconv>
+#include <climits>
+
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+namespace remit::detail {
+
+/// A path that is built with no allocation, for use after `fork`. One that is too long is cut.
+class stack_path {
+public:
+  template <class... Parts>
+  explicit stack_path(Parts... parts) {
+    (add(parts), ...);
+  }
+
+  [[nodiscard]] char const* c_str() const { return text_.data(); }
+
+private:
+  void add(std::string_view text) { size_ += text.copy(&text_[size_], text_.size() - 1 - size_); }
+  void add(long number) {
+    size_ = static_cast<std::size_t>(std::to_chars(&text_[size_], &text_.back(), number).ptr - text_.data());
+  }
+
+  std::array<char, PATH_MAX + 64> text_{};
+  std::size_t size_ = 0;
+};
+
+/// Landlock does not cover a file's mode or times. So seccomp hands those calls to a process outside, which
+/// makes each itself, on a file that it has opened and found to be the sandbox's own. Allocates nothing.
+class metadata_guard {
+public:
+  static constexpr std::array calls{
+#ifdef SYS_chmod
+      SYS_chmod,
+#endif
+      SYS_fchmod, SYS_fchmodat, SYS_utimensat};
+
+  /// `inside` is a real path that ends in `/`.
+  metadata_guard(int listener, std::string_view inside) : listener_(listener), inside_(inside) {}
+
+  void answer_one() const {
+    seccomp_notif call{};
+    if (::ioctl(listener_, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) return;
+    seccomp_notif_resp reply{call.id, 0, perform(call) ? 0 : -errno, 0};
+    ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &reply);
+  }
+
+private:
+  /// Any of the calls, in the form of the most general.
+  struct request {
+    int folder;
+    std::uint64_t path;  ///< An address in the caller, or 0 for `folder` itself.
+    std::uint64_t value; ///< The mode, or the address of the times.
+    bool follows = true;
+  };
+
+  static request read_request(seccomp_data const& call) {
+    auto const first = static_cast<int>(call.args[0]);
+    switch (call.nr) {
+    case SYS_fchmod: return {first, 0, call.args[1]};
+    case SYS_fchmodat: return {first, call.args[1], call.args[2]};
+    case SYS_utimensat: return {first, call.args[1], call.args[2], (call.args[3] & AT_SYMLINK_NOFOLLOW) == 0};
+    default: return {AT_FDCWD, call.args[0], call.args[1]};
+    }
+  }
+
+  static descriptor open_target(long caller, request const& asked, std::string_view path) {
+    auto const open = [&](auto... parts) {
+      int const flags = O_PATH | O_CLOEXEC | (asked.follows || path.empty() ? 0 : O_NOFOLLOW);
+      return descriptor(::open(stack_path(parts..., path).c_str(), flags));
+    };
+    if (consume_prefix(path, "/proc/self/")) return open("/proc/", caller, "/");
+    if (path.starts_with('/')) return open();
+    if (asked.folder == AT_FDCWD) return open("/proc/", caller, "/cwd/");
+    return open("/proc/", caller, "/fd/", asked.folder, path.empty() ? "" : "/");
+  }
+
+  /// Sets `errno` if it fails.
+  [[nodiscard]] bool perform(seccomp_notif const& call) const {
+    auto const asked = read_request(call.data);
+    descriptor const memory(::open(stack_path("/proc/", call.pid, "/mem").c_str(), O_RDONLY | O_CLOEXEC));
+    auto const fetch = [&](std::uint64_t address, void* into, std::size_t size) {
+      return address == 0 || ::pread(memory.get(), into, size, static_cast<off_t>(address)) > 0;
+    };
+    std::array<char, PATH_MAX> path{};
+    if (!fetch(asked.path, path.data(), path.size() - 1)) return false;
+    auto const target = open_target(call.pid, asked, path.data());
+    if (!target) return false;
+
+    stack_path const own("/proc/self/fd/", target.get());
+    path = {};
+    if (::readlink(own.c_str(), path.data(), path.size() - 1) < 0) return false;
+    errno = EPERM;
+    if (!std::string_view(path.data()).starts_with(inside_)) return false;
+    if (call.data.nr != SYS_utimensat) return ::chmod(own.c_str(), static_cast<mode_t>(asked.value)) == 0;
+    std::array<timespec, 2> times{{{0, UTIME_NOW}, {0, UTIME_NOW}}};
+    return fetch(asked.value, times.data(), sizeof times) &&
+           ::utimensat(target.get(), "", times.data(), AT_EMPTY_PATH) == 0;
+  }
+
+  int listener_;
+  std::string_view inside_;
+};
+
+} // namespace remit::detail

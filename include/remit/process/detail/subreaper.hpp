@@ -1,0 +1,89 @@
+#pragma once
+
+#include <remit/process/detail/landlock.hpp>
+
+#include <csignal>
+
+#include <poll.h>
+#include <sched.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+namespace remit::detail {
+
+/// Stands between remit and a command that has no PID namespace. It inherits every orphan, and ends them all
+/// when the command ends, when it gets SIGTERM, and when remit dies. After `fork`, it only makes system
+/// calls.
+class warden {
+public:
+  /// `jail` may be null. Under one, only files in `scratch` can have their modes and times changed.
+  warden(landlock_jail* jail, std::filesystem::path const& scratch)
+      : jail_(jail), inside_(std::filesystem::canonical(scratch) / "") {
+    if (::access(children, R_OK) != 0) throw_errno("cannot follow a check's processes through ", children);
+  }
+
+  /// For `command::prepare`. The calling process becomes the warden, and this returns in a new one.
+  [[nodiscard]] bool start() const {
+    sigset_t heeded{};
+    ::sigemptyset(&heeded);
+    for (int const number : {SIGCHLD, SIGTERM}) ::sigaddset(&heeded, number);
+    int const listener = ::dup(STDIN_FILENO);
+    if (listener < 0 || ::pthread_sigmask(SIG_BLOCK, &heeded, nullptr) != 0 ||
+        ::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 || ::prctl(PR_SET_PDEATHSIG, SIGTERM) != 0 ||
+        ::getppid() != host_)
+      return false;
+    // Descriptors are shared until the program starts, which is how the jail's listener gets here.
+    auto const program = ::syscall(SYS_clone, CLONE_FILES | CLONE_VFORK | SIGCHLD, 0, 0, 0, 0);
+    if (program < 0) return false;
+    if (program == 0)
+      return ::setsid() >= 0 && ::pthread_sigmask(SIG_UNBLOCK, &heeded, nullptr) == 0 &&
+             (jail_ == nullptr || jail_->enter(listener));
+    ::dup2(listener, STDIN_FILENO);
+    ::closefrom(STDOUT_FILENO);
+    int const code = watch(program, ::signalfd(-1, &heeded, 0));
+    end_descendants();
+    ::syscall(SYS_exit_group, code);
+    return false;
+  }
+
+private:
+  static constexpr char const* children = "/proc/thread-self/children";
+
+  /// Returns the program's exit code.
+  [[nodiscard]] int watch(long program, int signals) const {
+    metadata_guard const guard(STDIN_FILENO, inside_);
+    std::array<pollfd, 2> waiting{{{signals, POLLIN, 0}, {jail_ != nullptr ? STDIN_FILENO : -1, POLLIN, 0}}};
+    while (signals >= 0) {
+      int status = 0;
+      for (pid_t ended = 0; (ended = ::waitpid(-1, &status, WNOHANG)) > 0;)
+        if (ended == program) return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+      if (::poll(waiting.data(), waiting.size(), -1) <= 0) continue;
+      if (waiting[1].revents == POLLIN) guard.answer_one();
+      signalfd_siginfo got{};
+      if (waiting[0].revents != 0 && ::read(signals, &got, sizeof got) > 0 && got.ssi_signo == SIGTERM) break;
+    }
+    return 128 + SIGKILL;
+  }
+
+  /// A child's id stays its own until it is reaped, so no other process can be hit.
+  static void end_descendants() {
+    do {
+      std::array<char, 4096> text{};
+      descriptor const list(::open(children, O_RDONLY));
+      if (::read(list.get(), text.data(), text.size() - 1) < 0) return;
+      // Each id ends in a space; one that does not was cut.
+      for (std::string_view rest = text.data(); rest.find(' ') != npos;) {
+        auto const word = take_until(rest, ' ');
+        pid_t id = 0;
+        std::from_chars(word.data(), word.data() + word.size(), id);
+        if (id > 0) ::kill(id, SIGKILL);
+      }
+    } while (::waitpid(-1, nullptr, __WALL) > 0);
+  }
+
+  landlock_jail* jail_;
+  std::string inside_;
+  pid_t host_ = ::getpid();
+};
+
+} // namespace remit::detail

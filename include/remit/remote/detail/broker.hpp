@@ -1,0 +1,223 @@
+#pragma once
+
+#include <remit/core/detail/c_handle.hpp>
+#include <remit/remote/settings.hpp>
+
+#include <nats/nats.h>
+
+namespace remit::detail {
+
+using nats_message = c_handle<natsMsg, natsMsg_Destroy>;
+using nats_subscription = c_handle<natsSubscription, natsSubscription_Destroy>;
+
+inline std::string_view body_of(nats_message const& message) {
+  return {natsMsg_GetData(message.get()), static_cast<std::size_t>(natsMsg_GetDataLength(message.get()))};
+}
+
+/// Null if none comes in time.
+inline nats_message next_message(nats_subscription const& from, std::chrono::milliseconds wait) {
+  nats_message message;
+  auto const status = natsSubscription_NextMsg(out(message), from.get(), wait.count());
+  if (status != NATS_OK && status != NATS_TIMEOUT) cancellation{}.sleep_for(wait);
+  return message;
+}
+
+/// A connection, which mends itself, and the pool's work queue. Thread-safe.
+class broker {
+public:
+  using ticket_number = std::uint64_t;
+
+  /// How long to wait for the server in a loop that will ask again, and where there is one try.
+  static constexpr std::chrono::milliseconds brief{400};
+  static constexpr std::chrono::milliseconds patience{5000};
+
+  explicit broker(remote::broker_settings const& settings)
+      : lease_(settings.lease), prefix_(cat("remit.", settings.pool, '.')),
+        stream_("remit_" + settings.pool) {
+    if (!is_safe_id(settings.pool)) throw error("a pool's name is 1 to 64 letters, digits, _ and -");
+    if (lease_ < std::chrono::milliseconds(100)) throw error("a lease is at least 100 ms");
+    connect(settings);
+    check(declare(), "cannot set up the work queue; the NATS server needs JetStream (nats-server -js)");
+  }
+
+  [[nodiscard]] std::chrono::milliseconds lease() const { return lease_; }
+  [[nodiscard]] bool is_connected() const {
+    return natsConnection_Status(connection_.get()) == NATS_CONN_STATUS_CONNECTED;
+  }
+  [[nodiscard]] std::size_t most_bytes() const {
+    return static_cast<std::size_t>(natsConnection_GetMaxPayload(connection_.get()));
+  }
+
+  [[nodiscard]] nats_subscription subscribe(std::string_view topic) const {
+    nats_subscription made;
+    check(natsConnection_SubscribeSync(out(made), connection_.get(), subject(topic).c_str()),
+          "cannot subscribe");
+    return made;
+  }
+
+  /// These two may be lost.
+  void publish(std::string_view topic, std::string_view body) const { send(subject(topic).c_str(), body); }
+  void reply(nats_message const& to, std::string_view body) const {
+    if (auto const* const inbox = natsMsg_GetReply(to.get())) send(inbox, body);
+  }
+
+  struct response {
+    nats_message message;
+    bool may_be_heard = false; ///< Someone listens, and may just be slow.
+  };
+
+  [[nodiscard]] response request(std::string_view topic, std::string_view body,
+                                 std::chrono::milliseconds wait) const {
+    if (!is_connected()) return {};
+    nats_message reply;
+    auto const status = natsConnection_Request(out(reply), connection_.get(), subject(topic).c_str(),
+                                               body.data(), static_cast<int>(body.size()), wait.count());
+    return {std::move(reply), status == NATS_OK || status == NATS_TIMEOUT};
+  }
+
+  [[nodiscard]] bool has_worker(std::chrono::milliseconds wait = brief) const {
+    return request("who", "", wait).may_be_heard;
+  }
+
+  /// Nothing if the server did not confirm it.
+  [[nodiscard]] std::optional<ticket_number> post(std::string const& ticket) const {
+    c_handle<jsPubAck, jsPubAck_Destroy> receipt;
+    auto const status = js_Publish(out(receipt), jetstream_.get(), subject("jobs").c_str(), ticket.data(),
+                                   static_cast<int>(ticket.size()), nullptr, nullptr);
+    if (status == NATS_NO_RESPONDERS) std::ignore = declare(); // The server has lost its storage.
+    return receipt ? std::optional(receipt.get()->Sequence) : std::nullopt;
+  }
+
+  [[nodiscard]] bool has_lost(ticket_number number, std::string_view ticket) const {
+    nats_message found;
+    jsErrCode cause{};
+    auto const status = js_GetMsg(out(found), jetstream_.get(), stream_.c_str(), number, nullptr, &cause);
+    return found ? body_of(found) != ticket : status == NATS_NOT_FOUND || cause == JSStreamNotFoundErr;
+  }
+
+  void withdraw(ticket_number number, std::string_view ticket) const {
+    if (is_connected() && !has_lost(number, ticket))
+      js_DeleteMsg(jetstream_.get(), stream_.c_str(), number, nullptr, nullptr);
+  }
+
+  [[nodiscard]] nats_subscription open_queue() const {
+    jsSubOptions bound{};
+    jsSubOptions_Init(&bound);
+    bound.Stream = stream_.c_str();
+    bound.Consumer = consumer;
+    auto patient = waiting(patience);
+    nats_subscription made;
+    check(js_PullSubscribe(out(made), jetstream_.get(), subject("jobs").c_str(), consumer, &patient, &bound,
+                           nullptr),
+          "cannot join the work queue");
+    return made;
+  }
+
+  /// Null if there is none for a moment.
+  [[nodiscard]] static nats_message take_ticket(nats_subscription const& queue) {
+    natsMsgList list{};
+    auto const status = natsSubscription_Fetch(&list, queue.get(), 1, brief.count(), nullptr);
+    nats_message ticket(list.Count > 0 ? std::exchange(*list.Msgs, nullptr) : nullptr);
+    natsMsgList_Destroy(&list);
+    if (status != NATS_OK && status != NATS_TIMEOUT) cancellation{}.sleep_for(brief);
+    return ticket;
+  }
+
+private:
+  static constexpr char const* consumer = "workers";
+  static constexpr std::int64_t most_deliveries = 8;
+
+  static jsOptions waiting(std::chrono::milliseconds time) {
+    jsOptions options{};
+    jsOptions_Init(&options);
+    options.Wait = time.count();
+    return options;
+  }
+
+  static void check(natsStatus status, std::string_view what) {
+    if (status == NATS_OK) return;
+    auto const* const detail = nats_GetLastError(nullptr);
+    std::string_view cause = detail != nullptr ? detail : natsStatus_GetText(status);
+    if (cause.starts_with('(')) take_until(cause, ' '); // Its place in nats.c.
+    // That one quotes the URL, which may have a password in it.
+    throw error(cat(what, ": ", cause.find("://") == npos ? cause : natsStatus_GetText(status)));
+  }
+
+  [[nodiscard]] std::string subject(std::string_view topic) const { return cat(prefix_, topic); }
+
+  void send(char const* to, std::string_view body) const {
+    natsConnection_Publish(connection_.get(), to, body.data(), static_cast<int>(body.size()));
+  }
+
+  void connect(remote::broker_settings const& settings) {
+    c_handle<natsOptions, natsOptions_Destroy> owned;
+    check(natsOptions_Create(out(owned)), "cannot start the NATS client");
+    auto* const options = owned.get();
+    check(natsOptions_SetURL(options, settings.url.c_str()), "the NATS URL is not valid");
+    natsOptions_SetSendAsap(options, true);
+    natsOptions_SetMaxReconnect(options, -1);
+    natsOptions_SetReconnectWait(options, 250);
+    natsOptions_SetReconnectJitter(options, 100, 100);
+    natsOptions_SetPingInterval(options, 5000);
+    // Otherwise it prints them.
+    natsOptions_SetErrorHandler(
+        options, [](natsConnection*, natsSubscription*, natsStatus, void*) {}, nullptr);
+    if (settings.url.starts_with("tls://") || !settings.authority.empty() || !settings.certificate.empty())
+      check(natsOptions_SetSecure(options, true), "cannot use TLS");
+    if (!settings.authority.empty())
+      check(natsOptions_LoadCATrustedCertificates(options, settings.authority.c_str()),
+            "cannot read " + settings.authority.string());
+    if (!settings.certificate.empty())
+      check(natsOptions_LoadCertificatesChain(
+                options, settings.certificate.c_str(),
+                (settings.key.empty() ? settings.certificate : settings.key).c_str()),
+            "cannot read " + settings.certificate.string() + " and its key");
+    if (!settings.credentials.empty())
+      check(natsOptions_SetUserCredentialsFromFiles(options, settings.credentials.c_str(), nullptr),
+            "cannot read " + settings.credentials.string());
+
+    check(natsConnection_Connect(out(connection_), options), "cannot connect to the NATS server");
+    auto quick = waiting(2 * brief);
+    check(natsConnection_JetStream(out(jetstream_), connection_.get(), &quick), "cannot use JetStream");
+  }
+
+  /// An operator may have made either already, with replicas or other settings of their own.
+  [[nodiscard]] natsStatus declare() const {
+    using std::chrono::nanoseconds;
+    auto patient = waiting(patience);
+    auto const jobs = subject("jobs");
+    auto const* subjects = jobs.c_str();
+    jsStreamConfig stream{};
+    jsStreamConfig_Init(&stream);
+    stream.Name = stream_.c_str();
+    stream.Subjects = &subjects;
+    stream.SubjectsLen = 1;
+    stream.Retention = js_WorkQueuePolicy;
+    stream.MaxAge = nanoseconds(std::chrono::hours(1)).count(); // A parent that still waits posts it again.
+    jsErrCode cause{};
+    auto status = js_AddStream(nullptr, jetstream_.get(), &stream, &patient, &cause);
+    if (status != NATS_OK && cause != JSStreamNameExistErr) return status;
+
+    jsConsumerInfo* found = nullptr;
+    status = js_GetConsumerInfo(&found, jetstream_.get(), stream.Name, consumer, &patient, nullptr);
+    jsConsumerInfo_Destroy(found);
+    if (status != NATS_NOT_FOUND) return status;
+    jsConsumerConfig workers{};
+    jsConsumerConfig_Init(&workers);
+    workers.Durable = consumer;
+    workers.AckPolicy = js_AckExplicit;
+    workers.AckWait = nanoseconds(lease_).count();
+    workers.MaxDeliver = most_deliveries;
+    workers.MaxAckPending = 100'000;
+    workers.MaxWaiting = 10'000;
+    return js_AddConsumer(nullptr, jetstream_.get(), stream.Name, &workers, &patient, nullptr);
+  }
+
+  std::chrono::milliseconds lease_;
+  std::string prefix_;
+  std::string stream_;
+  c_handle<natsConnection, natsConnection_Destroy> connection_;
+  c_handle<jsCtx, jsCtx_Destroy> jetstream_;
+};
+
+} // namespace remit::detail

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <remit/remote/detail/rpc.hpp>
+#include <remit/remote/detail/shared_by_key.hpp>
+#include <remit/workspace/detail/git/libgit2.hpp>
+
+namespace remit::detail {
+
+/// A snapshot as a parent offers it: git blobs, one of which lists the rest as `MODE ID PERMISSIONS MARKS
+/// PATH`, each ended by a zero. The marks are `n` for newer than the run, `e` for exposed, and `k` for having
+/// a secret value in it, which the worker may not know. The list's id is the snapshot's identity. A worker
+/// can get no other blob.
+class parcel {
+public:
+  parcel(repository const& source, snapshot_ptr files, path_scope const& scope)
+      : source_(source), files_(std::move(files)) {
+    for (auto const& file : files_->files) {
+      if (!scope.contains(file->path)) continue;
+      auto id = to_hex(id_of(*file));
+      auto const permissions = file->permissions();
+      listing_ +=
+          cat(static_cast<std::uint32_t>(file->mode), ' ', id, ' ', permissions ? cat(*permissions) : "", ' ',
+              source.is_newer_than_run(*file) ? "n" : "", source.is_exposed(file->path) ? "e" : "",
+              has_secret_value(*file) ? "k" : "", ' ', file->path, '\0');
+      by_id_.emplace(std::move(id), file.get());
+    }
+    identity_ = to_hex(hash_blob(listing_));
+  }
+
+  [[nodiscard]] std::string const& identity() const { return identity_; }
+
+  /// Nothing for a blob that is not in here, has a secret in it, or cannot be read.
+  [[nodiscard]] std::optional<std::string> blob(std::string const& id) const {
+    if (id == identity_) return listing_;
+    auto const found = by_id_.find(id);
+    auto const bytes = found == by_id_.end() ? nullptr : readable(*found->second);
+    return bytes ? std::optional(*bytes) : std::nullopt;
+  }
+
+private:
+  /// A worker recognises the other kinds of secret by itself.
+  [[nodiscard]] bool has_secret_value(file_record const& file) const {
+    return !source_.settings().secrets.empty() && source_.withholds(file) &&
+           file.secret == secret_kind::value;
+  }
+
+  /// Zeros for a file that no child could read here either.
+  [[nodiscard]] object_id id_of(file_record const& file) const {
+    if (file.id && file.verbatim && file.mode != file_mode::submodule) return *file.id;
+    auto const bytes = readable(file);
+    return bytes ? hash_blob(*bytes) : object_id{};
+  }
+
+  [[nodiscard]] shared_bytes readable(file_record const& file) const {
+    try {
+      auto bytes = source_.read(file);
+      return source_.withholds(file, *bytes) ? nullptr : bytes;
+    } catch (error const&) {
+      return nullptr;
+    }
+  }
+
+  repository const& source_;
+  snapshot_ptr files_;
+  std::string listing_;
+  std::string identity_;
+  std::map<std::string, file_record const*> by_id_;
+};
+
+using parcel_ptr = std::shared_ptr<parcel const>;
+
+/// The children of one dispatch share their parcels. Thread-safe.
+class parcel_shelf {
+public:
+  parcel_ptr of(repository const& source, snapshot_ptr const& files, path_scope const& scope) {
+    return made_.at({files.get(), scope.globs()}, source, files, scope);
+  }
+
+private:
+  shared_by_key<std::pair<file_table const*, std::vector<std::vector<std::string>>>, parcel const> made_;
+};
+
+/// The first few megabytes of the blobs with these ids, end to end, and the size of each, or null.
+inline letter blobs_from(std::span<parcel_ptr const> parcels, json const& ids) {
+  letter answer{{{"sizes", json::array()}}};
+  for (auto const& id : ids) {
+    if (answer.bytes.size() > 8 * mebibyte) break;
+    std::optional<std::string> bytes;
+    for (auto const& each : parcels)
+      if (!bytes) bytes = each->blob(id);
+    answer.head["sizes"].push_back(bytes ? json(bytes->size()) : json());
+    if (bytes) answer.bytes += *bytes;
+  }
+  return answer;
+}
+
+} // namespace remit::detail

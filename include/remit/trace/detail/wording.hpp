@@ -1,0 +1,45 @@
+#pragma once
+
+#include <remit/core/detail/strings.hpp>
+#include <remit/trace/trace.hpp>
+#include <remit/trace/units.hpp>
+
+/// What the text and the page both say.
+namespace remit::detail {
+
+inline std::vector<std::string> ids_of(run_trace const& trace, std::vector<std::size_t> const& positions) {
+  std::vector<std::string> ids;
+  for (auto const at : positions) ids.push_back(trace.agents[at].id);
+  return ids;
+}
+
+inline std::string run_line(run_trace const& trace) {
+  auto const& status = trace.agents.front().status;
+  return cat(status == "running" ? "no end recorded" : status, " after ", duration_text(trace.seconds),
+             "; children: ", trace.agents.size() - 1, "; ", usage_text(trace.usage),
+             trace.cost > 0 ? "; cost " + fixed(trace.cost, 4) : "");
+}
+
+inline std::string status_of(traced_agent const& agent) {
+  return agent.verdict.empty() ? agent.status : cat(agent.status, " (", agent.verdict, ')');
+}
+
+inline std::string dispatch_line(run_trace const& trace, traced_dispatch const& dispatch) {
+  return cat(duration_text(dispatch.time.end - dispatch.time.start), "; at most ", dispatch.most_at_once,
+             " at once, overlap ", fixed(dispatch.overlap, 1), "; critical path ",
+             join(ids_of(trace, dispatch.critical_path), " > "), " (",
+             duration_text(dispatch.critical_seconds), ')');
+}
+
+inline std::string review_line(traced_transaction const& transaction) {
+  std::vector<std::string> verdicts;
+  for (auto const& each : transaction.reviews) verdicts.push_back(to_string(each));
+  if (verdicts.empty())
+    for (auto const& [id, verdict] : transaction.verdicts) verdicts.push_back(cat(verdict, " (", id, ')'));
+  return cat("verdict: ", verdicts.empty() ? "none" : join(verdicts, ", "),
+             transaction.overrule.empty() ? "" : "; overruled: ", transaction.overrule,
+             "; approval: ", transaction.approval, transaction.reason.empty() ? "" : "; ",
+             transaction.reason);
+}
+
+} // namespace remit::detail

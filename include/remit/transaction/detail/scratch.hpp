@@ -1,0 +1,78 @@
+#pragma once
+
+#include <remit/core/detail/random.hpp>
+#include <remit/transaction/state_folder.hpp>
+#include <remit/workspace/detail/files/disk.hpp>
+
+/// Folders that checks write in. A check may leave anything there, so nothing here follows a link.
+namespace remit::detail {
+
+inline constexpr std::size_t max_scratch_depth = 256;
+
+/// Opens a folder whatever permissions a check has given it; closed if it is no folder.
+inline descriptor force_open(int folder, std::string const& name) {
+  auto const status = status_at(folder, name.c_str());
+  if (!status || !S_ISDIR(status->st_mode)) return {};
+  if ((status->st_mode & S_IRWXU) != S_IRWXU) ::fchmodat(folder, name.c_str(), 0700, AT_SYMLINK_NOFOLLOW);
+  return open_inner(folder, name);
+}
+
+inline void remove_tree(int folder, std::string const& name, std::size_t depth = 0) {
+  if (::unlinkat(folder, name.c_str(), 0) == 0 || errno == ENOENT || depth > max_scratch_depth) return;
+  auto const inner = force_open(folder, name);
+  for_each_entry(inner, [&](std::string const& entry, bool) { remove_tree(inner.get(), entry, depth + 1); });
+  ::unlinkat(folder, name.c_str(), AT_REMOVEDIR);
+}
+
+/// Opens the folder `name`, putting a new one in place of anything else that is there.
+inline descriptor claim_folder(descriptor const& folder, std::string const& name) {
+  if (auto inner = force_open(folder.get(), name)) return inner;
+  remove_tree(folder.get(), name);
+  if (::mkdirat(folder.get(), name.c_str(), 0755) != 0)
+    throw_errno("cannot make the scratch folder ", quote_path(name));
+  return open_inner(folder.get(), name);
+}
+
+/// Opens the folder of `path`, and leaves nothing at `path` itself.
+inline descriptor clear_place(descriptor const& top, std::string_view path) {
+  auto folder = open_inner(top.get(), ".");
+  for (auto const name : split(prefix_of(path), '/')) folder = claim_folder(folder, std::string(name));
+  remove_tree(folder.get(), std::string(name_of(path)));
+  return folder;
+}
+
+/// A private folder that goes when this does. It is locked meanwhile, so one that is not belongs to a dead
+/// run.
+class scratch_folder {
+public:
+  explicit scratch_folder(std::filesystem::path const& state) {
+    make_private_folder(state / "scratch");
+    // Another run may reclaim it between its making and its locking.
+    do {
+      path_ = state / "scratch" / random_name();
+      make_private_folder(path_);
+      top_ = open_inner(AT_FDCWD, path_);
+      if (!top_ && errno != ENOENT) throw_errno("cannot open ", path_.string());
+    } while (!top_ || !try_flock(top_, LOCK_EX, path_.native()) || !status_at(AT_FDCWD, path_.c_str()));
+  }
+  scratch_folder(scratch_folder const&) = delete;
+  scratch_folder& operator=(scratch_folder const&) = delete;
+  ~scratch_folder() { remove_tree(AT_FDCWD, path_); }
+
+  [[nodiscard]] std::filesystem::path const& path() const { return path_; }
+  [[nodiscard]] descriptor const& top() const { return top_; }
+
+  static void reclaim(std::filesystem::path const& state) {
+    auto const all = open_inner(AT_FDCWD, state / "scratch");
+    for_each_entry(all, [&](std::string const& name, bool) {
+      if (auto const room = open_inner(all.get(), name); room && ::flock(room.get(), LOCK_EX | LOCK_NB) == 0)
+        remove_tree(all.get(), name);
+    });
+  }
+
+private:
+  std::filesystem::path path_;
+  descriptor top_;
+};
+
+} // namespace remit::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <remit/core/config.hpp>
+#include <remit/workspace/detail/files/view.hpp>
+
+#include <string>
+#include <string_view>
+
+/// Edits to a draft. Each changes only what it names, and throws an `error` that says how to mend the call.
+namespace remit::detail {
+
+/// Replaces the one place where the file's plain form has `old_text`.
+REMIT_DECL void replace_text(file_view& view, std::string_view path, std::string_view old_text,
+                             std::string_view new_text);
+
+/// Creates a file, or rewrites in its own form one that the agent has read whole as it now is.
+REMIT_DECL void write_text(file_view& view, std::string_view path, std::string_view text);
+
+/// Creates or replaces a file with exactly these bytes.
+REMIT_DECL void write_bytes(file_view& view, std::string_view path, std::string bytes);
+
+/// Deletes a file, or a link and not its target.
+REMIT_DECL void delete_file(file_view& view, std::string_view path);
+
+} // namespace remit::detail
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/workspace/impl/edit.ipp>
+#endif

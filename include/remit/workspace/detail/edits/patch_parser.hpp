@@ -1,0 +1,281 @@
+#pragma once
+
+#include <remit/core/detail/strings.hpp>
+#include <remit/core/error.hpp>
+#include <remit/core/text.hpp>
+#include <remit/core/words.hpp>
+#include <remit/workspace/change.hpp>
+#include <remit/workspace/detail/edits/text_form.hpp>
+
+#include <array>
+#include <charconv>
+#include <optional>
+
+namespace remit::detail {
+
+struct hunk_line {
+  char sign = ' ';
+  text_line text; ///< Its ending is empty only where the patch says "No newline at end of file".
+};
+
+struct hunk {
+  std::optional<std::size_t> start; ///< The line that the header names, counted from 1.
+  std::vector<hunk_line> lines;
+};
+
+struct patched_file {
+  std::string from; ///< Empty for a new file.
+  std::string to;   ///< Empty for a deleted one.
+  std::optional<file_mode> mode;
+  std::vector<hunk> hunks;
+  bool moves = false; ///< Otherwise two names, as in `diff -u a.orig a`, mean one file.
+
+  /// Whether this says to do anything.
+  [[nodiscard]] bool has_change() const {
+    return !hunks.empty() || mode || moves || from.empty() || to.empty();
+  }
+};
+
+/// Reads unified diffs. libgit2's parser wants git's own headers and exact counts, which models do not give.
+/// Prose and code fences around a diff are skipped, but a line that may be part of a change never is.
+class patch_parser {
+public:
+  static std::vector<patched_file> parse(std::string_view patch) {
+    patch_parser parser(patch);
+    while (parser.at_ < parser.lines_.size()) parser.step();
+    if (parser.files_.empty())
+      throw error("the patch has no '--- a/PATH' and '+++ b/PATH' lines; give a unified diff");
+    for (auto const& file : parser.files_)
+      if (!file.has_change())
+        throw error(cat("the patch has no hunk for ", file.from, "; a hunk starts with '@@'"));
+    return std::move(parser.files_);
+  }
+
+private:
+  explicit patch_parser(std::string_view patch) : lines_(lines_of(patch)) {
+    // A patch that was itself saved with CRLF says nothing about its files' line endings.
+    bool const saved_as_crlf = !lines_.empty() && lines_[0].ending == "\r\n";
+    for (auto& line : lines_)
+      if (saved_as_crlf || line.ending.empty()) line.ending = "\n";
+  }
+
+  [[nodiscard]] std::string_view peek(std::size_t ahead = 0) const {
+    return at_ + ahead < lines_.size() ? lines_[at_ + ahead].body : "";
+  }
+
+  [[nodiscard]] bool at_names(std::size_t ahead = 0) const {
+    return peek(ahead).starts_with("--- ") && peek(ahead + 1).starts_with("+++ ");
+  }
+
+  [[nodiscard]] bool at_hunk(std::size_t ahead = 0) const {
+    auto const line = peek(ahead);
+    return line == "@@" || line.starts_with("@@ ") || line.starts_with("@@-");
+  }
+
+  [[nodiscard]] bool at_fence() const { return peek().starts_with("```") || peek().starts_with("~~~"); }
+
+  /// A mailed patch ends with this line and git's version.
+  [[nodiscard]] bool at_signature() const {
+    return peek() == "-- " && !peek(1).empty() && is_digit(peek(1)[0]);
+  }
+
+  /// Whether the patch ends here, or goes on with another hunk or file.
+  [[nodiscard]] bool at_boundary() const {
+    auto const line = peek();
+    bool const is_title =
+        line.starts_with("diff ") || line.starts_with("Index: ") || line.starts_with("====");
+    return at_ == lines_.size() || at_hunk() || at_names() || at_signature() ||
+           line.starts_with("diff --git ") || line.starts_with("*** End ") || line == "</patch>" ||
+           line == "</diff>" || (is_title && (at_names(1) || at_names(2)));
+  }
+
+  [[nodiscard]] bool at_sentence() const {
+    auto const line = trim(peek());
+    return line.find(' ') != npos && is_upper(line[0]) && contains(std::string_view(".:!?"), line.back());
+  }
+
+  [[nodiscard]] bool follows_blank() const { return at_ > 0 && lines_[at_ - 1].body.empty(); }
+
+  [[noreturn]] void fail(std::string_view why) const {
+    throw error(cat("line ", at_ + 1, " of the patch: ", why));
+  }
+
+  [[noreturn]] void fail_outside_hunk() const {
+    fail(cat('\'', shortened(peek(), 80),
+             "' is outside any hunk; a hunk starts with '@@', and each of its lines with ' ', '+' or '-'"));
+  }
+
+  void step() {
+    auto line = peek();
+    if (at_hunk()) return read_hunk();
+    if (at_names()) {
+      read_names();
+    } else if (consume_prefix(line, "diff --git ")) {
+      // This is the only name that an empty file or a change of mode has, and then both halves are equal.
+      auto const name = name_in(line.substr(0, line.size() / 2), "a/");
+      files_.push_back({name, name, std::nullopt, {}});
+      in_git_header_ = true;
+    } else if (line.starts_with("Binary files ") || line.starts_with("GIT binary patch")) {
+      fail("binary patches are not supported");
+    } else if (at_fence()) {
+      in_fence_ = !in_fence_;
+      in_git_header_ = false;
+    } else if (in_git_header_) {
+      read_git_header(line, files_.back());
+    } else {
+      skip_prose();
+    }
+    ++at_;
+  }
+
+  void skip_prose() const {
+    auto const line = peek();
+    for (auto const* const order :
+         {"*** Add File", "*** Update File", "*** Delete File", "*** Move to", "rename from ", "rename to ",
+          "deleted file mode ", "new file mode ", "new mode ", "Only in "})
+      if (line.starts_with(order))
+        fail(cat('\'', shortened(line, 80),
+                 "' cannot be applied; give a unified diff, as git diff writes one"));
+    // Before the first file, a dash starts a list's item or ends a commit's message.
+    bool const is_removal =
+        files_.empty() ? line.starts_with("--- ") : line.starts_with('-') && !at_signature();
+    if (is_removal || line.starts_with('+') || line.starts_with("@@")) fail_outside_hunk();
+  }
+
+  void read_names() {
+    auto from = name_in(peek().substr(4), "a/");
+    auto to = name_in(peek(1).substr(4), "b/");
+    auto const is_named = [&](patched_file const& file) {
+      return (!from.empty() && from == file.from) || (!to.empty() && to == file.to);
+    };
+    // A git header that only moves a file or changes its mode may be followed by another file's names.
+    if (!in_git_header_ || (files_.back().has_change() && !is_named(files_.back()))) {
+      files_.push_back({std::move(from), std::move(to), std::nullopt, {}});
+    } else if (auto& file = files_.back(); !file.moves) {
+      if (!file.from.empty()) file.from = std::move(from);
+      if (!file.to.empty()) file.to = std::move(to);
+    }
+    in_git_header_ = false;
+    may_have_lost_lines_ = false;
+    ++at_;
+    if (!at_hunk(1)) fail("a hunk that starts with '@@' must follow the file's names");
+  }
+
+  void read_git_header(std::string_view line, patched_file& file) {
+    if (line.starts_with("copy ")) fail("copies are not supported; write the new file in full");
+    if (line.starts_with("new file mode ")) file.from.clear();
+    if (consume_prefix(line, "new file mode ") || consume_prefix(line, "new mode ")) {
+      if (line != "100644" && line != "100755")
+        fail("only ordinary files can be made, with mode 100644 or 100755");
+      file.mode = line == "100755" ? file_mode::executable : file_mode::regular;
+    } else if (line.starts_with("deleted file mode ")) {
+      file.to.clear();
+    } else if (consume_prefix(line, "rename from ")) {
+      file.from = name_in(line, "");
+    } else if (consume_prefix(line, "rename to ")) {
+      file.to = name_in(line, "");
+      file.moves = true;
+    } else if (at_boundary() || (follows_blank() && at_sentence())) {
+      in_git_header_ = false;
+    } else if (!line.empty() && !is_one_of(take_until(line, ' '), "index old similarity dissimilarity")) {
+      fail_outside_hunk();
+    }
+  }
+
+  static std::string name_in(std::string_view field, std::string_view prefix) {
+    auto const path = unquote_path(trim(field.substr(0, field.find('\t'))));
+    std::string_view name = path;
+    consume_prefix(name, prefix);
+    return name == "/dev/null" ? "" : quote_path(name);
+  }
+
+  static std::optional<std::size_t> take_number(std::string_view& text) {
+    std::size_t number = 0;
+    auto const [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+    text.remove_prefix(static_cast<std::size_t>(end - text.data()));
+    return failure == std::errc{} ? std::optional(number) : std::nullopt;
+  }
+
+  /// How many lines a hunk has of the old text and of the new.
+  struct line_counts {
+    std::size_t before = 0;
+    std::size_t after = 0;
+
+    bool operator==(line_counts const&) const = default;
+  };
+
+  /// Sets the hunk's start, and returns the counts that the header states, if it does.
+  static std::optional<line_counts> read_hunk_header(std::string_view header, hunk& into) {
+    auto const take_count = [&] { return consume_prefix(header, ",") ? take_number(header).value_or(0) : 1; };
+    if (consume_prefix(header, "@@ -")) into.start = take_number(header);
+    auto const before = take_count();
+    if (!into.start || !consume_prefix(header, " +") || !take_number(header)) return std::nullopt;
+    return line_counts{before, take_count()};
+  }
+
+  /// Reads lines for as long as they can be the hunk's. `stated` is how many old ones the header promises.
+  line_counts read_lines(std::vector<hunk_line>& into, std::size_t stated) {
+    line_counts seen;
+    for (++at_; at_ < lines_.size(); ++at_) {
+      auto const line = peek();
+      // "--- x" may be the removal of "-- x": it is, if the count still wants a line and no hunk follows.
+      if (at_names() && (seen.before >= stated || (at_hunk(2) && seen.before + 1 != stated))) break;
+      if (at_signature()) break;
+      if (line.starts_with("\\ ") && !into.empty()) {
+        into.back().text.ending = {};
+        continue;
+      }
+      if (!line.empty() && !contains(std::string_view(" +-"), line[0])) break;
+      into.push_back(line.empty() ? hunk_line{blank, lines_[at_]}
+                                  : hunk_line{line[0], {line.substr(1), lines_[at_].ending}});
+      seen.before += line.starts_with('+') ? 0U : 1U;
+      seen.after += line.starts_with('-') ? 0U : 1U;
+    }
+    return seen;
+  }
+
+  void read_hunk() {
+    if (files_.empty() || in_git_header_) fail("a hunk must follow '--- a/PATH' and '+++ b/PATH' lines");
+    if (may_have_lost_lines_)
+      fail("the text before this hunk is outside any hunk; each line of a hunk starts with ' ', '+' or '-'");
+    auto& read = files_.back().hunks.emplace_back();
+    auto const stated = read_hunk_header(peek(), read);
+    auto const old_lines = stated ? stated->before : 1;
+    auto seen = read_lines(read.lines, old_lines);
+    auto const with_blanks = seen;
+    // An empty line is context that has lost its space, unless it only parts this hunk from what follows.
+    for (; !read.lines.empty() && read.lines.back().sign == blank && seen.before != old_lines;
+         --seen.before, --seen.after)
+      read.lines.pop_back();
+    if (seen != with_blanks && stated == line_counts{seen.before, with_blanks.after})
+      fail(
+          "the header counts the empty lines that end here as new ones; start each with '+', or mend the count");
+    for (auto& line : read.lines)
+      if (line.sign == blank) line.sign = ' ';
+    check_hunk_end(stated == seen, stated && seen.after < stated->after);
+    if (std::ranges::all_of(read.lines, [](hunk_line const& line) { return line.sign == ' '; }))
+      fail("the hunk that ends here changes nothing; each of its lines starts with ' ', '+' or '-'");
+  }
+
+  /// Refuses the line that ended a hunk if it may be one that has lost its sign. Counts are often wrong, so
+  /// prose needs two of three marks: counts that are met, an empty line before it, and a sentence's form.
+  void check_hunk_end(bool counts_are_met, bool wants_more) {
+    if (at_boundary()) return;
+    bool const is_bare_fence = at_fence() && trim(peek()).find_first_not_of("`~") == npos;
+    if (is_bare_fence && (counts_are_met || (in_fence_ && (!wants_more || peek(1).empty())))) return;
+    std::array const marks{counts_are_met, follows_blank(), at_sentence()};
+    if (wants_more || std::ranges::count(marks, true) < 2) fail_outside_hunk();
+    may_have_lost_lines_ = !counts_are_met;
+  }
+
+  static constexpr char blank = '\n';
+
+  std::vector<text_line> lines_;
+  std::size_t at_ = 0;
+  std::vector<patched_file> files_;
+  bool in_git_header_ = false;
+  bool in_fence_ = false;
+  bool may_have_lost_lines_ = false; ///< The last hunk ended in what is prose only if no hunk follows.
+};
+
+} // namespace remit::detail

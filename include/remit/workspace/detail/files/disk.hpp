@@ -1,0 +1,131 @@
+#pragma once
+
+#include <remit/core/detail/posix.hpp>
+#include <remit/core/text.hpp>
+#include <remit/workspace/detail/files/file_table.hpp>
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+namespace remit::detail {
+
+using file_status = struct stat;
+
+inline std::chrono::nanoseconds since_epoch(std::int64_t seconds, std::int64_t nanoseconds) {
+  return std::chrono::seconds(seconds) + std::chrono::nanoseconds(nanoseconds);
+}
+
+inline file_stamp stamp_of(file_status const& status) {
+  return {status.st_dev,
+          status.st_ino,
+          status.st_nlink,
+          status.st_mode & 0777U,
+          static_cast<std::size_t>(status.st_size),
+          since_epoch(status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
+          since_epoch(status.st_ctim.tv_sec, status.st_ctim.tv_nsec)};
+}
+
+/// Nothing for a folder, a device, a pipe or a socket.
+inline std::optional<file_mode> mode_of(file_status const& status) {
+  if (S_ISLNK(status.st_mode)) return file_mode::link;
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  return (status.st_mode & S_IXUSR) != 0 ? file_mode::executable : file_mode::regular;
+}
+
+/// Describes a link itself, not its target.
+inline std::optional<file_status> status_at(int folder, char const* path) {
+  file_status status{};
+  if (::fstatat(folder, path, &status, AT_SYMLINK_NOFOLLOW) != 0) return std::nullopt;
+  return status;
+}
+
+inline std::optional<file_status> status_of(descriptor const& file) {
+  file_status status{};
+  if (!file || ::fstat(file.get(), &status) != 0) return std::nullopt;
+  return status;
+}
+
+/// Never waits, even if the path has become a pipe.
+inline descriptor open_at(int folder, std::string const& path, int flags = O_NOFOLLOW) {
+  return descriptor(::openat(folder, path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags));
+}
+
+/// Closed unless `name` is a folder, and no link.
+inline descriptor open_inner(int folder, std::string const& name) {
+  return open_at(folder, name, O_DIRECTORY | O_NOFOLLOW);
+}
+
+struct folder_entry {
+  std::string name;
+  bool is_folder;
+};
+
+/// A closed folder has no entries. Unlike `readdir`, this leaves the descriptor to its owner.
+inline std::vector<folder_entry> list_folder(descriptor const& folder) {
+  std::vector<folder_entry> entries;
+  std::array<dirent64, 32> records{};
+  auto const* const start = reinterpret_cast<char const*>(records.data());
+  ::lseek(folder.get(), 0, SEEK_SET);
+  for (ssize_t size = 0;
+       (size = ::getdents64(folder.get(), records.data(), sizeof records - sizeof(dirent64))) > 0;)
+    for (auto const* at = start; at < start + size;) {
+      auto const& entry = *reinterpret_cast<dirent64 const*>(at);
+      at += entry.d_reclen;
+      std::string name = &entry.d_name[0];
+      auto const status = entry.d_type == DT_UNKNOWN ? status_at(folder.get(), name.c_str()) : std::nullopt;
+      if (name != "." && name != "..")
+        entries.push_back({std::move(name), status ? S_ISDIR(status->st_mode) : entry.d_type == DT_DIR});
+    }
+  return entries;
+}
+
+/// Calls `visit(name, is_folder)` for each entry that the folder has at the start.
+template <class Visit>
+void for_each_entry(descriptor const& folder, Visit visit) {
+  for (auto const& [name, is_folder] : list_folder(folder)) visit(name, is_folder);
+}
+
+inline std::string read_link(int folder, std::string const& path) {
+  std::string target(max_path_bytes, '\0');
+  auto const size = ::readlinkat(folder, path.c_str(), target.data(), target.size());
+  return target.substr(0, size < 0 ? 0 : static_cast<std::size_t>(size));
+}
+
+/// Fills `room`, which has the stamp's size, with the bytes that the file had when it was stamped, if it
+/// still has them. The stamp is compared on the open file after reading, so neither a write nor a link
+/// swapped into the path can slip other bytes in.
+inline bool read_stamped(int folder, std::string const& path, file_stamp const& stamp, std::span<char> room) {
+  auto const file = open_at(folder, path);
+  if (!file && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)) return false;
+  if (!file) throw_errno("cannot open ", quote_path(path));
+  auto const unchanged = [&] {
+    auto const status = status_of(file);
+    return status && stamp_of(*status) == stamp;
+  };
+  try {
+    return read_into(file.get(), room, path) == room.size() && unchanged();
+  } catch (error const&) {
+    if (unchanged()) throw;
+  }
+  return false;
+}
+
+inline std::optional<std::string> read_stamped(int folder, std::string const& path, file_stamp const& stamp) {
+  std::string bytes(stamp.size, '\0');
+  return read_stamped(folder, path, stamp, bytes) ? std::optional(std::move(bytes)) : std::nullopt;
+}
+
+/// A file of patterns, such as `.gitignore`; empty if there is none. One that this user may not read could
+/// name anything, and so names everything.
+inline std::string read_rules(int folder, std::string const& path, int flags = O_NOFOLLOW) {
+  auto const file = open_at(folder, path, flags);
+  if (!file && errno != ELOOP && ::faccessat(folder, path.c_str(), F_OK, 0) == 0) return "*";
+  auto const status = status_of(file);
+  if (!status || !S_ISREG(status->st_mode)) return {};
+  auto const size = stamp_of(*status).size;
+  check_file_size(path, size);
+  return read_up_to(file.get(), size, path);
+}
+
+} // namespace remit::detail

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <remit/core/capacity.hpp>
+#include <remit/core/detail/share.hpp>
+#include <remit/workspace/detail/files/file_table.hpp>
+
+#include <sys/mman.h>
+
+namespace remit::detail {
+
+/// Takes `bytes` and charges them to `budget` for as long as they live. If there is no room, returns null
+/// and leaves them alone.
+inline shared_bytes charge(std::shared_ptr<quota> const& budget, std::string& bytes) {
+  struct charged {
+    std::shared_ptr<quota> budget;
+    quota::loan loan;
+    std::string bytes;
+  };
+  auto loan = budget->try_borrow(bytes.size());
+  if (!loan) return nullptr;
+  auto const kept = share<charged>(charged{budget, std::move(loan), std::move(bytes)});
+  return {kept, &kept->bytes};
+}
+
+/// Room for the contents of files that can be read again. It comes in slabs, since most of the cost of a
+/// first search would otherwise be page faults. A slab is charged to the budget until its last file has gone.
+///
+/// Nothing is evicted to make room: searches read files in order, so the one that was used least recently is
+/// the one that is needed next. Thread-safe.
+class content_cache {
+public:
+  explicit content_cache(std::shared_ptr<quota> budget) : budget_(std::move(budget)) {}
+
+  [[nodiscard]] std::shared_ptr<quota> const& budget() const { return budget_; }
+
+  /// Null if there is none.
+  std::shared_ptr<char> take(std::size_t size) {
+    if (size > slab_size / 4) return make_slab(size, size >= slab_size);
+    std::scoped_lock const lock(mutex_);
+    if (!latest_ || size > slab_size - used_) {
+      // A huge page is all paid for at once, which a small repository would not repay.
+      latest_ = make_slab(slab_size, ++slabs_ > 4);
+      used_ = 0;
+    }
+    return latest_ ? std::shared_ptr<char>(latest_, latest_.get() + std::exchange(used_, used_ + size))
+                   : nullptr;
+  }
+
+private:
+  static constexpr std::size_t slab_size = 2 * mebibyte;
+
+  struct slab {
+    slab(std::shared_ptr<quota> lender, quota::loan lent, std::size_t bytes)
+        : budget(std::move(lender)), loan(std::move(lent)), size(bytes + slab_size),
+          start(::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {}
+    slab(slab const&) = delete;
+    slab& operator=(slab const&) = delete;
+    ~slab() {
+      if (start != MAP_FAILED) ::munmap(start, size);
+    }
+
+    std::shared_ptr<quota> budget;
+    quota::loan loan;
+    std::size_t size; ///< With room to align it. Pages that are never touched cost nothing.
+    void* start;
+  };
+
+  [[nodiscard]] std::shared_ptr<char> make_slab(std::size_t size, bool is_huge) const {
+    auto loan = budget_->try_borrow(size);
+    auto const made = loan ? share<slab>(budget_, std::move(loan), size) : nullptr;
+    if (!made || made->start == MAP_FAILED) return nullptr;
+    auto* aligned = made->start;
+    auto room = made->size;
+    std::align(slab_size, size, aligned, room);
+    if (is_huge) ::madvise(aligned, size, MADV_HUGEPAGE);
+    return {made, static_cast<char*>(aligned)};
+  }
+
+  std::shared_ptr<quota> budget_;
+  std::mutex mutex_;
+  std::shared_ptr<char> latest_;
+  std::size_t used_ = 0;
+  std::size_t slabs_ = 0;
+};
+
+/// Where file contents are kept.
+struct content_memory {
+  content_cache cache;
+  std::shared_ptr<quota> pins; ///< For bytes that only the disk has, and may lose.
+};
+
+} // namespace remit::detail

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <remit/core/json.hpp>
+#include <remit/core/text.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace remit::detail {
+
+/// How well an agent knows a version of a file.
+enum class read_state {
+  none,
+  aware, ///< Nothing in it is someone else's work that would come as a surprise, so it may be deleted.
+  whole, ///< The model has seen every line, so it may be written anew.
+};
+
+/// What an agent has seen of each file. An edit that would throw a file's contents away asks here first.
+class read_log {
+public:
+  /// Notes that the lines from `first` up to `end`, counted from 0, of a file of `total` were shown in full.
+  void note_lines(std::string const& path, std::string_view bytes, std::size_t first, std::size_t end,
+                  std::size_t total) {
+    auto& seen = reading_of(path, bytes);
+    if (first <= seen.lines && end > seen.lines) seen.lines = end;
+    if (seen.lines >= total) seen.level = read_state::whole;
+  }
+
+  void note(std::string const& path, std::string_view bytes, read_state level) {
+    auto& seen = reading_of(path, bytes);
+    seen.level = std::max(seen.level, level);
+  }
+
+  void forget(std::string const& path) { files_.erase(path); }
+
+  [[nodiscard]] read_state of(std::string const& path, std::string_view bytes) const {
+    auto const seen = files_.find(path);
+    return seen != files_.end() && seen->second.version == version_of(bytes) ? seen->second.level
+                                                                             : read_state::none;
+  }
+
+  /// For one of its `paths`.
+  [[nodiscard]] bool is_outdated(std::string const& path, std::string_view bytes) const {
+    return files_.at(path).version != version_of(bytes);
+  }
+
+  [[nodiscard]] std::vector<std::string> paths() const {
+    std::vector<std::string> all;
+    for (auto const& each : files_) all.push_back(each.first);
+    return all;
+  }
+
+  /// What has been noted since this was last called, for `restore`; null if nothing has.
+  [[nodiscard]] json take_news() {
+    json news;
+    for (auto const& path : std::exchange(news_, {}))
+      if (auto const seen = files_.find(path); seen != files_.end())
+        news[quote_path(path)] = {seen->second.version, seen->second.lines, seen->second.level};
+    return news;
+  }
+
+  /// The same of everything.
+  [[nodiscard]] json everything() const {
+    auto copy = *this;
+    for (auto const& each : files_) copy.news_.insert(each.first);
+    return copy.take_news();
+  }
+
+  /// Another build may hash otherwise, and then knows less, never more.
+  void restore(json const& news) {
+    for (auto const& item : news.items())
+      files_[unquote_path(item.key())] = {item.value().at(0), item.value().at(1), item.value().at(2)};
+  }
+
+  /// Files that had bytes that are not UTF-8, which a model knows only as U+FFFD.
+  std::set<std::string> had_stray_bytes;
+
+private:
+  struct reading {
+    std::size_t version = 0;
+    std::size_t lines = 0; ///< Seen from the top, with no gap.
+    read_state level = read_state::none;
+  };
+
+  static std::size_t version_of(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
+
+  reading& reading_of(std::string const& path, std::string_view bytes) {
+    news_.insert(path);
+    auto& seen = files_[path];
+    if (auto const version = version_of(bytes); seen.version != version) seen = {version};
+    return seen;
+  }
+
+  std::map<std::string, reading> files_;
+  std::set<std::string> news_;
+};
+
+} // namespace remit::detail

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <remit/core/config.hpp>
+#include <remit/workspace/change.hpp>
+#include <remit/workspace/detail/files/file_table.hpp>
+#include <remit/workspace/detail/files/read_log.hpp>
+#include <remit/workspace/paths.hpp>
+#include <remit/workspace/repository.hpp>
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace remit::detail {
+
+/// Where a path led.
+struct location {
+  std::string path;
+  path_entry entry;
+};
+
+inline location place_of(file_ptr const& file) { return {file->path, {path_entry::kind::file, file}}; }
+
+/// One agent's files: a snapshot or the live checkout, seen through the path rule, with the agent's edits on
+/// top. Every tool goes through here. A copy is a private draft, and copies no file.
+///
+/// Only the const members are thread-safe.
+class file_view {
+public:
+  /// A view that follows the disk.
+  REMIT_DECL file_view(std::shared_ptr<repository> source, path_scope scope);
+
+  /// A fixed view. One from another machine has that machine's `base`, in place of the source's.
+  file_view(std::shared_ptr<repository> source, path_scope scope, snapshot_ptr files, snapshot_ptr base)
+      : source_(std::move(source)), scope_(std::move(scope)), snapshot_(std::move(files)),
+        base_(std::move(base)) {}
+
+  /// This view as it is now, fixed for good, with its edits as part of the snapshot.
+  [[nodiscard]] REMIT_DECL file_view frozen();
+
+  [[nodiscard]] REMIT_DECL file_view narrowed(std::span<std::string const> globs) const;
+
+  /// `globs`, in which a name such as `[locale]` means only itself if a file or a folder here has that name.
+  [[nodiscard]] REMIT_DECL std::vector<std::string>
+  with_paths_escaped(std::span<std::string const> globs) const;
+
+  /// The base, in the same scope.
+  [[nodiscard]] REMIT_DECL file_view at_base() const;
+  /// A copy to edit. If this view follows the disk, the copy looks at it anew.
+  [[nodiscard]] REMIT_DECL file_view fork() const;
+
+  [[nodiscard]] repository& source() const { return *source_; }
+  [[nodiscard]] path_scope const& scope() const { return scope_; }
+  [[nodiscard]] read_log& log() { return log_; }
+
+  /// What to do about a link at the very end of a path.
+  enum class last_link { follow, keep };
+
+  /// The path rule. Finds the file that `typed` names, or the free place for it. Throws `denied_error` if it
+  /// is outside the repository or the scope, or is hidden.
+  [[nodiscard]] REMIT_DECL location locate(std::string_view typed, last_link link = last_link::follow);
+
+  /// As `locate`, for a file that must exist.
+  [[nodiscard]] REMIT_DECL file_ptr open(std::string_view typed, last_link link = last_link::follow);
+
+  /// The real path of a file or folder to look under. Its files are yet to be checked against the scope.
+  [[nodiscard]] REMIT_DECL std::string start_of(std::string_view typed, last_link link = last_link::follow);
+
+  /// The files in scope at or under `start`, by path.
+  [[nodiscard]] REMIT_DECL std::vector<file_ptr> files_under(std::string_view start);
+
+  /// As `files_under` for a typed path and glob, less the links that lead to no readable file. Throws
+  /// `error` if there is nothing under the path.
+  [[nodiscard]] REMIT_DECL std::vector<file_ptr> select(std::string_view typed, std::string const& glob);
+
+  /// The whole snapshot, whatever the scope.
+  [[nodiscard]] REMIT_DECL snapshot_ptr table();
+
+  [[nodiscard]] bool is_live() const { return live_ != nullptr; }
+  /// The snapshot under the edits, once `table` has been called.
+  [[nodiscard]] snapshot_ptr const& base_snapshot() const { return snapshot_; }
+
+  /// Throws `denied_error` if the file turns out to hold a secret.
+  [[nodiscard]] REMIT_DECL shared_bytes read(file_record const& file) const;
+
+  /// An agent is aware of a file that is older than the run, even unread.
+  [[nodiscard]] REMIT_DECL read_state knows(file_record const& file) const;
+
+  /// What an edit does to a file's other names.
+  enum class hard_links { edit, leave };
+
+  /// Creates, replaces or, with no content, deletes the file at a place that `locate` gave. The agent knows
+  /// the result as well as it knew the file, or else `moved`, that it was made from.
+  REMIT_DECL void put(location const& place, file_content content, file_record const* moved = nullptr,
+                      hard_links others = hard_links::edit);
+
+  /// As `put`, for content that has been merged with others' work, of which the agent has seen nothing.
+  REMIT_DECL void put_merged(location const& place, file_content content);
+
+  /// The changes made by `put` since this was last called, in order.
+  [[nodiscard]] std::vector<file_change> take_recent() { return std::exchange(recent_, {}); }
+
+  /// The net effect of every edit, by path.
+  [[nodiscard]] REMIT_DECL std::vector<file_change> changes() const;
+
+  /// Call once the edits have been published, and so are part of what lies beneath.
+  void forget_edits() { edits_.clear(); }
+
+private:
+  struct edit {
+    file_change change;
+    file_ptr base; ///< Null for a new file.
+    file_ptr now;  ///< Null for a deleted one.
+  };
+
+  /// Throws `denied_error` with the reason why `real`, where `typed` led, is hidden.
+  [[noreturn]] REMIT_DECL void deny_hidden(std::string_view typed, std::string const& real) const;
+  REMIT_DECL path_entry find(std::string const& path);
+  REMIT_DECL location resolve(std::string const& path, last_link link);
+  REMIT_DECL std::optional<std::uint32_t> permissions_of(std::string const& path,
+                                                         file_record const* file) const;
+  REMIT_DECL void check_free(std::string const& path) const;
+  REMIT_DECL std::vector<file_ptr> other_names(file_record const& file);
+  REMIT_DECL void record(std::string const& path, file_ptr const& base, file_content before,
+                         file_content after);
+
+  std::shared_ptr<repository> source_;
+  path_scope scope_;
+  snapshot_ptr snapshot_; ///< In a live view, taken only when something needs every file.
+  snapshot_ptr base_;
+  std::function<path_entry(std::string const&)> live_;
+  std::map<std::string, edit, std::less<>> edits_;
+  std::vector<file_change> recent_;
+  read_log log_;
+};
+
+} // namespace remit::detail
+
+#ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/workspace/impl/view.ipp>
+#endif

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <remit/workspace/detail/git/libgit2.hpp>
+
+#include <filesystem>
+
+/// Opens the repositories that git opens. libgit2 refuses a few of them, and the options that would admit
+/// them are global to the process, so those are opened through their git folder instead.
+namespace remit::detail {
+
+using repository_handle = c_handle<git_repository, git_repository_free>;
+using config_handle = c_handle<git_config, git_config_free>;
+
+/// Each setting that starts with `prefix`, as `name = value` in lower case.
+inline std::vector<std::string> settings_like(config_handle const& config, std::string_view prefix) {
+  c_handle<git_config_iterator, git_config_iterator_free> entries;
+  check_git(git_config_iterator_new(out(entries), config.get()), "cannot read git's settings");
+  std::vector<std::string> found;
+  for (git_config_entry* entry = nullptr; git_config_next(&entry, entries.get()) == 0;)
+    if (std::string_view(entry->name).starts_with(prefix))
+      found.push_back(lowercase(cat(entry->name, " = ", entry->value != nullptr ? entry->value : "true")));
+  return found;
+}
+
+/// Empty if there is none.
+inline std::string git_folder_around(std::filesystem::path const& place) {
+  git_text found;
+  return git_repository_discover(found.fill(), place.c_str(), 1, nullptr) == 0 ? found.str() : "";
+}
+
+/// Most extensions change nothing that remit reads.
+inline void check_extensions(std::filesystem::path const& git_folder, std::filesystem::path const& place) {
+  constexpr std::array harmless{
+      "worktreeconfig",     "partialclone", "preciousobjects", "relativeworktrees", "objectformat = sha1",
+      "refstorage = files", "noop"};
+  config_handle config;
+  check_git(git_config_open_ondisk(out(config), (git_folder / "config").c_str()),
+            "cannot read git's settings");
+  for (auto const& setting : settings_like(config, "extensions."))
+    if (std::ranges::none_of(harmless,
+                             [&](char const* name) { return setting.starts_with(cat("extensions.", name)); }))
+      throw error(
+          cat("the repository at ", place.string(), " uses ", setting, ", which libgit2 cannot read"));
+}
+
+inline void check_owner_is_trusted(std::filesystem::path const& place) {
+  config_handle config;
+  check_git(git_config_open_default(out(config)), "cannot read git's settings");
+  if (!contains(settings_like(config, "safe."), "safe.directory = *"))
+    throw error(cat("the repository at ", place.string(),
+                    " belongs to another user; if you trust it, add its top folder to git's safe.directory"));
+}
+
+/// With `search` off, the repository must be at `place` itself.
+inline repository_handle open_repository(std::filesystem::path const& place, bool search) {
+  use_libgit2();
+  repository_handle opened;
+  unsigned const flags = search ? GIT_REPOSITORY_OPEN_CROSS_FS : GIT_REPOSITORY_OPEN_NO_SEARCH;
+  int const status = git_repository_open_ext(out(opened), place.c_str(), flags, nullptr);
+  if (status == 0) return opened;
+  auto const refusal = cat("libgit2 cannot open the repository at ", place.string(), ": ", last_git_error());
+
+  auto const git_folder = git_folder_around(place);
+  if (git_folder.empty() || (!search && git_folder == git_folder_around(place / "..")))
+    throw error(place.string() + " is not in a git repository; run 'git init' there");
+  check_extensions(git_folder, place);
+  // With no global settings, libgit2 1.5 reports another user's repository as not found.
+  if (status == GIT_EOWNER || status == GIT_ENOTFOUND)
+    check_owner_is_trusted(place);
+  else if (refusal.find("extension") == npos)
+    throw error(refusal);
+
+  if (git_repository_open_bare(out(opened), git_folder.c_str()) != 0) throw error(refusal);
+  check_extensions(git_repository_commondir(opened.get()), place);
+  auto top = std::filesystem::canonical(place);
+  while (top.has_relative_path() && !std::filesystem::exists(top / ".git")) top = top.parent_path();
+  if (std::filesystem::exists(top / ".git") && git_folder_around(top) == git_folder)
+    check_git(git_repository_set_workdir(opened.get(), top.c_str(), 0), "cannot open ", top.string());
+  return opened;
+}
+
+} // namespace remit::detail

@@ -1,0 +1,295 @@
+#pragma once
+
+#include <remit/core/cancellation.hpp>
+#include <remit/core/detail/c_handle.hpp>
+#include <remit/core/error.hpp>
+#include <remit/workspace/detail/search/byte_run.hpp>
+#include <remit/workspace/detail/search/required_literals.hpp>
+
+#ifndef PCRE2_CODE_UNIT_WIDTH
+#define PCRE2_CODE_UNIT_WIDTH 8
+#endif
+#include <pcre2.h>
+
+#include <ctime>
+#include <numeric>
+#include <utility>
+
+namespace remit::detail {
+
+inline constexpr std::size_t max_pattern_bytes = 16 * kibibyte;
+
+/// A pattern that is matched against single lines, compiled once and shared by threads.
+class line_pattern {
+public:
+  line_pattern(std::string_view pattern, bool literal, bool ignore_case) {
+    if (pattern.empty() || pattern.size() > max_pattern_bytes)
+      throw error(cat("the pattern must have 1 to ", max_pattern_bytes, " bytes"));
+    if (pattern.find('\n') != npos)
+      throw error("the pattern has a line break, but lines are searched one at a time");
+    ignore_case = (!literal && consume_prefix(pattern, "(?i)")) || ignore_case;
+    auto const expression = literal ? escape(pattern) : std::string(pattern);
+    std::uint32_t const options = PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C |
+                                  (ignore_case ? PCRE2_CASELESS : 0U);
+    quick_ = compile(expression, options);
+    try {
+      watched_ = compile(expression, options | PCRE2_AUTO_CALLOUT);
+    } catch (error const&) {
+      throw error("the pattern is too large; split it into several searches");
+    }
+
+    auto const [best, second] =
+        clue_finder::required_by(expression, [&](std::string_view set) { return ascii_of(set, options); });
+    required_ = needles_for(best, options);
+    also_required_ = needles_for(second, options);
+  }
+
+private:
+  friend class line_matcher;
+  using code = c_handle<pcre2_code, pcre2_code_free>;
+
+  /// A literal or, if that is null, a run. By default, any byte that is not ASCII.
+  struct needle {
+    code literal{};
+    byte_run bytes{};
+  };
+
+  static PCRE2_SPTR units(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>(text.data()); }
+
+  static std::string escape(std::string_view text) {
+    std::string out;
+    for (char const c : text) {
+      if (contains(std::string_view("\\^$.|?*+()[]{}"), c)) out += '\\';
+      out += c;
+    }
+    return out;
+  }
+
+  static code compile(std::string_view expression, std::uint32_t options) {
+    int status = 0;
+    PCRE2_SIZE offset = 0;
+    code compiled(pcre2_compile(units(expression), expression.size(), options, &status, &offset, nullptr));
+    if (!compiled) {
+      std::array<PCRE2_UCHAR, 256> message{};
+      auto const size = std::max(pcre2_get_error_message(status, message.data(), message.size()), 0);
+      throw error(cat(
+          "the pattern is not a regular expression: ", std::string(message.begin(), message.begin() + size),
+          " at offset ", offset, "; mend it, or set literal"));
+    }
+    pcre2_jit_compile(compiled.get(), PCRE2_JIT_COMPLETE);
+    return compiled;
+  }
+
+  static std::string ascii_of(std::string_view set, std::uint32_t options) {
+    std::string ascii(128, '\0');
+    std::iota(ascii.begin(), ascii.end(), '\0');
+    c_handle<pcre2_match_data, pcre2_match_data_free> const data(pcre2_match_data_create(1, nullptr));
+    try {
+      auto const compiled = compile(set, options);
+      std::erase_if(ascii, [&](char c) {
+        return pcre2_match(compiled.get(), units({&c, 1}), 1, 0, 0, data.get(), nullptr) ==
+               PCRE2_ERROR_NOMATCH;
+      });
+      return ascii;
+    } catch (error const&) {
+      return ascii; // It was not a whole class.
+    }
+  }
+
+  /// An expression for `text`. PCRE2 stops at each place that has two of its bytes, and takes no account of
+  /// how common they are, so all but the rarest two are put in assertions.
+  static std::string by_rarest_pair(std::string_view text, bool folds) {
+    if (text.size() < 3 || text.size() > 200 ||
+        std::ranges::any_of(text, [](char c) { return (c & 0x80) != 0; }))
+      return escape(text);
+    constexpr std::string_view commonest_first = " etaosrni_lpc,dmu:f>h<yTbg()SOE/vA.PIRN;CLD*x=BM";
+    auto const rarity = [&](std::size_t at) -> std::size_t {
+      if (folds && to_lower(text[at]) == 'k') return 0; // It has a third form, the Kelvin sign.
+      return std::min(commonest_first.find(text[at]), commonest_first.size());
+    };
+    std::size_t best = 0;
+    for (std::size_t at = 1; at + 1 < text.size(); ++at)
+      if (rarity(at) + rarity(at + 1) > rarity(best) + rarity(best + 1)) best = at;
+    if (rarity(best) + rarity(best + 1) < commonest_first.size() / 2)
+      return escape(text); // It does better by itself.
+    return cat(escape(text.substr(best, 2)), "(?<=", escape(text.substr(0, best + 2)),
+               ")(?=", escape(text.substr(best + 2)), ')');
+  }
+
+  /// Each needle is a pass over the text. A few are quicker than one expression, and many are slower.
+  static std::vector<needle> needles_for(clue_finder::clues const& clues, std::uint32_t options) {
+    constexpr std::size_t few = 6;
+    std::vector<needle> needles;
+    std::vector<std::string> escaped;
+    bool const folds = (options & PCRE2_CASELESS) != 0;
+    bool is_bytewise = !folds;
+    for (auto const& [text, run, before, after] : clues) {
+      if (run > 0) {
+        needles.push_back({.bytes = byte_run(ascii_of(text, options), run)});
+      } else if (text.size() < 3 && !(before.empty() && after.empty())) {
+        // So short a literal is on many lines, and its neighbours rule most of them out.
+        escaped.push_back(cat(escape(text), "(?<=", before, escape(text), ")(?=", after, ')'));
+        is_bytewise = false;
+      } else if (text != clue::not_ascii) {
+        escaped.push_back(by_rarest_pair(text, folds));
+      }
+    }
+    if (needles.size() > few) return {};
+    if (needles.size() + escaped.size() < clues.size()) needles.push_back({});
+    if (escaped.size() > few) escaped = {join(escaped, "|")};
+    for (auto const& text : escaped) needles.push_back({compile(text, is_bytewise ? 0 : options)});
+    return needles;
+  }
+
+  std::vector<needle> required_;      ///< Find the lines that are worth trying; with none, every line is.
+  std::vector<needle> also_required_; ///< Rule out files, since the longest literal may be a common word.
+  code quick_;
+  code watched_; ///< Slower, but calls back at every step, so that it can be stopped.
+};
+
+/// One thread's use of a pattern. It may spend a fixed allowance of processor time, and more for each byte
+/// that it is given, so a search takes time in proportion to the files, or fails. Very long lines, on which
+/// even a reasonable pattern is slow, have an allowance of their own, and are skipped when they overrun it.
+class line_matcher {
+public:
+  line_matcher(line_pattern const& pattern, cancellation const& cancel) : pattern_(pattern), cancel_(cancel) {
+    pcre2_set_match_limit(quick_.get(), quick_steps);
+    pcre2_set_heap_limit(watched_.get(), 16 * kibibyte);
+    pcre2_set_callout(watched_.get(), &line_matcher::on_step, this);
+  }
+
+  /// Calls `found(line, offset of the match in it)` for each matching line, until it returns false. Returns
+  /// whether no long line had to be skipped.
+  template <class Found>
+  bool scan(std::string_view text, Found found) {
+    cancel_.check();
+    deadline_ += time_for(text);
+    places_.assign(pattern_.required_.size(), npos);
+    bool is_whole = true;
+    for (bool first = true; !text.empty(); first = false) {
+      auto const at = next_candidate(text);
+      if (at == text.size()) break;
+      text.remove_prefix(text.substr(0, at).rfind('\n') + 1);
+      auto const& others = pattern_.also_required_;
+      if (first && !others.empty() &&
+          std::ranges::all_of(others, [&](auto const& needle) { return find(needle, text) == text.size(); }))
+        break;
+      auto line = take_until(text, '\n');
+      consume_suffix(line, "\r");
+      bool const is_match =
+          line.size() <= long_line_bytes ? matches(line) : is_whole && matches_long(line, is_whole);
+      if (is_match && !found(line, match_start())) break;
+    }
+    return is_whole;
+  }
+
+  bool matches(std::string_view line) {
+    if (must_stop(line.size() + 1)) give_up();
+    int const status = match(line);
+    if (status < PCRE2_ERROR_NOMATCH) give_up();
+    return status >= 0;
+  }
+
+private:
+  using duration = std::chrono::nanoseconds;
+
+  static constexpr std::size_t quick_line_bytes = 512;
+  static constexpr std::size_t long_line_bytes = 1000;
+  static constexpr std::uint32_t quick_steps = 4000;
+  static constexpr duration allowance = std::chrono::seconds(1);
+
+  static duration time_for(std::string_view text) { return duration(200) * std::ssize(text); }
+
+  static duration thread_time() {
+    std::timespec time{};
+    ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return std::chrono::seconds(time.tv_sec) + duration(time.tv_nsec);
+  }
+
+  /// Returns PCRE2's status.
+  int match(std::string_view line) {
+    int const status =
+        line.size() <= quick_line_bytes ? run(pattern_.quick_, line, quick_.get()) : PCRE2_ERROR_MATCHLIMIT;
+    if (status >= PCRE2_ERROR_NOMATCH) return status;
+    if (!stack_) stack_.reset(pcre2_jit_stack_create(32 * kibibyte, 16 * mebibyte, nullptr));
+    pcre2_jit_stack_assign(watched_.get(), nullptr, stack_.get());
+    return run(pattern_.watched_, line, watched_.get());
+  }
+
+  /// Gives the line a part of what is left for long ones, and clears `has_finished` if that is not enough.
+  bool matches_long(std::string_view line, bool& has_finished) {
+    auto const start = thread_time();
+    auto const usual = std::exchange(deadline_, start + time_for(line) + (left_for_long_lines_ / 4));
+    int const status = match(line);
+    cancel_.check();
+    auto const spent = thread_time() - start;
+    left_for_long_lines_ -= std::clamp(spent - time_for(line), duration(0), left_for_long_lines_);
+    deadline_ = usual + spent;
+    has_finished = status >= PCRE2_ERROR_NOMATCH;
+    return status >= 0;
+  }
+
+  int run(line_pattern::code const& code, std::string_view text, pcre2_match_context* limits) {
+    auto const with = [&](auto* function) {
+      return function(code.get(), line_pattern::units(text), text.size(), 0, 0, data_.get(), limits);
+    };
+    int const status = with(pcre2_jit_match); // It skips checks that cost as much as a short line does.
+    return status == PCRE2_ERROR_JIT_BADOPTION ? with(pcre2_match) : status;
+  }
+
+  /// Where the needle first is; the text's size if it is not there.
+  std::size_t find(line_pattern::needle const& needle, std::string_view text) {
+    if (!needle.literal) return needle.bytes.find_in(text);
+    int const status = run(needle.literal, text, nullptr);
+    if (status == PCRE2_ERROR_NOMATCH) return text.size();
+    return status >= 0 ? match_start() : 0;
+  }
+
+  /// The first place of any required needle in `rest`, which is the end of the text that is being scanned.
+  std::size_t next_candidate(std::string_view rest) {
+    auto nearest = places_.empty() ? rest.size() : 0;
+    for (std::size_t at = 0; at < places_.size(); ++at) {
+      if (places_[at] > rest.size()) places_[at] = rest.size() - find(pattern_.required_[at], rest);
+      nearest = std::max(nearest, places_[at]);
+    }
+    return rest.size() - nearest;
+  }
+
+  [[nodiscard]] std::size_t match_start() const { return *pcre2_get_ovector_pointer(data_.get()); }
+
+  static int on_step(pcre2_callout_block* step, void* self) {
+    // One step can cross the whole line.
+    return static_cast<line_matcher*>(self)->must_stop(1 + (step->subject_length / 1024))
+               ? PCRE2_ERROR_CALLOUT
+               : 0;
+  }
+
+  /// Reads the clock only after so much work, because that is a system call.
+  bool must_stop(std::size_t work) {
+    unchecked_ += work;
+    if (unchecked_ < 4096) return false;
+    unchecked_ = 0;
+    return thread_time() > deadline_ || cancel_.token.stop_requested();
+  }
+
+  [[noreturn]] void give_up() const {
+    cancel_.check();
+    throw error(
+        "the pattern backtracks too much; remove nested or adjacent repeats, or add a fixed word to it");
+  }
+
+  using context = c_handle<pcre2_match_context, pcre2_match_context_free>;
+
+  line_pattern const& pattern_;
+  cancellation const& cancel_;
+  c_handle<pcre2_match_data, pcre2_match_data_free> data_{pcre2_match_data_create(1, nullptr)};
+  context quick_{pcre2_match_context_create(nullptr)};
+  context watched_{pcre2_match_context_create(nullptr)};
+  c_handle<pcre2_jit_stack, pcre2_jit_stack_free> stack_;
+  std::vector<std::size_t> places_; ///< Of each required needle, counted from the text's end.
+  std::size_t unchecked_ = 0;
+  duration deadline_ = thread_time() + allowance;
+  duration left_for_long_lines_ = allowance;
+};
+
+} // namespace remit::detail
