@@ -1,4 +1,7 @@
-find_package(benchmark REQUIRED)
+find_package(benchmark QUIET)
+if(NOT benchmark_FOUND)
+  return()
+endif()
 
 add_executable(remit_bench growth.cpp schedule.cpp search.cpp workspace.cpp)
 set_target_properties(remit_bench PROPERTIES UNITY_BUILD ON)

@@ -3,10 +3,11 @@ function(add_build_test name)
   set_tests_properties(${name} PROPERTIES LABELS builds)
 endfunction()
 
-# Each header alone and twice over, and each folder's headers together header-only.
+# These compile each header alone and twice over, and each folder's public headers together as header-only code.
+# `cmake/run packaging` builds them.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${remit_INCLUDE_DIR} ${remit_INCLUDE_DIR}/*.hpp)
-add_library(headers_declared OBJECT)
-add_library(headers_inline OBJECT)
+add_library(headers_declared OBJECT EXCLUDE_FROM_ALL)
+add_library(headers_inline OBJECT EXCLUDE_FROM_ALL)
 target_link_libraries(headers_declared PRIVATE remit::http_compiled remit::agent_files_compiled remit::remote_compiled)
 target_link_libraries(headers_inline PRIVATE remit::http remit::agent_files remit::remote)
 foreach(header IN LISTS headers)
@@ -33,6 +34,7 @@ foreach(way installed fetched)
                  -DWORK=${CMAKE_CURRENT_BINARY_DIR}/${way} -DCOMPILER=${CMAKE_CXX_COMPILER}
                  -DLAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER} -DGENERATOR=${CMAKE_GENERATOR}
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer.cmake)
+  set_tests_properties(consumer/${way} PROPERTIES LABELS packaging)
 endforeach()
 
 set_target_properties(remit_demo PROPERTIES EXCLUDE_FROM_ALL OFF)
