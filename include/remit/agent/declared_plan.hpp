@@ -16,6 +16,9 @@
 
 /// A dependency graph that a programmer writes, and the compiler checks.
 namespace remit {
+template <agent_policy Policy, class... Parts>
+class session;
+
 namespace declare {
 
 /// One child of a plan. `step` makes it.
@@ -29,7 +32,7 @@ struct plan_step {
   std::vector<std::string> allowed_paths;
 };
 
-/// The child `Id`, of the team's kind that has `Policy`, which starts after the steps `After`. Its
+/// Declares the child `Id`, which has `Policy` and starts after the steps `After`. Its
 /// instruction is text, or a function of those steps' reports, in that order, that returns text.
 template <sentence Id, agent_policy Policy, sentence... After, class Instruction>
   requires has_report_form<role_of<Policy>>
@@ -46,7 +49,7 @@ namespace detail {
 template <class Step>
 using role_report = typename role_of<typename Step::policy_type>::report;
 
-/// What a step hands on: its role's report, or else its summary.
+/// Returns what a step hands on: its role's report, or else its summary.
 template <class Report>
 auto read_report(agent_result const& result) {
   if constexpr (std::same_as<Report, free_report>)
@@ -133,8 +136,8 @@ struct plan_graph {
     return first_where([](std::size_t at) { return detail::position_of(ids[at], ids) != at; });
   }
 
-  /// Each step's dependencies by position. Each is a constant of its own, since compilers limit the work in
-  /// one.
+  /// A step's dependencies, by position. Each step has a constant of its own, since compilers limit the work
+  /// in one.
   template <class Step>
   static constexpr auto needs_of = [] {
     std::array<std::size_t, Step::after.size()> positions{};
@@ -144,7 +147,7 @@ struct plan_graph {
   }();
   static constexpr std::array<std::span<std::size_t const>, size> needs{needs_of<Steps>...};
 
-  static constexpr std::size_t first_stranger() {
+  static constexpr std::size_t first_with_unknown_dependency() {
     return first_where([](std::size_t at) { return detail::contains(needs[at], nowhere); });
   }
 
@@ -168,17 +171,17 @@ struct plan_graph {
   template <sentence Id>
   static constexpr std::size_t position = detail::position_of(Id, ids);
 
-  /// Only declared: a function that is compiled for each step, with every step in its name, costs quadratic
-  /// time.
+  /// This is only declared, because a function that is compiled for each step, with every step in its name,
+  /// costs quadratic time.
   template <class Instruction, sentence Id, class Policy, sentence... After>
   static instruction_from<Instruction, handoff<role_report<step_at<position<After>>>, position<After>>...>
-  wiring(declare::plan_step<Instruction, Id, Policy, After...> const*);
+  deduce_instruction(declare::plan_step<Instruction, Id, Policy, After...> const*);
 
   template <class Step>
-  using wiring_of = decltype(wiring(static_cast<Step const*>(nullptr)));
+  using instruction_of = decltype(deduce_instruction(static_cast<Step const*>(nullptr)));
 
   static constexpr std::size_t first_mismatch() {
-    constexpr std::array<bool, size> fits{wiring_of<Steps>::fits...};
+    constexpr std::array<bool, size> fits{instruction_of<Steps>::fits...};
     return first_where([&](std::size_t at) { return !fits[at]; });
   }
 };
@@ -237,9 +240,9 @@ concept all_are_steps =
     (!std::is_void_v<typename detail::name_step<Steps>::type> && ...) ||
     because<"a plan is made of declare::step<Id, Policy>(...)">();
 
-template <std::size_t Position>
+template <sentence Id, class... Steps>
 concept step_exists =
-    Position != detail::nowhere ||
+    detail::plan_graph<Steps...>::template position<Id> != detail::nowhere ||
     because<"the plan has no step with this id">();
 
 template <class Step>
@@ -276,17 +279,18 @@ concept step_is_in_team =
 
 namespace declare {
 
-/// What `plan(steps...)` requires.
+/// `plan(steps...)` requires this.
 template <class... Steps>
 concept legal_plan =
     rule::all_are_steps<Steps...> &&
     rule::id_is_safe<detail::culprit<detail::plan_graph<Steps...>::first_unsafe(), Steps...>> &&
     rule::id_is_unique<detail::culprit<detail::plan_graph<Steps...>::first_duplicate(), Steps...>> &&
-    rule::dependencies_exist<detail::culprit<detail::plan_graph<Steps...>::first_stranger(), Steps...>> &&
+    rule::dependencies_exist<
+        detail::culprit<detail::plan_graph<Steps...>::first_with_unknown_dependency(), Steps...>> &&
     rule::plan_is_acyclic<detail::culprit<detail::plan_graph<Steps...>::first_in_cycle(), Steps...>> &&
     rule::handoffs_match<detail::culprit<detail::plan_graph<Steps...>::first_mismatch(), Steps...>>;
 
-/// What a session requires of a plan. `Team` is the `outline::member` of its root.
+/// A session requires this of a plan. `Team` is the `outline::member` of its root.
 template <class Team, class... Steps>
 concept fits_team = rule::plan_is_small_enough<detail::plan_in_team<Team, Steps...>> &&
                     rule::step_is_in_team<typename detail::plan_in_team<Team, Steps...>::outsider>;
@@ -297,12 +301,16 @@ class checked_plan {
 public:
   explicit checked_plan(Steps... steps)
     requires legal_plan<Steps...>
-      : steps_{detail::plan_graph<Steps...>::template wiring_of<Steps>::erase(steps)...} {}
+      : steps_{detail::plan_graph<Steps...>::template instruction_of<Steps>::erase(steps)...} {}
 
   std::string context;                           ///< Background that every child is given.
-  std::optional<edit_plan> proposed_transaction; ///< As in a `dispatch_plan`.
+  std::optional<edit_plan> proposed_transaction; ///< Edits for the reviewers to judge.
 
-  /// The plan as a model would have written it, given each step's role.
+private:
+  template <agent_policy, class...>
+  friend class remit::session;
+
+  /// Returns the plan as a model would have written it, given each step's role.
   [[nodiscard]] dispatch_plan with_roles(std::array<std::string_view, sizeof...(Steps)> const& roles) const {
     dispatch_plan plan{{}, context, proposed_transaction};
     for (std::size_t at = 0; at < roles.size(); ++at)
@@ -310,9 +318,6 @@ public:
     return plan;
   }
 
-  [[nodiscard]] detail::instruction_writer instructions() const { return detail::instructions_of(steps_); }
-
-private:
   std::vector<detail::erased_step> steps_;
 };
 
@@ -326,9 +331,10 @@ checked_plan<First, Rest...> plan(First first, Rest... rest) {
 
 template <class... Steps>
 struct plan_result : dispatch_result {
-  /// The report of the step `Id`, or its summary if its role has no report type; nothing unless it completed.
+  /// Returns the report of the step `Id`, or its summary if its role has no report type. Returns nothing
+  /// unless the step completed.
   template <sentence Id>
-    requires rule::step_exists<detail::plan_graph<Steps...>::template position<Id>>
+    requires rule::step_exists<Id, Steps...>
   [[nodiscard]] auto report() const {
     constexpr auto at = detail::plan_graph<Steps...>::template position<Id>;
     using step = detail::type_at<at, type_list<Steps...>>;

@@ -26,12 +26,12 @@ public:
   /// Throws for an event that is out of place, or is not as remit wrote it.
   REMIT_DECL void add(event const& happened);
 
-  /// Empty until the first event.
+  /// The id is empty until the first event.
   [[nodiscard]] REMIT_DECL std::string const& run_id() const;
   [[nodiscard]] REMIT_DECL std::filesystem::path const& repository() const;
-  /// The latest `run_options::metadata`.
+  /// Returns the latest `run_options::metadata`.
   [[nodiscard]] REMIT_DECL json const& metadata() const;
-  /// The edits of a root that does not publish, for `session::apply`.
+  /// Returns the edits of a root that does not publish, for `session::apply`.
   [[nodiscard]] REMIT_DECL std::vector<file_change> draft() const;
 
   /// Whether some draft has edits that never reached the user's files. `state` is the checkout's

@@ -9,7 +9,7 @@
 
 namespace remit {
 
-/// A team's manifest as a Mermaid flowchart.
+/// Returns a team's manifest as a Mermaid flowchart.
 REMIT_DECL std::string to_mermaid(json const& manifest);
 
 namespace detail {

@@ -31,7 +31,8 @@ struct run_budget {
   std::size_t agents = limit_values::none; ///< Children, over all dispatches.
   std::size_t requests = 1000;             ///< Model turns.
   std::uint64_t tokens = 5'000'000;        ///< No turn starts once this many are spent or reserved.
-  std::optional<double> cost{}; ///< The same in money. Each model must then have `prices` in its traits.
+  std::optional<double>
+      cost{}; ///< A limit like `tokens`, in money. Each model must then have `prices` in its traits.
   std::optional<std::chrono::milliseconds> time{};
 };
 
@@ -50,34 +51,36 @@ struct run_determinism {
 };
 
 struct run_options {
-  std::filesystem::path repository = "."; ///< Any folder in it.
+  std::filesystem::path repository = "."; ///< Any folder in the repository.
   std::string instruction{};              ///< The root's task; for `resume`, a follow-up if there is one.
 
   std::optional<std::string> revision{}; ///< Work on this, from git's objects alone, and never publish.
   std::string base = "HEAD";             ///< What `diff` compares with.
   std::vector<std::string> allow{};      ///< Globs of the files that may be read and written; by default all.
   std::vector<std::string> expose{};     ///< Globs of ignored or secret files that agents may see after all.
-  std::vector<std::filesystem::path> hide{}; ///< Never shown. A relative path starts at the top.
-  std::vector<std::string> secrets{}; ///< Texts to keep from agents, as the environment's API keys are.
+  std::vector<std::filesystem::path>
+      hide{};                         ///< Paths that agents never see. A relative path starts at the top.
+  std::vector<std::string> secrets{}; ///< Texts to keep from agents, as the environment's secrets are.
 
-  std::vector<std::filesystem::path> protect{}; ///< Never changed, though they may be read.
+  std::vector<std::filesystem::path> protect{}; ///< Paths that agents may read and never change.
 
-  remit::approver approver{}; ///< Consulted under `approval::ask`. With none, the answer is no.
+  remit::approver approver{}; ///< Whom `approval::ask` consults. With none, there is nobody to ask.
   std::vector<hook> hooks{};
   std::vector<edit_guard> guards{};
   std::vector<event_listener> listeners{};
-  std::vector<check> checks{}; ///< For agents that hold `cap::execute`, which the root then must.
+  std::vector<check> checks{}; ///< Commands for agents with `cap::execute`, which the root must then hold.
   sandbox_settings sandbox{};
   std::string branch_prefix{}; ///< If set, each draft that is left also becomes a branch under this name.
   std::filesystem::path
-      state_home{}; ///< For the journal and scratch space; by default, the XDG state directory.
+      state_home{}; ///< The home of the journal and scratch space; by default, the XDG state directory.
 
   limit_values limits{}; ///< These only ever lower the policies' own.
   run_budget budget{};
   report_limits reports{};
   remit::schedule schedule = remit::schedule::waves;
   child_executor workers{}; ///< Runs each child that has no children. By default, `local_executor` does.
-  /// Takes the place of `budget.concurrent`. Resize it at any time, and share it between runs if you like.
+  /// This takes the place of `budget.concurrent`. Resize it at any time, and share it between runs if you
+  /// like.
   std::shared_ptr<quota> slots{};
   std::size_t idle_bytes = std::size_t{16}
                            << 20U; ///< Past this, finished children's conversations go to disk.

@@ -46,8 +46,8 @@ constexpr auto enum_names(verdict /*unused*/) {
 
 enum class transaction_status {
   committed,
-  denied,   ///< By the path rule, a guard, a hook or the operator.
-  rejected, ///< By a reviewer.
+  denied,   ///< The path rule, a guard, a hook or the operator refused it.
+  rejected, ///< A reviewer rejected it.
   skipped,  ///< A child did not complete.
   conflict, ///< A file changed meanwhile.
   failed,
@@ -81,36 +81,40 @@ struct agent_result {
   agent_identity agent{};
   agent_status status = agent_status::running;
   std::string error{};   ///< Why it did not complete, or what it had to leave undone.
-  std::string summary{}; ///< Whole. If it did not complete, all the text that it wrote.
+  std::string summary{}; ///< Its whole summary or, if it did not complete, all the text that it wrote.
   json data{};           ///< What it yielded beside the summary.
   std::optional<remit::verdict> verdict{};
   std::size_t steps = 0;
   token_usage usage{};
-  double cost = 0;                 ///< By its model's prices, if it has any.
-  bool usage_is_estimated = false; ///< The model left some turn's tokens untold.
+  double cost = 0;                 ///< The cost by its model's prices, if there are any.
+  bool usage_is_estimated = false; ///< The model did not report the tokens of some turn.
   std::type_index role_type = typeid(void);
   std::vector<std::string> changed_files{};
   std::string patch{};  ///< Its draft, with those that it built on, if it made edits that were not published.
-  std::string branch{}; ///< That has the draft, if branches were asked for.
-  std::vector<check_result> checks{}; ///< On its final files, for the root and for each of several attempts.
+  std::string branch{}; ///< The branch that has the draft, if branches were asked for.
+  std::vector<check_result> checks{}; ///< The checks on the final files of the root, or of an attempt.
   std::size_t draft_version = 0;      ///< The version of its draft, or 0 if it has made no edits.
   std::vector<remit::draft_version> judged{};    ///< The drafts that its verdict is about.
   std::optional<remit::error_kind> error_kind{}; ///< What went wrong, if its status is `failed`.
 };
 
-/// An agent's whole report as text.
+namespace detail {
+
+/// Returns an agent's whole report as text.
 inline std::string report_text(std::string const& summary, json const& data) {
   return data.is_null() ? summary : summary + "\n\ndata: " + dump_json(data);
 }
 
+} // namespace detail
+
 struct transaction_result {
   transaction_status status = transaction_status::failed;
   std::string reason{};                     ///< Why it was not committed.
-  std::vector<std::string> changed_files{}; ///< Empty unless it was.
+  std::vector<std::string> changed_files{}; ///< The files that it changed, if it was committed.
 };
 
 struct dispatch_result {
-  std::vector<agent_result> agents{}; ///< In the plan's order.
+  std::vector<agent_result> agents{}; ///< The children, in the plan's order.
   std::optional<transaction_result> transaction{};
 };
 
@@ -125,17 +129,17 @@ struct run_result {
   agent_status status = agent_status::running;
   std::string error{};
   std::string summary{};
-  std::vector<std::string> changed_files{}; ///< In the user's checkout.
+  std::vector<std::string> changed_files{}; ///< The files that changed in the user's checkout.
   std::string patch{};                      ///< The draft of a root that does not hold `modify`.
-  token_usage usage{};                      ///< Of the whole tree.
+  token_usage usage{};                      ///< The usage of all agents together.
   std::vector<agent_result> agents{};       ///< The root, then every child, in the order of their dispatch.
   std::vector<denial> denials{};
   std::vector<file_change> draft{}; ///< What `patch` shows, for `session::apply`.
 
-  double cost = 0;                               ///< Of the whole tree.
+  double cost = 0;                               ///< The cost of all agents together.
   std::optional<remit::error_kind> error_kind{}; ///< What went wrong, if the status is `failed`.
 
-  /// The typed report of each child that completed in `Role`.
+  /// Returns the typed report of each child that completed in `Role`.
   template <role_policy Role>
   [[nodiscard]] std::vector<typename Role::report> reports() const {
     std::vector<typename Role::report> found;

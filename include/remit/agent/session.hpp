@@ -27,7 +27,8 @@ concept root_holds =
 using editable_workspace = workspace<cap::read, cap::draft>;
 
 /// A run in which the program is the root: it dispatches and edits itself, with no root model, under the
-/// root's policy. Hooks, guards, approval and events work as they do for a model. One thread at a time.
+/// root's policy. Hooks, guards, approval and events work as they do for a model. It takes one call at a
+/// time.
 template <agent_policy Policy, class... Parts>
 class session {
 public:
@@ -40,14 +41,14 @@ public:
     return engine_.dispatch(model, plan);
   }
 
-  /// The same for a plan that was checked as it compiled, with typed reports in the result.
+  /// Runs a plan that was checked as it compiled. The result has typed reports.
   template <chat_model Model, class... Steps>
   declare::plan_result<Steps...> dispatch(Model&& model, declare::checked_plan<Steps...> const& plan)
     requires declare::fits_team<outline::member<Policy, Parts...>, Steps...>
   {
     auto const tasks = plan.with_roles(
         {engine_.role_name(detail::child_position<typename Steps::policy_type, Parts...>)...});
-    return {engine_.dispatch(model, tasks, plan.instructions())};
+    return {engine_.dispatch(model, tasks, detail::instructions_of(plan.steps_))};
   }
 
   /// Gives a child that has ended a follow-up. It keeps its conversation and its draft, on the latest files.
@@ -63,7 +64,7 @@ public:
   transaction_result transact(Edits const& edits)
     requires rule::root_holds<Policy, cap::read, cap::draft>
   {
-    return engine_.transact(drafting(edits));
+    return engine_.transact(as_edit_function(edits));
   }
 
   /// Merges these children's drafts three ways, as one transaction that runs every check. A rejected
@@ -75,19 +76,20 @@ public:
     return engine_.merge(ids, overrule);
   }
 
-  /// The same for the `draft` of an earlier run's result.
+  /// Merges the `draft` of an earlier run's result, as one transaction that runs every check.
   transaction_result apply(std::vector<file_change> const& draft)
     requires rule::root_holds<Policy, cap::read, cap::draft>
   {
     return engine_.apply(draft);
   }
 
-  /// The stages one by one, for a program that does something between them. Each throws to refuse.
+  /// This and the next three take the stages one by one, for a program that does something between them. Each
+  /// throws to refuse.
   template <class Edits = edit_plan>
   transaction<stage::proposed> propose(Edits const& edits)
     requires rule::root_holds<Policy, cap::read, cap::modify>
   {
-    return engine_.propose(drafting(edits));
+    return engine_.propose(as_edit_function(edits));
   }
 
   transaction<stage::guarded> guard(transaction<stage::proposed> edits) {
@@ -102,7 +104,7 @@ public:
     engine_.commit(std::forward<Approved>(edits));
   }
 
-  /// What has happened so far.
+  /// Returns what has happened so far. Any thread may call this at any time, and so may a listener.
   [[nodiscard]] run_result result() const { return engine_.result(); }
 
 private:
@@ -111,11 +113,11 @@ private:
 
   explicit session(detail::engine engine) : engine_(std::move(engine)) {}
 
-  static detail::edit_function drafting(edit_plan const& plan) {
+  static detail::edit_function as_edit_function(edit_plan const& plan) {
     return [&plan](detail::invocation& call) { detail::apply_steps(call, plan); };
   }
 
-  static detail::edit_function drafting(std::invocable<editable_workspace&> auto const& edit) {
+  static detail::edit_function as_edit_function(std::invocable<editable_workspace&> auto const& edit) {
     return [&edit](detail::invocation& call) {
       auto files = detail::handle_maker::make<editable_workspace>(call);
       edit(files);

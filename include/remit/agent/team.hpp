@@ -92,14 +92,15 @@ public:
     return session<Policy, Parts...>({spec_, std::move(options), {{typeid(Bound), resources.resource}...}});
   }
 
-  /// This team with more roles for the root to dispatch. Its type, its rules and its manifest stay the same.
+  /// Returns this team with more roles for the root to dispatch. Its type, its rules and its manifest stay
+  /// the same.
   [[nodiscard]] team with_roles(std::span<role_variant const> variants) const {
     auto wider = *this;
     wider.spec_ = detail::with_variants(*spec_, variants);
     return wider;
   }
 
-  /// Who may do what, with which tools. docs/teams.md has the layout, and `to_mermaid` draws it.
+  /// Returns who may do what, with which tools. docs/teams.md has the layout, and `to_mermaid` draws it.
   [[nodiscard]] json manifest() const {
     return detail::manifest_of(*compiled_, roster_of<outline>, worst_case<outline>,
                                detail::sentences_of(detail::rules_in<outline>{}));
@@ -151,8 +152,8 @@ struct assembler final {
   static void add(agent_spec& /*spec*/, outline::enforces<Rules...> /*unused*/) {}
 };
 
-/// A part's outline is that of the type that `assembler` takes it as, so that a derived class cannot claim
-/// a smaller one.
+/// These overloads match those of `assembler::add`, so that a class derived from a part cannot claim a
+/// smaller outline than it has.
 template <class... Caps>
 outline::uses<Caps...> outline_from(toolset<Caps...> const&);
 template <class Policy, class... Parts>
@@ -164,29 +165,30 @@ outline::enforces<Rules...> outline_from(outline::enforces<Rules...>);
 struct not_a_part;
 not_a_part* outline_from(...);
 
+} // namespace detail
+
+/// The `outline` type by which the rules see an argument of `agent` or `child`.
 template <class Part>
 using outline_of = decltype(detail::outline_from(std::declval<Part const&>()));
 
-} // namespace detail
-
-/// What `agent` and `child` are made of.
+/// Whether `agent` and `child` can be made of these.
 template <class... Parts>
-concept agent_parts = (!std::same_as<detail::outline_of<Parts>, detail::not_a_part*> && ...) ||
+concept agent_parts = (!std::same_as<outline_of<Parts>, detail::not_a_part*> && ...) ||
                       because<"an agent is made of tools, child<Policy>(...) and enforce<Rule>">();
 
 /// Declares a child with these tools and children of its own.
 template <agent_policy Policy, class... Parts>
-  requires agent_parts<Parts...> && legal_child<Policy, detail::outline_of<Parts>...> &&
+  requires agent_parts<Parts...> && legal_child<Policy, outline_of<Parts>...> &&
            has_report_form<role_of<Policy>>
-subagent<Policy, detail::outline_of<Parts>...> child(Parts const&... parts) {
-  return detail::assembler::assemble<subagent<Policy, detail::outline_of<Parts>...>, Policy>(parts...);
+subagent<Policy, outline_of<Parts>...> child(Parts const&... parts) {
+  return detail::assembler::assemble<subagent<Policy, outline_of<Parts>...>, Policy>(parts...);
 }
 
 /// Declares the root with these tools and children. A team that breaks a rule does not compile.
 template <agent_policy Policy, class... Parts>
-  requires agent_parts<Parts...> && legal_root<Policy, detail::outline_of<Parts>...>
-team<Policy, detail::outline_of<Parts>...> agent(Parts const&... parts) {
-  return detail::assembler::assemble<team<Policy, detail::outline_of<Parts>...>, Policy>(parts...);
+  requires agent_parts<Parts...> && legal_root<Policy, outline_of<Parts>...>
+team<Policy, outline_of<Parts>...> agent(Parts const&... parts) {
+  return detail::assembler::assemble<team<Policy, outline_of<Parts>...>, Policy>(parts...);
 }
 
 } // namespace remit

@@ -11,9 +11,10 @@ namespace remit {
 struct role_variant {
   std::string name{};
   std::string of{}; ///< The compiled child, as a plan names it. It is replaced if the names are the same.
-  std::string description{}; ///< For the parent, who chooses among the roles.
+  std::string description{}; ///< What the parent reads when it chooses among the roles.
   std::string prompt{};      ///< By default, the compiled one.
-  /// Those to keep of the child's own, of `run_check` and of `dispatch_subagents`; by default, all.
+  /// The tools to keep, among the child's own, `run_check` and `dispatch_subagents`. By default, all are
+  /// kept.
   std::optional<std::vector<std::string>> tools{};
   std::optional<std::size_t> steps{};
 };

@@ -15,7 +15,7 @@ namespace remit::detail {
 
 class root_agent;
 
-/// What a program's own transaction does to its draft.
+/// Makes the edits of a program's own transaction.
 using edit_function = std::function<void(invocation&)>;
 
 /// One run of a team, with no templates left. `session` is its typed front, and says what each member does.
@@ -34,7 +34,7 @@ public:
                                       instruction_writer instruct = {});
 
   REMIT_DECL agent_result message(any_model const& model, std::string const& id, std::string const& text);
-  /// What a plan calls the root's child at this position.
+  /// Returns what a plan calls the root's child at this position.
   [[nodiscard]] REMIT_DECL std::string const& role_name(std::size_t child) const;
 
   REMIT_DECL transaction_result transact(edit_function const& edit);

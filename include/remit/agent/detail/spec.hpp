@@ -32,13 +32,13 @@ struct agent_spec {
   std::string description{};
   bool reviews = false;
   std::optional<json_schema> report{};
-  /// Set if its role lifts labels. It rewrites a report from its parsed value, and other agents get that
-  /// alone.
+  /// This is set if the role lifts labels. It rewrites a report from its parsed value, so that no free text
+  /// is left.
   json (*seal)(json const&) = nullptr;
   bool drafts = false; ///< It holds what the editing tools need.
   bool publishes = false;
   bool executes = false;
-  /// Set if it executes. A team that does not then has none of the sandboxes' code in it.
+  /// This is set only if the agent runs checks, so that other teams have none of the sandboxes' code in them.
   check_runner (*make_runner)(std::shared_ptr<repository>, std::filesystem::path const&,
                               sandbox_settings) = nullptr;
   bool live = false;
@@ -76,7 +76,7 @@ struct agent_spec {
   REMIT_DECL void add(spec_ptr child);
 };
 
-/// `root` with these children too. Throws `error` for a bad name, or a child that it does not have.
+/// Returns `root` with these children too. Throws `error` for a bad name, or a child that it does not have.
 REMIT_DECL spec_ptr with_variants(agent_spec const& root, std::span<role_variant const> variants);
 
 template <class Report>

@@ -17,14 +17,13 @@ namespace remit::detail {
 /// name, and so goes with the process.
 class transcript_store {
 public:
-  /// Notes that the child has ended.
+  /// Notes that the child has ended. It does nothing for a child that was skipped.
   void add_idle(agent_record& child) {
     if (active_.erase(&child) > 0) idle_bytes_ += size_of(idle_.emplace_back(&child)->messages);
   }
 
   /// Gives the child its messages back, if they were parked.
   void activate(agent_record& child) {
-    active_.insert(&child);
     if (auto const place = parked_.find(&child); place != parked_.end()) {
       ::lseek(file_.get(), place->second.first, SEEK_SET);
       parse_json(read_up_to(file_.get(), place->second.second, what), 2 * max_json_depth)
@@ -33,6 +32,7 @@ public:
     } else if (child.activations > 0 && idle_.remove(&child) > 0) {
       idle_bytes_ -= size_of(child.messages);
     }
+    active_.insert(&child);
   }
 
   /// Parks conversations in `folder` until the rest take at most `limit` bytes, and returns whose they were.

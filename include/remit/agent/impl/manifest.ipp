@@ -8,7 +8,7 @@
 namespace remit {
 namespace detail {
 
-/// In order, so that a manifest does not depend on how an authority was spelled.
+/// Sorts the names, so that a manifest does not depend on how an authority was spelled.
 template <class Items>
 json sorted_names(Items const& items) {
   std::set<std::string_view> names;
@@ -26,7 +26,7 @@ inline json describe_tools(agent_spec const& spec, bool is_root) {
   return tools;
 }
 
-/// Their descriptions name their hosts, which a review must see change.
+/// A network tool's description names its hosts, which a review must see change.
 inline json describe_network_tools(agent_spec const& spec) {
   auto tools = json::object();
   for (auto const& tool : spec.tools)
@@ -70,7 +70,7 @@ REMIT_DECL json manifest_of(agent_spec const& root, roster_view team, team_cost 
           {"worst_case", {{"turns", worst.turns}, {"children", worst.children}, {"depth", worst.depth}}}};
 }
 
-/// A name, a list of names, or an object's keys, as text that Mermaid cannot take for markup.
+/// Returns a name, a list of names, or an object's keys, as text that Mermaid cannot take for markup.
 inline std::string mermaid_text(json const& names) {
   std::vector<std::string> parts;
   for (auto const& item : names.items()) {
