@@ -13,7 +13,7 @@ TEST_CASE("resume goes on after a kill, with the run's paths, hooks and checks, 
 
   t.verb = "resume";
   turns["b"] = {yield("FROM-B")};
-  REQUIRE(t.run_with(turns, {}) == 0);
+  REQUIRE(t.run_with(turns, {}) == 1); // There is nobody to approve the edit.
   CHECK((t.out == "one\n" && t.model->requests("a") == 0));
   auto results = t.model->tool_results();
   CHECK_THAT(results.at(1), refused() && has("outside"));
