@@ -119,7 +119,7 @@ TEST_CASE("a draft stack keeps an edit that no longer applies, until its agent c
   draft_stack drafts(agent, l.ledger,
                      file_view(share<repository>(repository_settings{w.repo.path()}), {}).frozen());
 
-  drafts.reapply_edits(std::array{creation("free", "mine\n"), creation("taken", "mine\n")});
+  drafts.open_layer(std::array{creation("free", "mine\n"), creation("taken", "mine\n")});
   CHECK(paths_of(drafts.conflicting_edits()) == strings{"taken"});
   CHECK(paths_of(agent.record.newest_edits()) == strings{"free", "taken"});
 
@@ -128,6 +128,22 @@ TEST_CASE("a draft stack keeps an edit that no longer applies, until its agent c
   drafts.drop_conflicting_edits(ending);
   CHECK(paths_of(agent.record.newest_edits()) == strings{"free"});
   CHECK_THAT(ending.error, has("left out, in taken"));
+}
+
+TEST_CASE("a role that has lost tool_transaction cannot make its edits through a proposal") {
+  struct middle : policy<role::lead, authority<cap::read, cap::draft, cap::dispatch>, isolation::draft,
+                         approval::deny> {};
+  struct top : policy<role::lead, authority<cap::read, cap::draft, cap::dispatch>, isolation::draft,
+                      approval::deny, limits<4, 6, 8, 2>> {};
+  std::array const narrowed{
+      role_variant{.name = "narrow", .of = "lead", .tools = strings{"replace_text", "dispatch_subagents"}}};
+  world w;
+  w.run(agent<top>(child<middle>(tools::editing, child<editor>())).with_roles(narrowed),
+        {{"root", {dispatch({task("a", "narrow")}), "over"}},
+         {"a",
+          {dispatch({task("b", "editor")}, {{"proposed_transaction", steps_of({delete_file("a.txt")})}}),
+           yield("ok")}}});
+  CHECK_THAT(w.model->tool_results("a").at(0), refused() && has("no field 'proposed_transaction'"));
 }
 
 TEST_CASE("each engine tool's name is reserved, and is in the manifest of an agent that can have it") {

@@ -204,6 +204,12 @@ TEST_CASE("a child may depend on one of an earlier dispatch") {
     w.work({dispatch({task("fix", "editor", {{"attempts", 2}})}), reviewing("fix")}, children);
     CHECK(w.result.agents.back().judged == std::vector{draft_version{"fix-1", 1}, draft_version{"fix-2", 1}});
   }
+  SECTION("which are newer than a plain child of that id") {
+    w.work({dispatch({task("fix", "editor")}), dispatch({task("fix", "editor", {{"attempts", 2}})}),
+            reviewing("fix")},
+           children);
+    CHECK(w.result.agents.back().judged.size() == 2);
+  }
   SECTION("is skipped if that did not complete") {
     w.work({dispatch({task("unscripted")}), reviewing("unscripted")}, children);
     CHECK(w.statuses(1).at("review") == "skipped");
@@ -212,6 +218,15 @@ TEST_CASE("a child may depend on one of an earlier dispatch") {
     CHECK_THAT(w.work({in_background({task("slow")}), reviewing("slow")}, children).at(1),
                refused() && has("wait_agents"));
   }
+}
+
+TEST_CASE("the chosen attempts of two different tasks are combined for their dependant") {
+  reviewed w;
+  std::vector<turn> const other{replace_text("b", "b0", "b1"), yield("ok")};
+  w.work({dispatch({task("x", "editor", {{"attempts", 2}}), task("y", "editor", {{"attempts", 2}})}),
+          dispatch({task("review", "reviewer", on({"x-1", "y-2"}))})},
+         {{"x-1", three_versions()}, {"y-2", other}, {"review", {read_file("a"), read_file("b"), accept()}}});
+  CHECK(w.model->tool_results("review") == strings{"1\tv1\n", "1\tb1\n"});
 }
 
 TEST_CASE("a reviewer's brief has the draft's diff, and not the user's uncommitted work") {

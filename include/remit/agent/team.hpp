@@ -111,8 +111,8 @@ private:
 
   explicit team(detail::spec_ptr spec) : compiled_(spec), spec_(std::move(spec)) {}
 
-  detail::spec_ptr compiled_;
-  detail::spec_ptr spec_;
+  detail::spec_ptr compiled_; ///< The team as the compiler checked it.
+  detail::spec_ptr spec_;     ///< The team that runs, with any roles from `with_roles`.
 };
 
 namespace detail {

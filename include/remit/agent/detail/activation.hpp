@@ -41,7 +41,7 @@ struct active_agent {
     };
     if (work.task.empty()) children.resume_background();
     agent_loop(context, conversation, client, tools, ending,
-               {take_news, [&] { return edits.recheck(ending); }})
+               {take_news, [&] { return edits.check_changes(); }})
         .run(work);
 
     std::vector<std::string_view> ids;
@@ -82,7 +82,7 @@ public:
     capture_status(ending, [&] {
       begin();
       ending = execute(model);
-      check_attempt(ending);
+      run_attempt_checks(ending);
     });
     finish(std::move(ending));
   }
@@ -150,7 +150,7 @@ private:
   }
 
   /// Runs every check on the draft of one of several attempts, unless its executor has.
-  void check_attempt(agent_result& ending) {
+  void run_attempt_checks(agent_result& ending) {
     if (!is_attempt() || !ending.checks.empty() ||
         agent_.drafts.unmerged_edits(request_.files.merged).empty())
       return;
@@ -171,7 +171,7 @@ private:
       agent_.checks.close();
       if (!has_files_) return;
       agent_.drafts.drop_conflicting_edits(ending);
-      agent_.drafts.describe(ending, request_.files.merged, run_.options.branch_prefix);
+      agent_.drafts.hand_in(ending, request_.files.merged, run_.options.branch_prefix);
       std::scoped_lock const lock(run_.last_views_mutex);
       run_.last_views.emplace(&child.record, last_view{request_.files.snapshot.base_snapshot(),
                                                        std::move(agent_.drafts.files().log())});

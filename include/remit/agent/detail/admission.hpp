@@ -64,12 +64,14 @@ inline admitted_child admit_child(agent_context const& parent, run_ledger const&
 
 /// Replaces each dependency on an earlier task that had attempts by those attempts.
 inline dispatch_plan with_earlier_attempts(dispatch_plan plan, agent_record const& parent) {
+  auto const number_of = [&](std::string const& id) {
+    return parent.children.contains(id) ? parent.child_named(id).number : 0;
+  };
   for (auto& task : plan.agents)
     for (auto const& id : std::exchange(task.depends_on, {})) {
-      auto const first = parent.children.find(id + "-1");
-      bool const is_plain = first == parent.children.end() || parent.children.contains(id) ||
-                            std::ranges::count(plan.agents, id, &child_task::id) > 0;
-      auto const count = is_plain ? 1 : first->second->task.attempts.value_or(1);
+      bool const names_attempts =
+          number_of(id + "-1") > number_of(id) && std::ranges::count(plan.agents, id, &child_task::id) == 0;
+      auto const count = names_attempts ? parent.child_named(id + "-1").task.attempts.value_or(1) : 1;
       for (std::size_t number = 1; number <= count; ++number)
         task.depends_on.push_back(count > 1 ? cat(id, '-', number) : id);
     }

@@ -22,7 +22,7 @@ class agent_loop {
 public:
   struct callbacks {
     std::function<std::string()> take_news; ///< Returns the reports that have come in since the last turn.
-    std::function<bool()> recheck; ///< Runs the checks as the root ends, as `edit_pipeline::recheck` does.
+    std::function<std::optional<std::vector<check_result>>()> check_changes; ///< See `edit_pipeline`.
   };
 
   /// The loop, or the `yield` tool, writes how the agent ended in `ending`.
@@ -43,12 +43,12 @@ public:
       while (is_running()) {
         model_.check_can_go_on();
         tell(outside_.take_news());
-        bool const must_yield =
-            !agent_.is_root() && (agent_.steps_left() == 1 || reminders_ == max_reminders);
-        react(take_turn(must_yield ? "yield" : ""));
+        react(take_turn());
       }
     });
-    if (ending_.status != agent_status::completed) ending_.summary = join(replies_, "\n\n");
+    if (ending_.status == agent_status::completed) return;
+    ending_.summary = join(replies_, "\n\n");
+    ending_.verdict.reset(); // The agent may have been stopped in the very turn in which it yielded.
   }
 
 private:
@@ -60,12 +60,14 @@ private:
 
   /// Gets the model's next reply, and adds it to the conversation. A reply that was cut short loses its
   /// calls.
-  model_reply take_turn(std::string_view wanted_tool) {
+  model_reply take_turn() {
     compactor_.compact_if_near_limit();
     for (;;) {
+      // A summary takes a step, so this is decided after it.
+      bool const must_yield = !agent_.is_root() && (agent_.steps_left() == 1 || reminders_ == max_reminders);
       try {
-        auto [reply, cost] =
-            model_.ask(transcript_.messages(), tools_.specs(), compactor_.tokens(), wanted_tool);
+        auto [reply, cost] = model_.ask(transcript_.messages(), tools_.specs(), compactor_.tokens(),
+                                        must_yield ? "yield" : "");
         if (reply.cut_short) reply.calls.clear();
         give_unique_ids(reply.calls);
         events::message_added added{cost, speaker::assistant, reply.text};
@@ -146,8 +148,15 @@ private:
 
   /// Ends the root, unless the checks fail on new changes. Then it returns the failures, for one more try.
   std::string end_root() {
-    bool const has_new_changes = outside_.recheck();
-    auto remark = std::exchange(ending_.error, {});
+    bool has_new_changes = true;
+    std::string remark;
+    try {
+      auto const results = outside_.check_changes();
+      has_new_changes = results.has_value();
+      if (results) ending_.checks = *results;
+    } catch (denied_error const& denied) {
+      remark = cat("the checks were not run: ", denied.what()); // Earlier failures stand.
+    }
     if (!all_passed(ending_.checks)) {
       auto const results = describe(ending_.checks);
       if (has_new_changes && agent_.steps_left() > 0) return prompts::checks_failed(results);

@@ -118,8 +118,8 @@ private:
     return false;
   }
 
-  /// Whether an earlier "always" covers the request. If it covers a diff, the diff's checks are asked for
-  /// apart.
+  /// Whether an earlier "always" covers the request. When it covers a diff, nobody sees the diff's checks, so
+  /// those get a request of their own later.
   [[nodiscard]] bool is_allowed_for_run(approval_request const& request) const {
     std::scoped_lock const lock(mutex_);
     return allowed_for_run_.contains(request.capability) && request.sensitive_files.empty() &&
@@ -129,7 +129,7 @@ private:
                                 [&](auto const& each) { return shown_checks_.contains(each.first); }));
   }
 
-  /// Returns true if it took the approver to allow the request.
+  /// Throws unless the request is allowed. Returns whether the approver was asked.
   bool require(agent_context const& agent, approval_request request) {
     if (policy_.grant(request.capability) || is_allowed_for_run(request)) return false;
     auto const refusal = [&](auto const&... why) {

@@ -52,7 +52,8 @@ public:
     counted_messages_ = transcript_.messages().size();
   }
 
-  /// Returns how many bytes one tool result may have, which is about a quarter of the context.
+  /// Returns how many bytes one tool result may have. A token is about four bytes, so as many bytes as the
+  /// context has tokens fill a quarter of it.
   [[nodiscard]] std::size_t page_size() const {
     return limit_ == 0 ? page_bytes : std::clamp<std::size_t>(limit_, 2 * kibibyte, page_bytes);
   }

@@ -54,8 +54,9 @@ struct delegation {
 /// `run_children` may be called on another thread than the parent's.
 class dispatch_run {
 public:
-  /// Throws, with no child started, if the plan is refused. With `interrupted`, it goes on with that
-  /// dispatch.
+  /// Does all that comes before the children run: it checks the plan, drafts the proposal, registers the
+  /// children and asks for their grants. Throws, with no child started, if the plan is refused. With
+  /// `interrupted`, it goes on with that dispatch.
   dispatch_run(delegation const& with, dispatch_plan const& plan, instruction_writer instruct,
                std::optional<dispatch_record> const& interrupted)
       : with_(with), parent_(with.parent), instruct_(std::move(instruct)), files_(with.snapshot()) {
@@ -64,12 +65,13 @@ public:
     admitted_ = admit(parent_, with.ledger, plan_, files_.snapshot);
 
     auto drafted = draft_proposal(interrupted.has_value());
-    if (transaction_ && !interrupted)
-      return; // The children cost nothing, and hide no earlier child of their ids.
+    // A new dispatch whose proposal does not apply registers no child. It then takes nothing from the budget,
+    // and its ids go on naming any earlier children.
+    if (proposal_outcome_ && !interrupted) return;
     register_children(std::move(as_given), interrupted);
     try {
       if (drafted) propose(std::move(*drafted), interrupted ? interrupted->diff : std::nullopt);
-      if (!transaction_) request_approvals();
+      if (!proposal_outcome_) request_approvals();
     } catch (...) {
       for (std::size_t at = 0; at < children_.size(); ++at)
         run_once(at, nullptr, "the dispatch was stopped before it began");
@@ -80,9 +82,9 @@ public:
   /// Runs the children, with this thread among the workers, and then decides on the proposal.
   dispatch_result run() {
     if (!children_.empty()) with_.slot.release_during(parent_.cancel, [this] { run_children(); });
-    if (proposal_) transaction_ = decide(std::move(*proposal_));
-    parent_.emit(events::dispatch_finished{{}, transaction_});
-    return {results(), transaction_};
+    if (proposal_) proposal_outcome_ = decide(std::move(*proposal_));
+    parent_.emit(events::dispatch_finished{{}, proposal_outcome_});
+    return {results(), proposal_outcome_};
   }
 
   void run_children() {
@@ -112,6 +114,8 @@ public:
     if (found == children_.end()) return;
     found->stop.request_stop();
     auto const first = static_cast<std::size_t>(found - children_.begin());
+    // This waits for a child that is at work. A child that is still queued starts, sees the stop and ends at
+    // once.
     run_once(first, nullptr, "");
     if (with_.ledger.status_of(which) == agent_status::completed) return;
     std::vector<char> is_lost(children_.size());
@@ -142,26 +146,26 @@ private:
   };
 
   /// Makes the proposed edits on a copy of the files, so that the path rule has passed them before a reviewer
-  /// sees them. If they do not apply, it sets `transaction_` to say why, and no child is paid to look at
+  /// sees them. If they do not apply, it sets `proposal_outcome_` to say why, and no child is paid to look at
   /// them.
   std::optional<invocation> draft_proposal(bool is_resumed) {
     if (!plan_.proposed_transaction) return std::nullopt;
     if (auto const& changed = parent_.record.call.changed; changed && is_resumed) {
-      transaction_ = {transaction_status::committed, "", *changed};
+      proposal_outcome_ = {transaction_status::committed, "", *changed};
       return std::nullopt;
     }
     auto call = with_.edits.begin_call();
-    auto outcome = transaction_result_of([&, &steps = *plan_.proposed_transaction] {
-      parent_.noting_denial(tool, [&] {
+    try {
+      parent_.noting_denial(tool, [&, &steps = *plan_.proposed_transaction] {
         parent_.enclosing.require(cap::draft::name);
         apply_steps(call, steps);
       });
       with_.checks.validate(call.checks);
-      return std::vector<std::string>();
-    });
-    if (outcome.status == transaction_status::committed) return call;
-    transaction_ = std::move(outcome);
-    return std::nullopt;
+      return call;
+    } catch (...) {
+      proposal_outcome_ = current_refusal();
+      return std::nullopt;
+    }
   }
 
   /// Takes the children from the budget, and emits the event from which the ledger makes their records.
@@ -195,7 +199,7 @@ private:
   void propose(invocation call, std::optional<std::string> const& reviewed) {
     auto proposed = with_.edits.propose(tool, {}, std::move(call));
     if (reviewed && parse_json(dump_json(proposed.diff())) != parse_json(dump_json(*reviewed)))
-      transaction_ = {
+      proposal_outcome_ = {
           transaction_status::conflict,
           "the files changed while the run was interrupted, so this is not the diff that was reviewed"};
     else
@@ -211,7 +215,7 @@ private:
       if (roles.insert(plan_.agents[at].role).second)
         with_.approver.request_grants(parent_, *admitted_.children[at].spec);
     }
-    checks_attempts_ = has_attempts && with_.approver.may_check_attempts(parent_);
+    may_check_attempts_ = has_attempts && with_.approver.may_check_attempts(parent_);
   }
 
   static std::string lacks(agent_record const& dependency) {
@@ -220,7 +224,7 @@ private:
 
   /// Returns why the child at `at` cannot start, or an empty string if it can.
   [[nodiscard]] std::string reason_to_skip(std::size_t at) const {
-    if (transaction_) return proposal_refused;
+    if (proposal_outcome_) return proposal_refused;
     for (auto const* const each : with_.ledger.dependencies_of(*children_[at].record))
       if (with_.ledger.status_of(*each) != agent_status::completed) return lacks(*each);
     return {};
@@ -252,7 +256,7 @@ private:
       return instruct_ ? instruct_(at, results()) : plan_.agents[at].instruction;
     };
     with_.activate(record, {std::move(admitted_.children[at]), files_, child.stop.get_token(),
-                            std::move(slot), checks_attempts_, instruction, plan_.context,
+                            std::move(slot), may_check_attempts_, instruction, plan_.context,
                             proposal_ ? &proposal_->changes() : nullptr});
   }
 
@@ -298,8 +302,9 @@ private:
   admitted_plan admitted_;
   std::vector<child_state> children_;
   std::optional<transaction<stage::proposed>> proposal_;
-  std::optional<transaction_result> transaction_; ///< How the proposal ended, once it has.
-  bool checks_attempts_ = false;
+  std::optional<transaction_result>
+      proposal_outcome_; ///< How the proposal ended. If that is known early, no child starts.
+  bool may_check_attempts_ = false;
 };
 
 } // namespace remit::detail

@@ -71,40 +71,40 @@ public:
     auto const& now = *parent.snapshot.base_snapshot();
     file_news news{.changed = last != nullptr ? changed_between(*last->base_snapshot, now)
                                               : changed_while_away(files_.source(), record_, now)};
-    auto given = latest_dependency_drafts();
-    news.has_new_drafts =
-        record_.tasks.empty() ? !given.empty() : !ledger_.with_reviews([&](review_log const& log) {
-          return log.are_same(names_of(record_.given), names_of(given));
-        });
+    auto const latest = latest_dependency_drafts();
+    bool const is_first = record_.tasks.empty();
+    news.has_new_drafts = is_first ? !latest.empty() : !ledger_.with_reviews([&](review_log const& log) {
+      return log.are_same(names_of(record_.given), names_of(latest));
+    });
 
-    std::vector<file_change> to_reapply;
+    auto [own_edits, drafts_below] = split_own(record_.draft, parent.merged);
     if (news.has_new_drafts) {
-      if (!record_.tasks.empty()) news.changed.merge(differing_paths(record_.given, given));
-      auto const rivals = std::ranges::count_if(record_.dependencies,
-                                                [](auto const* each) { return each->task.attempts > 1; });
-      news.drafts_are_applied = rivals < 2 && apply_drafts(parent, given);
-      to_reapply = split_own(record_.draft, parent.merged).first;
-    } else if (given = record_.given; record_.draft && !apply_drafts(parent, {record_.draft})) {
-      auto [own, below] = split_own(record_.draft, parent.merged);
-      apply_drafts(parent, below);
-      to_reapply = std::move(own);
+      // The child's own edits move from the old versions of those drafts onto the new ones.
+      if (!is_first) news.changed.merge(differing_paths(record_.given, latest));
+      news.drafts_are_applied = !depends_on_rivals() && apply_drafts(parent, latest);
+    } else if (record_.draft && apply_drafts(parent, {record_.draft})) {
+      own_edits.clear(); // Its whole draft still applies, and becomes the base of its new layer.
+    } else {
+      // Its draft conflicts with the parent's files. It keeps what was below its edits, if that much applies.
+      apply_drafts(parent, drafts_below);
     }
     files_.log() = last != nullptr ? last->reads : record_.reads;
-    reapply_edits(to_reapply, given);
+    open_layer(own_edits, news.has_new_drafts ? latest : record_.given);
     return news;
   }
 
-  /// Starts the agent's new layer with earlier edits of its own, made anew on files that may have changed.
-  void reapply_edits(std::span<file_change const> edits, std::span<layer_ptr const> given = {}) {
-    for (auto& conflict : merge_changes(files_, edits, "your draft"))
+  /// Starts the layer of this activation, with `earlier_edits` of the agent's own made anew on its present
+  /// files. An agent with nothing to build on needs no layer until its first edit.
+  void open_layer(std::span<file_change const> earlier_edits, std::span<layer_ptr const> given = {}) {
+    for (auto& conflict : merge_changes(files_, earlier_edits, "your draft"))
       conflicting_.push_back(std::move(conflict.change));
     std::ignore = files_.take_recent();
-    if (!record_.draft && parents_.empty() && given.empty()) return;
+    if (!record_.draft && bases_.empty() && given.empty()) return;
     auto all = files_.changes();
     all.insert(all.end(), conflicting_.begin(), conflicting_.end());
     all = net_effect(all);
     agent_.emit(
-        events::draft_changed{layer_name(), paths_of(all), encode(all), names_of(parents_), names_of(given)});
+        events::draft_changed{layer_name(), paths_of(all), encode(all), names_of(bases_), names_of(given)});
   }
 
   /// Takes the view that a transaction left, and records the transaction.
@@ -137,10 +137,10 @@ public:
     return split_own(record_.open_layer, merged).first;
   }
 
-  /// Fills in the files, the patch and any branch of the draft that the agent ends with. `merged` are the
-  /// layers that its parent has.
-  void describe(agent_result& ending, std::set<std::string> const& merged,
-                std::string const& branch_prefix) const {
+  /// Puts the agent's draft in its result, as files and a patch, and saves it as a branch if there is a
+  /// prefix. `merged` are the layers that its parent has.
+  void hand_in(agent_result& ending, std::set<std::string> const& merged,
+               std::string const& branch_prefix) const {
     if (!record_.open_layer) return;
     ending.changed_files = paths_of(unmerged_edits(merged));
     auto whole = inherited_;
@@ -166,6 +166,16 @@ private:
 
   [[nodiscard]] json encode(std::span<file_change const> edits) const {
     return record_.open_layer ? record_.open_layer->edits.encode(edits) : edit_log().encode(edits);
+  }
+
+  /// Whether two of the agent's dependencies are attempts at one task. Such drafts are compared, and never
+  /// combined.
+  [[nodiscard]] bool depends_on_rivals() const {
+    std::set<std::string> tasks;
+    return std::ranges::any_of(record_.dependencies, [&](agent_record const* each) {
+      return each->task.attempts > 1 &&
+             !tasks.insert(each->task.id.substr(0, each->task.id.rfind('-'))).second;
+    });
   }
 
   /// Returns the latest drafts of the agent's dependencies, and of the agents that those built on.
@@ -201,7 +211,7 @@ private:
     auto combined = parent.snapshot.fork();
     for (auto const& layer : layers_in(drafts, parent.merged))
       if (!merge_layer(combined, layer->edits.changes(), layer->author->task.id).empty()) return false;
-    parents_ = drafts;
+    bases_ = drafts;
     inherited_ = combined.changes();
     files_ = combined.frozen().narrowed(record_.task.allowed_paths);
     return true;
@@ -213,7 +223,7 @@ private:
     std::vector<layer_ptr> own;
     std::vector<layer_ptr> below(top ? 1 : 0, top);
     while (below.size() == 1 && below[0]->author == &record_ && !merged.contains(below[0]->name))
-      below = (*own.insert(own.begin(), below[0]))->parents;
+      below = (*own.insert(own.begin(), below[0]))->bases;
     return {changes_in(own), std::move(below)};
   }
 
@@ -221,7 +231,7 @@ private:
   agent_record const& record_;
   run_ledger const& ledger_;
   file_view files_;
-  std::vector<layer_ptr> parents_;
+  std::vector<layer_ptr> bases_;
   std::vector<file_change> inherited_;
   std::vector<file_change> conflicting_;
 };

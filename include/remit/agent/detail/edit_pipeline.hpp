@@ -6,17 +6,22 @@
 
 namespace remit::detail {
 
-/// Runs `action`, which returns the files that it changed, and gives its end as a value.
-template <class Action>
-transaction_result transaction_result_of(Action action) try {
-  return {transaction_status::committed, "", action()};
-} catch (...) {
+/// Returns the exception that is being handled as the end of a transaction.
+inline transaction_result current_refusal() {
   switch (current_kind()) {
   case error_kind::denied: return {transaction_status::denied, current_message()};
   case error_kind::rejected: return {transaction_status::rejected, current_message()};
   case error_kind::conflict: return {transaction_status::conflict, current_message()};
   default: return {transaction_status::failed, current_message()};
   }
+}
+
+/// Runs `action`, which returns the files that it changed, and gives its end as a value.
+template <class Action>
+transaction_result transaction_result_of(Action action) try {
+  return {transaction_status::committed, "", action()};
+} catch (...) {
+  return current_refusal();
 }
 
 /// Takes one agent's edits through the stages: propose, guard, approve, check, and then publish. An agent
@@ -66,7 +71,7 @@ public:
 
   /// Runs the transaction's checks and publishes it. Returns the changed files.
   std::vector<std::string> commit(transaction<stage::approved> edits, review_summary const& reviewed = {}) {
-    return end(edits.changes(), [&] {
+    return run_last_stage(edits.changes(), [&] {
       agent_.enclosing.require(cap::modify::name);
       return gate_.commit(std::move(edits), [&](transaction_state& state) {
         require_passing_checks(state, reviewed);
@@ -80,7 +85,7 @@ public:
                                           review_summary const& reviewed = {}) {
     auto guarded = guard(std::move(edits));
     if (agent_.spec.publishes) return commit(approve(std::move(guarded), reviewed), reviewed);
-    return end(guarded.changes(), [&] {
+    return run_last_stage(guarded.changes(), [&] {
       return gate_.keep(std::move(guarded),
                         [&](transaction_state& state) { require_passing_checks(state, reviewed); });
     });
@@ -118,18 +123,13 @@ public:
     if (agent_.spec.executes) call.checks = checks_.names();
   }
 
-  /// Runs every check on the root's files, if those have changed since this was last called. Returns whether
-  /// they had. If the checks are not approved, the results in `ending` stand, and its `error` says so.
-  bool recheck(agent_result& ending) {
+  /// Runs every check on the root's files, if those have changed since this was last called. Returns nothing
+  /// if they have not. Throws `denied_error` if the checks are not approved.
+  std::optional<std::vector<check_result>> check_changes() {
     auto const names = checks_.names();
-    if (!std::exchange(has_unchecked_changes, false) || names.empty()) return false;
-    try {
-      agent_.noting_denial("run_check", [&] { checks_.require_approval(names); });
-      ending.checks = checks_.run(drafts_.files(), names);
-    } catch (denied_error const& denied) {
-      ending.error = cat("the checks were not run: ", denied.what());
-    }
-    return true;
+    if (!std::exchange(has_unchecked_changes, false) || names.empty()) return std::nullopt;
+    agent_.noting_denial("run_check", [&] { checks_.require_approval(names); });
+    return checks_.run(drafts_.files(), names);
   }
 
   bool has_unchecked_changes = false;
@@ -150,8 +150,9 @@ private:
   }
 
   /// Runs the last stage, which uses up the transaction and so needs its changes copied first.
-  std::vector<std::string> end(std::vector<file_change> const changes,
-                               std::function<file_view()> const& last_stage) { // NOLINT(*-value-param)
+  std::vector<std::string>
+  run_last_stage(std::vector<file_change> const changes,
+                 std::function<file_view()> const& last_stage) { // NOLINT(*-value-param)
     drafts_.accept(noting_abandonment(last_stage), changes);
     has_unchecked_changes = has_unchecked_changes || !changes.empty();
     return paths_of(changes);
@@ -166,8 +167,8 @@ private:
       if (ledger.is_running(child)) throw error(cat("'", id, "' is still at work; call wait_agents first"));
       if (!drafts.emplace_back(ledger.draft_of(child))) throw error(cat("'", id, "' has no draft"));
     }
-    // An agent that asks again for drafts which it has all merged is saying that its files may have lost
-    // them.
+    // Merged layers are normally skipped. If every named draft is merged already, the agent must want it back
+    // after undoing it, so those top layers are merged again.
     auto merged = agent_.record.merged;
     if (std::ranges::all_of(drafts, [&](layer_ptr const& draft) { return merged.contains(draft->name); }))
       for (auto const& draft : drafts) merged.erase(draft->name);
@@ -196,9 +197,10 @@ private:
       if (edits.tool == merge_tool && !each.passed() &&
           !all_passed(checks_.run(drafts_.files(), {&each.name, 1})))
         old_failures.push_back(each.name);
-    if (!reviewed.overrule.empty())
-      for (auto const& name : std::exchange(old_failures, {}))
-        std::erase_if(results, [&](check_result const& each) { return each.name == name; });
+    if (!reviewed.overrule.empty()) {
+      std::erase_if(results, [&](check_result const& each) { return contains(old_failures, each.name); });
+      old_failures.clear();
+    }
     if (all_passed(results)) return;
     throw error(
         cat(old_failures.empty()

@@ -58,8 +58,11 @@ struct dispatch {
     task["output_schema"].type = json_schema::kind::map;
     task["output_schema"].members = {json_schema{}};
     if (!parent.spec.merges()) task.erase("attempts");
-    // A model reaches only the tools that it was given, so a proposal takes the editing tools.
-    if (contains(parent.spec.tools, editing_tools().front()))
+    // A model reaches only the tools that it was given, and a proposal can do all that `tool_transaction`
+    // can.
+    if (std::ranges::any_of(parent.spec.tools, [](auto const& tool) {
+          return tool->spec.name == "tool_transaction" && contains(editing_tools(), tool);
+        }))
       schema["proposed_transaction"].members = edit_plan_schema().members;
     else
       schema.erase("proposed_transaction");
@@ -77,11 +80,11 @@ struct dispatch {
     }
     auto const result = with.children.dispatch(plan, nullptr, interrupted);
     with.model.check_can_go_on();
-    // A dispatch whose proposal did not apply has registered no child.
-    auto const& registered = with.agent.record.call.dispatch;
-    reply = deliver_reports(with, registered ? registered->children : record_list());
-    for (auto const& each : result.agents)
-      if (!registered) reply["agents"].push_back(prompts::report(each, 0));
+    // `dispatch_started` has put the children in the record by now, unless the proposal did not apply.
+    if (auto const& started = with.agent.record.call.dispatch)
+      reply = deliver_reports(with, started->children);
+    else
+      for (auto const& skipped : result.agents) reply["agents"].push_back(prompts::report(skipped, 0));
     if (result.transaction) reply["transaction"] = encode(*result.transaction);
     return dump_json(reply);
   }

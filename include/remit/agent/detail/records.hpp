@@ -12,7 +12,8 @@
 #include <string>
 #include <vector>
 
-/// What a run knows of its agents. Only `run_ledger` writes these records.
+/// What a run knows of its agents. Only `run_ledger` writes these records. Everything else holds them as
+/// `const`, and changes one by emitting an event: the record has changed when `emit` returns.
 namespace remit::detail {
 
 struct agent_record;
@@ -25,8 +26,8 @@ using record_list = std::vector<agent_record const*>;
 /// is named by that top layer.
 struct draft_layer {
   agent_record const* author;
-  std::string name;                 ///< The author's run id, `#`, and the number of the activation.
-  std::vector<layer_ptr> parents{}; ///< The drafts that the author's files had when the activation began.
+  std::string name;               ///< The author's run id, `#`, and the number of the activation.
+  std::vector<layer_ptr> bases{}; ///< The drafts that the author's files had when the activation began.
   edit_log edits{};
 };
 
@@ -36,12 +37,12 @@ inline std::vector<std::string> names_of(std::span<layer_ptr const> layers) {
   return names;
 }
 
-/// Returns the layers of these drafts, each once and after its parents. It does not look at or below the
+/// Returns the layers of these drafts, each once and after its bases. It does not look at or below the
 /// layers that are named in `skipped`.
 inline std::vector<layer_ptr> layers_in(std::span<layer_ptr const> drafts,
                                         std::set<std::string> skipped = {}) {
   std::vector<layer_ptr> layers;
-  std::vector<std::pair<layer_ptr, bool>> pending; // The flag says whether the layer's parents are done.
+  std::vector<std::pair<layer_ptr, bool>> pending; // The flag says whether the layer's bases are done.
   for (auto each = drafts.rbegin(); each != drafts.rend(); ++each) pending.emplace_back(*each, false);
   while (!pending.empty()) {
     auto const [layer, is_ready] = std::move(pending.back());
@@ -50,7 +51,7 @@ inline std::vector<layer_ptr> layers_in(std::span<layer_ptr const> drafts,
       layers.push_back(layer);
     } else if (skipped.insert(layer->name).second) {
       pending.emplace_back(layer, true);
-      for (auto each = layer->parents.rbegin(); each != layer->parents.rend(); ++each)
+      for (auto each = layer->bases.rbegin(); each != layer->bases.rend(); ++each)
         pending.emplace_back(*each, false);
     }
   }
@@ -87,6 +88,8 @@ struct agent_record {
   agent_identity identity{};
   child_task task{};
   agent_record* parent = nullptr;
+  std::size_t number =
+      0; ///< A child's place among all that the run has started, from 1. Its run id ends in this.
   agent_spec const* spec = nullptr; ///< It is null until the ledger is bound to a team.
 
   bool is_running = true; ///< The agent is queued or at work.

@@ -22,8 +22,8 @@ public:
   using layer_names = std::vector<std::string>;
 
   void apply(agent_identity const& author, events::draft_changed const& changed) {
-    auto const parents = changed.under.value_or(layer_names());
-    add_layer(author, changed.draft, {author.run_id, parents, changed.given.value_or(parents)},
+    auto const bases = changed.under.value_or(layer_names());
+    add_layer(author, changed.draft, {author.run_id, bases, changed.given.value_or(bases)},
               !changed.edits.empty());
   }
 
@@ -71,7 +71,7 @@ public:
         if (!brought.contains(author)) continue;
         draft_review next{each.reviewer, each.verdict, authors_.at(author).id, version, result.at(author)};
         next.blocks = each.verdict == verdict::reject && version <= next.merged_version &&
-                      !is_lifted(each, author, result);
+                      !is_superseded(each, author, result);
         std::erase_if(found, [&](draft_review const& old) {
           return old.reviewer == next.reviewer && old.draft == next.draft && !old.blocks;
         });
@@ -94,7 +94,7 @@ private:
 
   struct layer {
     std::string author;
-    layer_names parents{};
+    layer_names bases{};
     layer_names
         given{}; ///< The drafts of the author's dependencies, whether applied to its files or only shown.
     std::size_t version = 0; ///< It stays 0 in a layer with no edits.
@@ -135,10 +135,10 @@ private:
       auto const next = layers_.find(pending.back());
       pending.pop_back();
       if (next == layers_.end() || !visited.insert(next->first).second) continue;
-      auto const& [author, parents, given, version] = next->second;
+      auto const& [author, bases, given, version] = next->second;
       if (version > 0) found[author] = std::max(found[author], version);
       if (reach == depth::all || (reach == depth::topmost && version == 0))
-        pending.insert(pending.end(), parents.begin(), parents.end());
+        pending.insert(pending.end(), bases.begin(), bases.end());
     }
     return found;
   }
@@ -150,10 +150,14 @@ private:
     });
   }
 
-  /// A rejection of several drafts is lifted for each of them once they are accepted with any one mended. The
-  /// merge must have the mended version, or it would bring the very bytes that were rejected.
-  [[nodiscard]] bool is_lifted(given_verdict const& rejection, std::string const& author,
-                               versions const& merged) const {
+  /// Whether an acceptance takes the place of a rejection of `author`'s draft. That needs three things:
+  ///
+  /// 1. The acceptance saw a newer version of some draft that the rejection saw. It need not be `author`'s,
+  ///    since mending one of several drafts can answer a rejection of them all.
+  /// 2. It saw no older version of any of them.
+  /// 3. The merge brings nothing older than the acceptance saw, or it could bring the rejected bytes.
+  [[nodiscard]] bool is_superseded(given_verdict const& rejection, std::string const& author,
+                                   versions const& merged) const {
     return std::ranges::any_of(verdicts_, [&](given_verdict const& other) {
       return other.verdict == verdict::accept && other.seen.contains(author) &&
              is_ahead(other.seen, rejection.seen) && !is_ahead(rejection.seen, other.seen) &&

@@ -35,7 +35,7 @@ public:
 
     ending = with_totals(std::move(ending), root.record.result);
     agent.drafts.drop_conflicting_edits(ending);
-    agent.drafts.describe(ending, {}, run_.options.branch_prefix);
+    agent.drafts.hand_in(ending, {}, run_.options.branch_prefix);
     if (team_->publishes) ending.changed_files = run_.gate.published();
     root.emit(events::run_finished{std::move(ending)});
     return result();
@@ -50,11 +50,16 @@ public:
       root.changed_files = team_->publishes ? all.changed_files : paths_of(all.draft);
       root.patch = to_patch(all.draft);
     }
-    std::tie(all.status, all.error, all.error_kind, all.summary, all.patch) =
-        std::tie(root.status, root.error, root.error_kind, root.summary, root.patch);
-    if (auto const failure = run_.stream.failure())
-      std::tie(all.status, all.error, all.error_kind) =
-          std::tuple(agent_status::failed, *failure, error_kind::other);
+    all.status = root.status;
+    all.error = root.error;
+    all.error_kind = root.error_kind;
+    all.summary = root.summary;
+    all.patch = root.patch;
+    if (auto const failure = run_.stream.failure()) {
+      all.status = agent_status::failed;
+      all.error = *failure;
+      all.error_kind = error_kind::other;
+    }
     return all;
   }
 
@@ -72,9 +77,11 @@ private:
         given.allow,   given.revision, given.base,
         given.metadata};
     // A run with a fixed id is a test, whose events must not depend on where and when it ran.
-    if (given.determinism.run_id.empty())
-      std::tie(opening.repository, opening.head, opening.mark) = std::tuple(
-          quote_path(run_.files->root().native()), run_.gate.head(), events::time_mark{mark.time, mark.tree});
+    if (given.determinism.run_id.empty()) {
+      opening.repository = quote_path(run_.files->root().native());
+      opening.head = run_.gate.head();
+      opening.mark = {mark.time, mark.tree};
+    }
 
     agent_identity const who{"root", team_->role, run_.id};
     run_.ledger->bind(*team_);
@@ -133,7 +140,7 @@ private:
     auto edits = record.newest_edits();
     std::erase_if(edits, [&](file_change const& edit) { return published_.has(edit); });
     agent.drafts.files().log() = record.reads;
-    agent.drafts.reapply_edits(edits);
+    agent.drafts.open_layer(edits);
     agent.edits.has_unchecked_changes = !had_completed && (!published_.files.empty() || record.draft);
     return prompts::changed_files(agent.context, agent.drafts, changed);
   }

@@ -74,8 +74,8 @@ public:
     return copy_result(agent);
   }
 
-  /// Returns what other agents may know of a child's result. If its role lifts labels, that is nothing whose
-  /// words it could choose.
+  /// Returns what other agents may know of a child's result. If its role lifts labels, they get no free text:
+  /// only its status, verdict and typed report.
   [[nodiscard]] agent_result report_of(agent_record const& child) const {
     auto whole = result_of(child);
     if (!is_sealed(child)) return whole;
@@ -106,7 +106,7 @@ public:
     return all;
   }
 
-  // The rest is only for when no agent is at work.
+  // These take no lock, so the caller must know that no event is being applied.
   [[nodiscard]] std::uint64_t event_count() const { return event_count_; }
   [[nodiscard]] agent_record const& root() const { return records_.front(); }
   [[nodiscard]] events::run_opening const& opening() const { return opening_; }
@@ -234,10 +234,10 @@ private:
       for (auto const& name : names) found.push_back(layers_.at(name));
       return found;
     };
-    auto parents = look_up(changed.under.value_or(events::names()));
+    auto bases = look_up(changed.under.value_or(events::names()));
     // Without `given`, a child's first layer is built on just its dependencies' drafts.
-    if (changed.given || agent.given.empty()) agent.given = changed.given ? look_up(*changed.given) : parents;
-    layer_named(agent, changed.draft, std::move(parents)).edits.read(changed.edits);
+    if (changed.given || agent.given.empty()) agent.given = changed.given ? look_up(*changed.given) : bases;
+    layer_named(agent, changed.draft, std::move(bases)).edits.read(changed.edits);
     reviews_.apply(agent.identity, changed);
   }
 
@@ -262,8 +262,8 @@ private:
                        std::move(task),
                        &parent});
     if (team_ != nullptr) bind(child);
-    next_number_ =
-        std::max(next_number_, number_in<std::size_t>(run_id.substr(run_id.rfind('-') + 1)).value_or(0) + 1);
+    child.number = number_in<std::size_t>(run_id.substr(run_id.rfind('-') + 1)).value_or(0);
+    next_number_ = std::max(next_number_, child.number + 1);
     parent.pending_reports.push_back(parent.children[child.task.id] = &child);
     return child;
   }
@@ -297,16 +297,15 @@ private:
       agent.parent->call.message_sent = true;
   }
 
-  draft_layer& layer_named(agent_record& author, std::string const& name,
-                           std::vector<layer_ptr> parents = {}) {
+  draft_layer& layer_named(agent_record& author, std::string const& name, std::vector<layer_ptr> bases = {}) {
     if (!author.open_layer || author.open_layer->name != name)
-      layers_[name] = author.open_layer = share<draft_layer>(draft_layer{&author, name, std::move(parents)});
+      layers_[name] = author.open_layer = share<draft_layer>(draft_layer{&author, name, std::move(bases)});
     return *author.open_layer;
   }
 
   static void close_layer(agent_record& author) {
     if (layer_ptr const layer = std::exchange(author.open_layer, nullptr))
-      author.draft = layer->parents.empty() && layer->edits.changes().empty() ? nullptr : layer;
+      author.draft = layer->bases.empty() && layer->edits.changes().empty() ? nullptr : layer;
   }
 
   void finish(agent_record& agent, agent_result ending) {

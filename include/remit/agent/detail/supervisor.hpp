@@ -34,17 +34,18 @@ public:
     if (!thread && !has_scheduler)
       throw error("no thread is free, so this dispatch cannot be in the background");
     auto& job = background_.emplace_back(with_, plan, interrupted);
+    bool has_thread = !has_scheduler;
     try {
-      if (!has_scheduler)
+      if (has_thread)
         job.thread = std::jthread([&job, held = std::move(thread)] {
           job.run.run_children();
           job.is_over = true;
         });
     } catch (std::system_error const&) {
-      job.thread = {}; // The system has no more threads.
+      // The system has no more threads, so the children run on this one.
+      has_thread = false;
     }
-    if (!job.thread.joinable())
-      with_.slot.release_during(with_.parent.cancel, [&] { job.run.run_children(); });
+    if (!has_thread) with_.slot.release_during(with_.parent.cancel, [&] { job.run.run_children(); });
     return job.run.children();
   }
 

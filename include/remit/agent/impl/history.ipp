@@ -35,7 +35,8 @@ REMIT_DECL bool run_history::has_unpublished_work(std::filesystem::path const& s
   auto const published = detail::published_by({repository(), state}, run_id());
   if (!std::ranges::all_of(draft(), [&](file_change const& edit) { return published.has(edit); }))
     return true;
-  // With nothing published, what was merged has been undone. A merge into a child makes a layer of its own.
+  // A child's layer is safe only if its parent has merged it, and the run's publications have not been
+  // undone. A parent that is itself a child has those edits in a layer of its own, which is judged in turn.
   return std::ranges::any_of(ledger_->layers(), [&](auto const& each) {
     auto const* const parent = each.second->author->parent;
     return parent != nullptr && !each.second->edits.changes().empty() &&
