@@ -8,7 +8,8 @@ TEST_CASE("a root that only gives empty replies fails, and one that recovers doe
   world w;
   CHECK(w.run({{"root", {"", " ", "", "\n", "late"}}}).status == agent_status::failed);
   CHECK_THAT(w.result.error, has("empty"));
-  CHECK(w.run({{"root", {"", "", read_file("a.txt"), "", "", "Done."}}}).summary == "Done.");
+  CHECK(w.run({{"root", {"", "<think>Hm.</think>", read_file("a.txt"), "", "", "Done."}}}).summary ==
+        "Done.");
 }
 
 TEST_CASE("a tool call that is written as text is asked for again, and then fails the run") {
@@ -18,7 +19,11 @@ TEST_CASE("a tool call that is written as text is asked for again, and then fail
       "{\"name\": \"write_file\", \"parameters\": {\"path\": \"b\"}}",
       "Here it is:\n```json\n{\"name\": \"write_file\",\n \"arguments\": {}}\n```",
       "[TOOL_CALLS]write_file[ARGS]{}", "<invoke name=\"write_file\">\n</invoke>", "[write_file(path=\"b\")]",
-      "<write_file>\n<path>b</path>\n</write_file>");
+      "I will.\n<write_file>\n<path>b</path>\n</write_file>", "I will.\nwrite_file(path=\"b\")",
+      "```tool_code\nwrite_file(path=\"b\")\n```", "Action: write_file\nAction Input: {}",
+      R"(Writing: {"name": "write_file", "arguments": {}})",
+      R"({"tool_calls": [{"function": {"name": "write_file", "arguments": {}}}]})",
+      "{\"name\": \"write_file\", \"args\": {}}\n{\"name\": \"write_file\", \"args\": {}}");
   CAPTURE(text);
   world w;
   CHECK(w.run({{"root", {text, write_file("b", "x"), "over"}}}).changed_files == strings{"b"});
@@ -30,7 +35,8 @@ TEST_CASE("a summary may talk about tool calls") {
   std::string const text = GENERATE(
       "The parser now handles `<tool_call>` blocks such as write_file.", "I used write_file(path) for that.",
       "It failed on:\n```\n<tool_call>write_file</tool_call>\n```\nThat is fixed.",
-      "{\"name\": \"Ada\", \"arguments\": 2}", "<tool_call> is the tag that the template uses.", "```");
+      "{\"name\": \"Ada\", \"arguments\": 2}", "<tool_call> is the tag that the template uses.", "```",
+      "write_file(path) is what I used.\nIt worked.");
   world w;
   CHECK(w.run({{"root", {text}}}).summary == text);
 }

@@ -98,6 +98,11 @@ TEST_CASE("a rejection stands until a later version is accepted") {
     root.insert(root.end(), {dispatch({task("more", "editor", on({"fix"}))}), again("fix"), again("review")});
     merged = merge({"more"});
   }
+  SECTION("after a reviewer that cannot see the draft accepts a later version") {
+    root.insert(root.end(),
+                {again("fix"),
+                 dispatch({task("other", "reviewer", {{"depends_on", {"fix"}}, {"allowed_paths", {"b"}}})})});
+  }
   SECTION("with a blank reason") { merged = overrule({"fix"}, " "); }
   root.emplace_back(merged);
   CHECK_THAT(w.work(root, children).back(),
@@ -107,15 +112,76 @@ TEST_CASE("a rejection stands until a later version is accepted") {
   CHECK(w.trace().transactions.at(0).status == "abandoned");
 }
 
-TEST_CASE("mending one of two drafts that were rejected together lets both merge") {
+TEST_CASE(
+    "mending one of two drafts that were rejected together lets the other merge with it, and not alone") {
   reviewed w;
-  w.work({dispatch({task("fix", "editor"), task("other", "editor"),
-                    task("review", "reviewer", on({"fix", "other"}))}),
-          again("fix"), again("review"), merge({"other"}), merge({"fix"})},
-         {{"fix", three_versions()},
-          {"other", {replace_text("b", "b0", "b1"), yield("ok")}},
-          {"review", {reject(), accept()}}});
+  auto const told =
+      w.work({dispatch({task("fix", "editor"), task("other", "editor"),
+                        task("review", "reviewer", on({"fix", "other"}))}),
+              again("fix"), again("review"), merge({"other"}), merge({"fix"}), merge({"other"})},
+             {{"fix", three_versions()},
+              {"other", {replace_text("b", "b0", "b1"), yield("ok")}},
+              {"review", {reject(), accept()}}});
+  CHECK_THAT(told.at(3), refused() && has("rejected version 1 of the draft of 'other'"));
   CHECK(w.result.changed_files == strings{"a", "b"});
+}
+
+TEST_CASE("a rejection covers the drafts below the reviewed one, unless they are accepted or merged") {
+  reviewed w;
+  std::vector<turn> root{dispatch({task("fix", "editor"), task("more", "editor", on({"fix"}))})};
+  auto const review = dispatch({task("review", "reviewer", on({"more"}))});
+  std::string expected;
+  SECTION("with no other verdict") {
+    root.insert(root.end(), {review, merge({"fix"})});
+    expected = "v0\n";
+  }
+  SECTION("with an acceptance of its own") {
+    root.insert(root.end(), {dispatch({task("other", "reviewer", on({"fix"}))}), review, merge({"fix"})});
+    expected = "v1\n";
+  }
+  SECTION("after a merge") {
+    root.insert(root.end(), {merge({"fix"}), review, again("fix"), merge({"fix"})});
+    expected = "v2\n";
+  }
+  w.work(root, {{"fix", three_versions()},
+                {"more", {write_file("c", "c"), yield("ok")}},
+                {"review", {reject()}},
+                {"other", {accept()}}});
+  CHECK(w.repo.read("a") == expected);
+}
+
+TEST_CASE("a draft that is back at the rejected bytes is the rejected version") {
+  reviewed w;
+  auto const told = w.work({fix_and_review(), again("fix"), again("review"), again("fix"), merge({"fix"})},
+                           {{"fix",
+                             {replace_text("a", "v0", "v1"), yield("first"), replace_text("a", "v1", "v2"),
+                              yield("second"), replace_text("a", "v2", "v1"), yield("back")}},
+                            {"review", {reject(), accept()}}});
+  CHECK(w.result.agents.at(1).draft_version == 1);
+  CHECK_THAT(told.back(), refused() && has("rejected version 1"));
+}
+
+TEST_CASE("a reviewer judges attempts that it depends on through another child") {
+  reviewed w;
+  auto const told =
+      w.work({dispatch({task("fix", "editor", {{"attempts", 2}}), task("explain", "analyst", on({"fix"})),
+                        task("review", "reviewer", on({"explain"}))}),
+              merge({"fix-1"})},
+             {{"fix-1", three_versions()},
+              {"fix-2", three_versions()},
+              {"explain", {yield("so")}},
+              {"review", {reject()}}});
+  CHECK_THAT(told.back(), refused() && has("rejected version 1"));
+}
+
+TEST_CASE("a draft does not merge while its reviewer is at work") {
+  reviewed w;
+  auto const told =
+      w.work({dispatch({task("fix", "editor")}), in_background({task("review", "reviewer", on({"fix"}))}),
+              merge({"fix"}), call("cancel_agent", {{"id", "review"}}), merge({"fix"})},
+             {{"fix", three_versions()}, {"review", {hang()}}});
+  CHECK_THAT(told.at(2), refused() && has("'review' has yet to give its verdict"));
+  CHECK(w.repo.read("a") == "v1\n");
 }
 
 TEST_CASE("a reviewer gets the latest draft of an editor that it depends on through another child") {
@@ -258,6 +324,11 @@ TEST_CASE("an overrule excuses a check only if it fails without the draft too") 
     auto const told = merging({{"unit", "grep -q v0 a"}});
     CHECK_THAT(told.at(1), refused() && !has("without the draft"));
     CHECK_THAT(told.at(2), refused() && has("'unit' failed"));
+  }
+  SECTION("a new failure that leaves a product of its build behind") {
+    w.repo.write({{".gitignore", "built\n"}});
+    CHECK_THAT(merging({{"unit", "cat a >> built && ! grep v1 built"}}).at(2),
+               refused() && has("'unit' failed"));
   }
   SECTION("one of each") {
     CHECK_THAT(merging({{"lint", "false"}, {"unit", "grep -q v0 a"}}).at(2),

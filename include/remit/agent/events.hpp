@@ -181,8 +181,9 @@ struct draft_changed {
   std::string draft{}; ///< The layer's name.
   names files{};
   json edits{};
-  std::optional<names> under{}; ///< For a new layer, the layers that it is built on,
-  std::optional<names> given{}; ///< and the drafts of the agent's dependencies.
+  std::optional<names> under{};  ///< For a new layer, the layers that it is built on,
+  std::optional<names> given{};  ///< and the drafts of the agent's dependencies.
+  std::optional<bool> partial{}; ///< Those drafts change files that are outside the agent's allowed paths.
 };
 
 struct denied {

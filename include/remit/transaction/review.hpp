@@ -10,7 +10,7 @@ namespace remit {
 /// A reviewer's opinion. It can stop a transaction, and cannot approve one.
 enum class verdict { accept, reject };
 
-/// One version of a child's draft. Versions count from 1, and each follow-up in which the child edits adds
+/// One version of a child's draft. Versions count from 1, and each follow-up that ends with a new patch adds
 /// one.
 struct draft_version {
   std::string id{}; ///< The child's.

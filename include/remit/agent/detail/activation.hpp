@@ -177,7 +177,7 @@ private:
                                                        std::move(agent_.drafts.files().log())});
     });
     run_.ledger->with_reviews([&](review_log const& log) {
-      ending.draft_version = log.latest_version(child.who().run_id);
+      ending.draft_version = log.version_of(child.who().run_id, ending.patch);
       ending.judged = ending.verdict ? log.judged_by(child.who()) : std::vector<draft_version>();
     });
     child.emit(events::agent_finished{std::move(ending)});

@@ -125,7 +125,7 @@ private:
       answer(reply.calls);
     } else if (!agent_.is_root()) {
       reminder = remind(prompts::call_yield, agent_status::incomplete, "it never called yield");
-    } else if (trim(unfinished_ + reply.text).empty()) {
+    } else if (without_reasoning(unfinished_ + reply.text).empty()) {
       reminder = remind(prompts::reply_was_empty, agent_status::failed, "the model's replies were empty");
     } else if (has_call_as_text(reply.text, tools_.specs())) {
       reminder = remind(

@@ -81,7 +81,7 @@ public:
     if (news.has_new_drafts) {
       // The child's own edits move from the old versions of those drafts onto the new ones.
       if (!is_first) news.changed.merge(differing_paths(record_.given, latest));
-      news.drafts_are_applied = !depends_on_rivals() && apply_drafts(parent, latest);
+      news.drafts_are_applied = !has_rivals(latest) && apply_drafts(parent, latest);
     } else if (record_.draft && apply_drafts(parent, {record_.draft})) {
       own_edits.clear(); // Its whole draft still applies, and becomes the base of its new layer.
     } else {
@@ -103,8 +103,11 @@ public:
     auto all = files_.changes();
     all.insert(all.end(), conflicting_.begin(), conflicting_.end());
     all = net_effect(all);
-    agent_.emit(
-        events::draft_changed{layer_name(), paths_of(all), encode(all), names_of(bases_), names_of(given)});
+    events::draft_changed opened{layer_name(), paths_of(all), encode(all), names_of(bases_), names_of(given)};
+    if (agent_.spec.reviews)
+      for (auto const& change : changes_in(layers_in(given)))
+        if (!files_.scope().contains(change.path)) opened.partial = true;
+    agent_.emit(std::move(opened));
   }
 
   /// Takes the view that a transaction left, and records the transaction.
@@ -168,13 +171,14 @@ private:
     return record_.open_layer ? record_.open_layer->edits.encode(edits) : edit_log().encode(edits);
   }
 
-  /// Whether two of the agent's dependencies are attempts at one task. Such drafts are compared, and never
-  /// combined.
-  [[nodiscard]] bool depends_on_rivals() const {
-    std::set<std::string> tasks;
-    return std::ranges::any_of(record_.dependencies, [&](agent_record const* each) {
-      return each->task.attempts > 1 &&
-             !tasks.insert(each->task.id.substr(0, each->task.id.rfind('-'))).second;
+  /// Whether two of the drafts are attempts at one task. Such drafts are compared, and never combined.
+  static bool has_rivals(std::span<layer_ptr const> drafts) {
+    std::map<std::string, agent_record const*> attempt_at;
+    return std::ranges::any_of(layers_in(drafts), [&](layer_ptr const& layer) {
+      auto const& task = layer->author->task;
+      return task.attempts > 1 &&
+             attempt_at.try_emplace(task.id.substr(0, task.id.rfind('-')), layer->author).first->second !=
+                 layer->author;
     });
   }
 
@@ -182,7 +186,7 @@ private:
   [[nodiscard]] std::vector<layer_ptr> latest_dependency_drafts() const {
     std::vector<layer_ptr> drafts;
     for (auto const* const each : record_.dependencies)
-      if (auto const draft = ledger_.draft_of(*each)) drafts.push_back(draft);
+      std::ranges::move(ledger_.drafts_from(*each), std::back_inserter(drafts));
     auto const layers = layers_in(drafts);
     std::set<layer_ptr> known(layers.begin(), layers.end());
     for (auto const& layer : layers)

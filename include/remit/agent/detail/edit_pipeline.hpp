@@ -73,10 +73,7 @@ public:
   std::vector<std::string> commit(transaction<stage::approved> edits, review_summary const& reviewed = {}) {
     return run_last_stage(edits.changes(), [&] {
       agent_.enclosing.require(cap::modify::name);
-      return gate_.commit(std::move(edits), [&](transaction_state& state) {
-        require_passing_checks(state, reviewed);
-        keep_ignored_files_hidden(state.changes);
-      });
+      return gate_.commit(std::move(edits), [&](transaction_state& state) { prepare(state, reviewed); });
     });
   }
 
@@ -86,8 +83,7 @@ public:
     auto guarded = guard(std::move(edits));
     if (agent_.spec.publishes) return commit(approve(std::move(guarded), reviewed), reviewed);
     return run_last_stage(guarded.changes(), [&] {
-      return gate_.keep(std::move(guarded),
-                        [&](transaction_state& state) { require_passing_checks(state, reviewed); });
+      return gate_.keep(std::move(guarded), [&](transaction_state& state) { prepare(state, reviewed); });
     });
   }
 
@@ -167,12 +163,27 @@ private:
       if (ledger.is_running(child)) throw error(cat("'", id, "' is still at work; call wait_agents first"));
       if (!drafts.emplace_back(ledger.draft_of(child))) throw error(cat("'", id, "' has no draft"));
     }
+    require_no_open_review(layers_in(drafts, agent_.record.merged), ledger);
     // Merged layers are normally skipped. If every named draft is merged already, the agent must want it back
     // after undoing it, so those top layers are merged again.
     auto merged = agent_.record.merged;
     if (std::ranges::all_of(drafts, [&](layer_ptr const& draft) { return merged.contains(draft->name); }))
       for (auto const& draft : drafts) merged.erase(draft->name);
     return layers_in(drafts, std::move(merged));
+  }
+
+  /// A reviewer that is queued or at work may yet reject a layer that it depends on, directly or not.
+  void require_no_open_review(std::span<layer_ptr const> layers, run_ledger const& ledger) const {
+    for (auto const& [id, child] : agent_.record.children) {
+      if (!child->spec->reviews || !ledger.is_running(*child)) continue;
+      record_list needed{child};
+      for (std::size_t at = 0; at < needed.size(); ++at)
+        for (auto const* const each : ledger.dependencies_of(*needed[at]))
+          if (!contains(needed, each)) needed.push_back(each);
+      if (std::ranges::any_of(layers,
+                              [&](layer_ptr const& layer) { return contains(needed, layer->author); }))
+        throw error(cat("'", id, "' has yet to give its verdict; call wait_agents first"));
+    }
   }
 
   static void require_no_rejection(review_summary const& reviewed) {
@@ -186,12 +197,21 @@ private:
                   error_kind::rejected);
   }
 
+  /// Does what must come just before a transaction is published or kept.
+  void prepare(transaction_state const& edits, review_summary const& reviewed) const {
+    require_passing_checks(edits, reviewed);
+    if (agent_.is_root()) keep_ignored_files_hidden(edits.changes);
+  }
+
   /// In a merge, a check that fails is also run without the drafts. An overrule excuses it if it fails there
   /// too.
   void require_passing_checks(transaction_state const& edits, review_summary const& reviewed) const {
     if (edits.checks.empty()) return;
     if (!edits.checks_approved) checks_.require_approval(edits.checks);
     auto results = checks_.run(edits.draft, edits.checks);
+    if (all_passed(results)) return;
+    // What the drafts have built must not be there when the checks run without them.
+    if (edits.tool == merge_tool) checks_.close();
     std::vector<std::string> old_failures;
     for (auto const& each : results)
       if (edits.tool == merge_tool && !each.passed() &&

@@ -72,15 +72,16 @@ struct dispatch_record {
 };
 
 /// How far an agent's current tool call has come. Each message resets it, so after an interruption it says
-/// what must not be done twice.
+/// what must not be done twice. `toolbox::answer_interrupted` reads it to answer a call that was committed or
+/// was waiting for approval, and the engine's tools read it to go on with a dispatch or a follow-up.
 struct call_progress {
   std::optional<dispatch_record> dispatch{};
   std::optional<std::vector<std::string>>
-      changed{};                   ///< The files of its transaction, once that is committed.
-  std::set<std::string> merging{}; ///< The layers that its transaction merges.
-  bool lacks_approval = false;     ///< It has asked for approval, and has not been given it.
-  bool message_sent = false;       ///< It has given a child a follow-up.
-  bool cut_short = false;          ///< The reply that came last hit the length limit.
+      changed{};                      ///< The files of its transaction, once that is committed.
+  std::vector<std::string> merging{}; ///< The layers that its transaction merges.
+  bool lacks_approval = false;        ///< It has asked for approval, and has not been given it.
+  bool message_sent = false;          ///< It has given a child a follow-up.
+  bool cut_short = false;             ///< The reply that came last hit the length limit.
 };
 
 /// An agent's own thread may read its record directly. Any other thread asks the ledger, which takes a lock.

@@ -88,6 +88,13 @@ public:
     return is_sealed(child) ? nullptr : child.draft;
   }
 
+  /// Returns the drafts that a dependant of `child` gets: the child's own, or else those that it was shown.
+  [[nodiscard]] std::vector<layer_ptr> drafts_from(agent_record const& child) const {
+    std::scoped_lock const lock(mutex_);
+    if (is_sealed(child)) return {};
+    return child.draft ? std::vector{child.draft} : child.given;
+  }
+
   /// Calls `read` with the `review_log`, and returns its result.
   auto with_reviews(auto read) const {
     std::scoped_lock const lock(mutex_);
@@ -124,7 +131,10 @@ private:
   void on(agent_record& root, events::run_resumed& resumed) {
     resumed.instruction = opening_.instruction;
     if (!resumed.repository) resumed.repository = opening_.repository;
-    if (resumed.undone) root.merged.clear();
+    if (resumed.undone) {
+      root.merged.clear();
+      reviews_.clear_merged();
+    }
     opening_ = std::move(resumed);
     denials_.clear();
     for (auto& each : records_) {
@@ -196,7 +206,7 @@ private:
   void on(agent_record& root, events::run_finished& finished) { finish(root, std::move(finished)); }
 
   static void on(agent_record& agent, events::merge_started const& started) {
-    agent.call.merging = {started.drafts.begin(), started.drafts.end()};
+    agent.call.merging = started.drafts;
   }
 
   static void on(agent_record& agent, events::transaction_proposed& proposed) {
@@ -217,7 +227,8 @@ private:
   }
 
   void on(agent_record& agent, events::transaction_committed& committed) {
-    agent.merged.merge(std::exchange(agent.call.merging, {}));
+    agent.merged.insert(agent.call.merging.begin(), agent.call.merging.end());
+    reviews_.add_merged(std::exchange(agent.call.merging, {}));
     agent.call.changed = std::move(committed.files);
     if (committed.draft && committed.edits) layer_named(agent, *committed.draft).edits.read(*committed.edits);
     reviews_.apply(agent.identity, committed);
