@@ -155,6 +155,23 @@ TEST_CASE("a run may start in any folder of the repository") {
   CHECK(repository_root(w.options.repository) == w.repo.path());
 }
 
+TEST_CASE("a failure of git has the kind repository, and a wrong path has the kind invalid") {
+  world const w;
+  auto const kind_of = [](auto action) {
+    try {
+      action();
+    } catch (error const& failure) {
+      return failure.kind();
+    }
+    return error_kind::other;
+  };
+  CHECK(kind_of([&] { detail::repository const files({.place = w.repo.path(), .revision = "nowhere"}); }) ==
+        error_kind::repository);
+  CHECK(kind_of([&] { repository_root(w.repo.beside("nowhere")); }) == error_kind::invalid);
+  fs::remove_all(w.repo.path() / ".git");
+  CHECK(kind_of([&] { repository_root(w.repo.path()); }) == error_kind::repository);
+}
+
 TEST_CASE("a repository that cannot be opened gets a message that names the cause") {
   world w;
   auto const failure = [&] {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/core/detail/strings.hpp>
+#include <remit/core/words.hpp>
 
 /// Compares the words of settings files, which people type by hand.
 namespace remit::detail {
@@ -29,11 +29,6 @@ inline bool is_within_typos(std::string_view typed, std::string_view meant, int 
 /// Whether `typed` is `meant`, or is likely a misspelling of it.
 inline bool resembles(std::string_view typed, std::string_view meant) {
   return is_within_typos(typed, meant, meant.size() > 7 ? 2 : 1);
-}
-
-/// Whether any of `parts` occurs in `word`.
-inline bool has_any_of(std::string_view word, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) { return word.find(part) != npos; });
 }
 
 } // namespace remit::detail

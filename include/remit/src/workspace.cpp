@@ -6,7 +6,6 @@
 #include <remit/workspace/impl/glob.ipp>
 #include <remit/workspace/impl/merge.ipp>
 #include <remit/workspace/impl/patch.ipp>
-#include <remit/workspace/impl/paths.ipp>
 #include <remit/workspace/impl/repository.ipp>
 #include <remit/workspace/impl/search.ipp>
 #include <remit/workspace/impl/text_form.ipp>

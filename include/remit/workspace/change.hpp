@@ -43,6 +43,10 @@ struct file_change {
 
 namespace detail {
 
+inline shared_bytes share_bytes(std::string text) {
+  return std::make_shared<std::string const>(std::move(text));
+}
+
 /// The order in which changes can be made when a file takes a folder's place, or a folder a file's.
 inline std::vector<file_change> deletions_first(std::span<file_change const> changes) {
   std::vector<file_change> ordered;

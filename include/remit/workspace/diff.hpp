@@ -35,6 +35,13 @@ void for_each_diff_line(std::string_view patch, Visit visit) {
 
 namespace detail {
 
+inline std::string_view bytes_of(file_content const& content) {
+  return content ? std::string_view(*content.bytes) : "";
+}
+
+/// Returns one file's part of a patch. With `summarise`, the part says only that the contents differ.
+REMIT_DECL std::string file_patch(file_change const& change, bool summarise);
+
 /// What changes that were made one after another come to, by path.
 REMIT_DECL std::vector<file_change> net_effect(std::span<file_change const> changes);
 

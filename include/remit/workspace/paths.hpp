@@ -1,6 +1,9 @@
 #pragma once
 
-#include <remit/core/config.hpp>
+#include <remit/core/detail/share.hpp>
+#include <remit/core/detail/strings.hpp>
+#include <remit/core/error.hpp>
+#include <remit/core/text.hpp>
 #include <remit/workspace/glob.hpp>
 
 #include <memory>
@@ -18,9 +21,20 @@ public:
   path_scope() = default;
 
   /// This scope intersected with `globs`. No globs leave it as it is.
-  [[nodiscard]] REMIT_DECL path_scope narrowed(std::span<std::string const> globs) const;
+  [[nodiscard]] path_scope narrowed(std::span<std::string const> globs) const {
+    auto scope = *this;
+    if (globs.empty()) return scope;
+    scope.levels_.push_back(detail::share<level const>(level{glob_set(globs), {globs.begin(), globs.end()}}));
+    auto const shown =
+        detail::replace_all(detail::replace_all(detail::join(globs, ", "), "\\[", "["), "\\]", "]");
+    scope.description_ = detail::cat(shown, is_everything() ? "" : ", within ", description_);
+    return scope;
+  }
 
-  [[nodiscard]] REMIT_DECL bool contains(std::string_view path) const;
+  [[nodiscard]] bool contains(std::string_view path) const {
+    return std::ranges::all_of(levels_, [&](auto const& each) { return each->paths.contains(path); });
+  }
+
   [[nodiscard]] bool is_everything() const { return levels_.empty(); }
 
   /// The globs, for a prompt or an error.
@@ -47,13 +61,25 @@ namespace detail {
 
 inline constexpr std::size_t max_path_bytes = 4095;
 
-[[noreturn]] REMIT_DECL void deny_path(std::string_view path, std::string_view why);
+inline bool is_git_name(std::string_view name) { return name.size() == 4 && lowercase(name) == ".git"; }
+
+[[noreturn]] inline void deny_path(std::string_view path, std::string_view why) {
+  throw denied_error(denial_cause::path_rule, cat(quote_path(path), why));
+}
 
 /// A path as someone typed it, in its one plain spelling; empty for the top of the repository. Throws
 /// `denied_error` if it is absolute or has `..` or `.git` in it.
-REMIT_DECL std::string clean_path(std::string_view typed);
-
-REMIT_DECL bool is_git_name(std::string_view name);
+inline std::string clean_path(std::string_view typed) {
+  auto const path = unquote_path(typed);
+  if (path.size() > max_path_bytes) throw error(cat("the path is longer than ", max_path_bytes, " bytes"));
+  if (path.find('\0') != npos) deny_path(path, " has a NUL byte in it");
+  if (path.starts_with('/')) deny_path(path, " is absolute; give a path from the top of the repository");
+  auto names = split(path, '/');
+  if (contains(names, "..")) deny_path(path, " has '..' in it; give a path from the top of the repository");
+  if (std::ranges::any_of(names, is_git_name)) deny_path(path, " is git's own, and closed to agents");
+  std::erase(names, ".");
+  return join(names, "/");
+}
 
 inline std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
@@ -74,7 +100,3 @@ inline bool is_under(std::string_view path, std::string_view folder) {
 
 } // namespace detail
 } // namespace remit
-
-#ifndef REMIT_SEPARATE_COMPILATION
-#include <remit/workspace/impl/paths.ipp>
-#endif

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 namespace remit::detail {
 
 /// Owns a C library's handle. Each kind of `std::unique_ptr` would cost a header-only build sixty functions.
@@ -21,11 +23,7 @@ public:
   [[nodiscard]] Handle* get() const { return raw_; }
   auto& operator*() const { return *raw_; }
 
-  Handle* release() {
-    auto* const raw = raw_;
-    raw_ = nullptr;
-    return raw;
-  }
+  Handle* release() { return std::exchange(raw_, nullptr); }
 
   void reset(Handle* raw) {
     if (raw_ != nullptr) Free(raw_);

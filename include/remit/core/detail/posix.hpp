@@ -4,7 +4,6 @@
 #include <remit/core/error.hpp>
 
 #include <cerrno>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>

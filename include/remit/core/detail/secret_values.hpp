@@ -7,9 +7,6 @@
 
 namespace remit::detail {
 
-/// Whether an entry of the environment, `NAME=value`, is an API key.
-inline bool is_key_entry(std::string_view entry) { return take_until(entry, '=').ends_with("API_KEY"); }
-
 /// The texts that no agent may be shown: known values, and any token with a well-known issuer's prefix.
 class secret_values {
 public:
@@ -22,8 +19,7 @@ public:
         if (!contains(values_, value)) values_.push_back(std::move(value));
     std::erase(values_, "");
     // A value that has another one in it must be redacted first.
-    std::sort(values_.begin(), values_.end(),
-              [](auto const& a, auto const& b) { return a.size() > b.size(); });
+    std::ranges::sort(values_, std::greater{}, [](std::string const& value) { return value.size(); });
   }
 
   /// Whether no value is known.
@@ -31,9 +27,8 @@ public:
 
   /// Returns `value`, `token` or `none`.
   [[nodiscard]] secret_kind find_in(std::string_view text) const {
-    if (std::ranges::any_of(values_,
-                            [&](std::string const& value) { return find_text(text, value) != npos; }))
-      return secret_kind::value;
+    for (auto const& value : values_)
+      if (find_text(text, value) != npos) return secret_kind::value;
     return find_token(text).empty() ? secret_kind::none : secret_kind::token;
   }
 

@@ -26,6 +26,13 @@ std::string cat(Parts const&... parts) {
   return out;
 }
 
+/// Writes `value` in `base`, with zeros in front to fill `width`.
+inline std::string to_digits(std::uint32_t value, unsigned base, std::size_t width) {
+  std::string out;
+  for (; value != 0 || out.size() < width; value /= base) out += "0123456789abcdef"[value % base];
+  return {out.rbegin(), out.rend()};
+}
+
 template <class Range>
 std::string join(Range const& parts, std::string_view separator) {
   std::string out;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <remit/core/detail/strings.hpp>
-#include <remit/core/error.hpp>
 #include <remit/core/event.hpp>
 
 #include <array>

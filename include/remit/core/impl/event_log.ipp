@@ -42,7 +42,7 @@ REMIT_DECL event event_from_json(json stored) try {
 
 REMIT_DECL std::uintmax_t read_events(std::filesystem::path const& log, event_listener const& listener) {
   std::ifstream file(log, std::ios::binary);
-  if (!file) throw error("cannot read " + log.string());
+  if (!file) throw error("cannot read " + log.string(), error_kind::system);
   std::uintmax_t size = 0;
   std::string line;
   for (std::size_t number = 1; std::getline(file, line); ++number) {

@@ -10,11 +10,6 @@
 /// The files in which tools keep credentials: which they are, and whether one has any.
 namespace remit::detail {
 
-/// What follows the last dot of a path's last name, or else that whole name.
-inline std::string_view extension_of(std::string_view path) {
-  return path.substr(path.find_last_of("./") + 1);
-}
-
 /// The table's file patterns. Every file of a checkout is looked up, so they are kept by extension.
 class file_patterns {
 public:
@@ -41,15 +36,12 @@ private:
   static std::string_view key_of(std::string_view path) { return path.substr(path.find_last_of("./-") + 1); }
 
   void add(std::string_view patterns, file_class kind) {
-    auto const add_one = [&](std::string const& glob) {
-      by_extension_.emplace(key_of(glob), std::pair(glob, kind));
-    };
     for (auto pattern : split(patterns, ' '))
       if (consume_suffix(pattern, ".*"))
         for (auto const extension : split(secret_table::data_extensions, ' '))
-          add_one(cat(pattern, '.', extension));
+          add(cat(pattern, '.', extension), kind);
       else
-        add_one(std::string(pattern));
+        by_extension_.emplace(key_of(pattern), std::pair(pattern, kind));
   }
 
   std::multimap<std::string, std::pair<std::string, file_class>, std::less<>> by_extension_;
@@ -104,14 +96,11 @@ REMIT_DECL file_class classify_file(std::string_view path) {
 inline bool is_literal(std::string_view value) {
   value = trim(value);
   if (value.empty() || is_sample_value(value)) return false;
-  auto const has_any = [&](std::string_view marks, auto test) {
-    return std::ranges::any_of(split(marks, ' '), test);
-  };
   bool const is_variable = (value.size() > 1 && value[0] == '$' && !is_digit(value[1])) ||
                            (value.starts_with('%') && value.ends_with('%')) ||
                            (value.starts_with('<') && value.ends_with('>'));
-  return !is_variable && !has_any("${ $( {{ <% {env:", [&](auto mark) { return value.find(mark) != npos; }) &&
-         !has_any("./ ~/ op://", [&](auto mark) { return value.starts_with(mark); });
+  return !is_variable && !has_any_of(value, {"${", "$(", "{{", "<%", "{env:"}) &&
+         !starts_with_any(value, {"./", "~/", "op://"});
 }
 
 struct assigned_value {
@@ -200,10 +189,10 @@ REMIT_DECL bool holds_credential(std::string_view path, std::string_view bytes) 
   auto const kind = classify_file(path);
   if (kind != file_class::settings && kind != file_class::store) return false;
   if (bytes.find('\0') != npos) return true;
-  if (kind == file_class::settings)
-    return assigns_credential(bytes, kind, is_one_of(extension_of(path), secret_table::code_extensions));
+  bool const is_code = is_one_of(path.substr(path.find_last_of("./") + 1), secret_table::code_extensions);
+  if (kind == file_class::settings) return assigns_credential(bytes, kind, is_code);
   // Certificates and public keys are random words too, and so are the fingerprints around them.
-  if (bytes.starts_with("ssh-") || bytes.starts_with("ecdsa-") ||
+  if (starts_with_any(bytes, {"ssh-", "ecdsa-"}) ||
       (bytes.find(pem_start) != npos && !trim(bytes).starts_with('{')))
     return !has_only_public_blocks(bytes) || assigns_credential(bytes, file_class::settings, false);
   bool const has_control_bytes = std::ranges::any_of(bytes, [](char c) {

@@ -32,7 +32,7 @@ REMIT_DECL bool holds_private_key(std::string_view bytes) {
   constexpr std::string_view title = "PRIVATE KEY";
   for (auto at = find_text(bytes, title); at != npos; at = find_text(bytes, title, at + 1)) {
     auto const before = bytes.substr(at - std::min<std::size_t>(at, 32), std::min<std::size_t>(at, 32));
-    if (before.find("-BEGIN ") == npos && before.find("- BEGIN ") == npos) continue;
+    if (!has_any_of(before, {"-BEGIN ", "- BEGIN "})) continue;
     if ((at == before.size() && before.starts_with("----")) ||
         key_follows(bytes.substr(at + title.size(), 512)))
       return true;

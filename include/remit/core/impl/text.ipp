@@ -1,7 +1,7 @@
 #pragma once
 
-#include <remit/core/detail/strings.hpp>
 #include <remit/core/text.hpp>
+#include <remit/core/words.hpp>
 
 #include <boost/nowide/utf/utf.hpp>
 
@@ -25,12 +25,6 @@ constexpr bool is_deceptive(char32_t c) {
          (c >= 0xE0000 && c <= 0xE007F);
 }
 
-inline std::string digits(char32_t value, unsigned base, std::size_t width) {
-  std::string out;
-  for (; value != 0 || out.size() < width; value /= base) out += "0123456789abcdef"[value % base];
-  return {out.rbegin(), out.rend()};
-}
-
 /// Git's single-letter escapes, and the bytes that they stand for.
 inline constexpr std::string_view escape_letters = "abtnvfr\"\\";
 inline constexpr std::string_view escaped_bytes = "\a\b\t\n\v\f\r\"\\";
@@ -41,9 +35,7 @@ REMIT_DECL std::string to_utf8(std::string_view bytes) {
   std::string out;
   std::size_t copied = 0;
   for (auto rest = bytes; !rest.empty();) {
-    rest.remove_prefix(static_cast<std::size_t>(
-        std::ranges::find_if(rest, [](char c) { return static_cast<unsigned char>(c) > 0x7F; }) -
-        rest.begin()));
+    detail::take_while(rest, [](char c) { return static_cast<unsigned char>(c) <= 0x7F; });
     auto const at = bytes.size() - rest.size();
     if (rest.empty() || detail::take_character(rest).valid) continue;
     out.append(bytes.substr(copied, at - copied)).append(detail::replacement_character);
@@ -80,9 +72,9 @@ REMIT_DECL std::string printable(std::string_view bytes) {
     else if (code == '\r')
       out += "\\r";
     else if (raw.size() == 1)
-      out += detail::cat("\\x", detail::digits(code, 16, 2));
+      out += detail::cat("\\x", detail::to_digits(code, 16, 2));
     else
-      out += detail::cat("\\u{", detail::digits(code, 16, 4), '}');
+      out += detail::cat("\\u{", detail::to_digits(code, 16, 4), '}');
   }
   return out;
 }
@@ -103,7 +95,7 @@ REMIT_DECL std::string quote_path(std::string_view path) {
       out += raw;
     else
       for (char const byte : raw)
-        out += detail::cat('\\', detail::digits(static_cast<unsigned char>(byte), 8, 3));
+        out += detail::cat('\\', detail::to_digits(static_cast<unsigned char>(byte), 8, 3));
   }
   return out.size() == path.size() ? out : detail::cat('"', out, '"');
 }

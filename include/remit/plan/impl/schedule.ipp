@@ -25,7 +25,7 @@ public:
 
   void end(std::size_t at) {
     if (when_ == schedule::waves) {
-      if (--left_in_wave_ == 0) open_wave();
+      if (++ended_ == ready_.size()) open_wave();
       return;
     }
     for (auto const dependant : dependants_[at])
@@ -35,9 +35,7 @@ public:
 private:
   void open_wave() {
     if (next_wave_ == plan_.waves.size()) return;
-    auto const& wave = plan_.waves[next_wave_++];
-    for (auto const at : wave) ready_.push_back(at);
-    left_in_wave_ = wave.size();
+    for (auto const at : plan_.waves[next_wave_++]) ready_.push_back(at);
   }
 
   wave_plan const& plan_;
@@ -47,7 +45,7 @@ private:
   std::vector<std::size_t> ready_; ///< In the order in which they became so.
   std::size_t taken_ = 0;
   std::size_t next_wave_ = 0;
-  std::size_t left_in_wave_ = 0;
+  std::size_t ended_ = 0;
 };
 
 /// One thread at a time waits for a slot, and calls for the next before it goes to work. So there is one more

@@ -3,7 +3,6 @@
 #include <remit/process/detail/metadata_guard.hpp>
 
 #include <array>
-#include <csignal>
 #include <cstddef>
 #include <filesystem>
 #include <vector>
@@ -28,7 +27,7 @@ public:
     // Version 3 is the first that stops a file from being truncated, and 6 the first that contains signals.
     auto const version = ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
     if (version < 3 || architecture == 0)
-      throw error("Landlock needs Linux 6.2 or later, on x86-64 or AArch64");
+      throw error("Landlock needs Linux 6.2 or later, on x86-64 or AArch64", error_kind::system);
     std::array<std::uint64_t, 3> const handled{everything, 0, version >= 6 ? scope_sockets_and_signals : 0};
     rules_ = descriptor(
         static_cast<int>(::syscall(SYS_landlock_create_ruleset, handled.data(), sizeof handled, 0)));

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <remit/core/detail/posix.hpp>
 #include <remit/core/environment.hpp>
+#include <remit/core/words.hpp>
 
 #include <array>
 #include <filesystem>
@@ -58,12 +58,11 @@ inline void add_matches(path_list& found, std::filesystem::path const& folder, s
 
 /// Where toolchains keep logins: at the top, and in each version that a version manager has installed.
 inline path_list credentials_in(std::filesystem::path const& toolchain) {
-  constexpr std::array<std::string_view, 9> at_top{
-      "credential", "settings", "config", ".npmrc", ".netrc", ".env", "auth", "token", "gradle.properties"};
   auto found = entries_of(toolchain);
   std::erase_if(found, [&](auto const& entry) {
-    return std::ranges::none_of(
-        at_top, [&](auto start) { return lowercase(entry.filename().native()).starts_with(start); });
+    return !starts_with_any(lowercase(entry.filename().native()),
+                            {"credential", "settings", "config", ".npmrc", ".netrc", ".env", "auth", "token",
+                             "gradle.properties"});
   });
   for (auto const* const pattern :
        {"*/.env", "*/.npmrc", "*/.netrc", "versions/*/pip.conf", "versions/node/*/etc/npmrc",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/detail/number.hpp>
 #include <remit/process/detail/landlock.hpp>
 
 #include <csignal>
@@ -72,12 +73,8 @@ private:
       descriptor const list(::open(children, O_RDONLY));
       if (::read(list.get(), text.data(), text.size() - 1) < 0) return;
       // Each id ends in a space; one that does not was cut.
-      for (std::string_view rest = text.data(); rest.find(' ') != npos;) {
-        auto const word = take_until(rest, ' ');
-        pid_t id = 0;
-        std::from_chars(word.data(), word.data() + word.size(), id);
-        if (id > 0) ::kill(id, SIGKILL);
-      }
+      for (std::string_view rest = text.data(); rest.find(' ') != npos;)
+        if (auto const id = number_in<pid_t>(take_until(rest, ' ')).value_or(0); id > 0) ::kill(id, SIGKILL);
     } while (::waitpid(-1, nullptr, __WALL) > 0);
   }
 

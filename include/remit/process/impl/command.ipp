@@ -1,10 +1,7 @@
 #pragma once
 
-#include <remit/core/detail/secret_values.hpp>
 #include <remit/process/command.hpp>
 #include <remit/process/detail/group.hpp>
-
-#include <array>
 
 #include <poll.h>
 #include <sys/mman.h>
@@ -44,7 +41,8 @@ private:
 REMIT_DECL std::vector<std::string> environment_without_keys() {
   std::vector<std::string> kept;
   for (auto* const* entry = ::environ; entry != nullptr && *entry != nullptr; ++entry)
-    if (!detail::is_key_entry(*entry)) kept.emplace_back(*entry);
+    if (std::string_view rest = *entry; !detail::take_until(rest, '=').ends_with("API_KEY"))
+      kept.emplace_back(*entry);
   return kept;
 }
 

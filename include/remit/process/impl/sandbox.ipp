@@ -110,7 +110,7 @@ REMIT_DECL command_result run_sandboxed(std::string const& script, std::chrono::
   if (auto const at = result.output.find(mark); at != npos)
     result.output.erase(at, mark.size());
   else if (!result.timed_out)
-    throw error(cat("exit ", result.exit_code, ' ', trim(result.output)));
+    throw error(cat("exit ", result.exit_code, ' ', trim(result.output)), error_kind::system);
   return result;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <remit/workspace/detail/files/compare.hpp>
-#include <remit/workspace/impl/diff.ipp>
+#include <remit/workspace/diff.hpp>
 
 namespace remit::detail {
 
@@ -28,11 +28,8 @@ struct file_pair {
 inline std::string describe_difference(file_view const& view, std::string const& path,
                                        file_pair const& pair) {
   try {
-    file_change change{path};
-    if (pair.base) change.before = {view.read(*pair.base), pair.base->mode};
-    if (pair.now) change.after = {view.read(*pair.now), pair.now->mode};
-    if (pair.base && pair.now) {
-      if (change.before == change.after) return {};
+    file_change change{path, view.content_of(pair.base), view.content_of(pair.now)};
+    if (pair.base && pair.now && change.before != change.after) {
       if (pair.now->filtered)
         return cat(quote_path(path),
                    ": may have changed; git stores it through a filter, so it cannot be compared\n");

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <remit/core/text.hpp>
 #include <remit/workspace/detail/git/libgit2.hpp>
 #include <remit/workspace/diff.hpp>
 
@@ -9,16 +8,14 @@
 namespace remit {
 namespace detail {
 
-using patch_handle = c_handle<git_patch, git_patch_free>;
-
 /// The result points into both texts.
-inline patch_handle compare(std::string_view before, std::string_view after, std::uint32_t context) {
+inline auto diff_texts(std::string_view before, std::string_view after, std::uint32_t context) {
   use_libgit2();
   git_diff_options options{};
   git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
   options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
   options.context_lines = context;
-  patch_handle patch;
+  c_handle<git_patch, git_patch_free> patch;
   check_git(git_patch_from_buffers(out(patch), before.data(), before.size(), nullptr, after.data(),
                                    after.size(), nullptr, &options),
             "cannot compare two files");
@@ -36,7 +33,7 @@ REMIT_DECL std::vector<file_change> net_effect(std::span<file_change const> chan
 }
 
 REMIT_DECL std::vector<line_change> changed_lines(std::string_view before, std::string_view after) {
-  auto const patch = compare(before, after, 0);
+  auto const patch = diff_texts(before, after, 0);
   std::vector<line_change> changes;
   for (std::size_t at = 0; at < git_patch_num_hunks(patch.get()); ++at) {
     git_diff_hunk const* hunk = nullptr;
@@ -75,7 +72,7 @@ inline std::string hunks_between(std::string_view before, std::string_view after
   auto const range = [&](int start, int count) {
     return cat(skipped + static_cast<std::size_t>(start), count == 1 ? "" : cat(',', count));
   };
-  auto const patch = compare(before, after, 3);
+  auto const patch = diff_texts(before, after, 3);
   std::string text;
   for (std::size_t at = 0; at < git_patch_num_hunks(patch.get()); ++at) {
     git_diff_hunk const* hunk = nullptr;
@@ -94,21 +91,9 @@ inline std::string hunks_between(std::string_view before, std::string_view after
   return text;
 }
 
-inline std::string_view mode_text(file_mode mode) {
-  switch (mode) {
-  case file_mode::executable: return "100755";
-  case file_mode::link: return "120000";
-  case file_mode::submodule: return "160000";
-  default: return "100644";
-  }
-}
+inline std::string mode_text(file_mode mode) { return to_digits(static_cast<std::uint32_t>(mode), 8, 6); }
 
-inline std::string_view bytes_of(file_content const& content) {
-  return content ? std::string_view(*content.bytes) : "";
-}
-
-/// One file's part of a patch. With `summarise`, it says only that the contents differ.
-inline std::string file_patch(file_change const& change, bool summarise) {
+REMIT_DECL std::string file_patch(file_change const& change, bool summarise) {
   auto const& [path, before, after] = change;
   auto const old_name = quote_path("a/" + path);
   auto const new_name = quote_path("b/" + path);
@@ -121,35 +106,31 @@ inline std::string file_patch(file_change const& change, bool summarise) {
     text += cat("old mode ", mode_text(before.mode), "\nnew mode ", mode_text(after.mode), '\n');
   if (bytes_of(before) == bytes_of(after)) return text;
 
-  auto const side = [](file_content const& content, std::string const& name) {
-    return content ? name : "/dev/null";
-  };
+  auto const old_side = before ? old_name : "/dev/null";
+  auto const new_side = after ? new_name : "/dev/null";
   if (summarise) {
     auto const id = [](file_content const& content) {
       return to_hex(content ? hash_blob(*content.bytes) : object_id{});
     };
-    return cat(text, "index ", id(before), "..", id(after), "\nBinary files ", side(before, old_name),
-               " and ", side(after, new_name), " differ\n");
+    return cat(text, "index ", id(before), "..", id(after), "\nBinary files ", old_side, " and ", new_side,
+               " differ\n");
   }
   auto const* const end = path.find(' ') == npos ? "\n" : "\t\n";
-  return cat(text, "--- ", side(before, old_name), end, "+++ ", side(after, new_name), end,
+  return cat(text, "--- ", old_side, end, "+++ ", new_side, end,
              hunks_between(bytes_of(before), bytes_of(after)));
 }
 
 } // namespace detail
 
 REMIT_DECL std::string to_patch(std::span<file_change const> changes) {
+  using namespace detail;
   std::string patch;
-  for (auto const& change : changes) {
+  for (auto const& [path, before, after] : changes)
     // To git, a link that becomes a file is a deletion and a creation.
-    if (change.before && change.after &&
-        (change.before.mode == file_mode::link) != (change.after.mode == file_mode::link))
-      patch += detail::file_patch({change.path, change.before, {}}, false) +
-               detail::file_patch({change.path, {}, change.after}, false);
+    if (before && after && (before.mode == file_mode::link) != (after.mode == file_mode::link))
+      patch += file_patch({path, before, {}}, false) + file_patch({path, {}, after}, false);
     else
-      patch +=
-          detail::file_patch(change, !change.after && detail::is_binary(detail::bytes_of(change.before)));
-  }
+      patch += file_patch({path, before, after}, !after && is_binary(bytes_of(before)));
   return patch;
 }
 

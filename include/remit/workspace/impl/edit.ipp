@@ -52,7 +52,7 @@ inline void keep_last_newline(std::string_view before, std::string& after) {
 
 REMIT_DECL void write_text(file_view& view, std::string_view path, std::string_view text) {
   auto const place = view.locate(path);
-  if (!place.entry.file) return view.put(place, {std::make_shared<std::string const>(text)});
+  if (!place.entry.file) return view.put(place, {share_bytes(std::string(text))});
 
   text_file const file(view, place.entry.file);
   if (view.knows(*place.entry.file) != read_state::whole)
@@ -77,8 +77,7 @@ REMIT_DECL void write_bytes(file_view& view, std::string_view path, std::string 
   auto const place = view.locate(path);
   auto const& old = place.entry.file;
   if (old) check_expected(view, *old);
-  view.put(place,
-           {std::make_shared<std::string const>(std::move(bytes)), old ? old->mode : file_mode::regular});
+  view.put(place, {share_bytes(std::move(bytes)), old ? old->mode : file_mode::regular});
 }
 
 REMIT_DECL void delete_file(file_view& view, std::string_view path) {

@@ -52,7 +52,7 @@ inline std::string merge_file(file_content const& base, file_content& ours, file
   check_git(git_merge_file(&result, sides.data(), &sides[1], &sides[2], &options), "cannot merge");
   std::string merged = result.len == 0 ? "" : std::string(result.ptr, result.len);
   if (result.automergeable == 0) return conflict_hunks(merged);
-  ours.bytes = std::make_shared<std::string const>(std::move(merged));
+  ours.bytes = share_bytes(std::move(merged));
   return {};
 }
 
@@ -64,16 +64,13 @@ REMIT_DECL std::vector<merge_conflict> merge_changes(file_view& view, std::span<
     location place;
     try {
       place = view.locate(quote_path(path), file_view::last_link::keep);
-    } catch (denied_error const&) {
-      throw;
-    } catch (stopped_error const&) {
-      throw;
-    } catch (error const& clash) { // One side has a file where the other has a folder.
+    } catch (error const& clash) {
+      if (clash.kind() == error_kind::denied || clash.kind() == error_kind::stopped) throw;
+      // One side has a file where the other has a folder.
       if (after) conflicts.push_back({change, clash.what()});
       continue;
     }
-    auto const& file = place.entry.file;
-    auto ours = file ? file_content{view.read(*file), file->mode} : file_content{};
+    auto ours = view.content_of(place.entry.file);
     if (ours == after) continue;
     std::string conflict;
     if (place.path != path)

@@ -36,6 +36,9 @@ public:
   }
 
 private:
+  /// An extent runs from the first line that has some text to just past the last line that has it.
+  using extent = std::pair<std::size_t, std::size_t>;
+
   [[nodiscard]] std::size_t offset_of(std::size_t line) const {
     return line < lines_.size() ? static_cast<std::size_t>(lines_[line].body.data() - text_.data())
                                 : text_.size();
@@ -148,10 +151,8 @@ private:
   }
 
   [[noreturn]] void fail_unmatched(hunk const& each) const {
-    std::vector<bool> present(numbers_.size() + 1);
-    for (auto const number : numbered_) present[number] = true;
     for (auto const& [sign, text] : each.lines)
-      if (sign != '+' && !present[number_of(text.body)])
+      if (sign != '+' && extents_[number_of(text.body)].second == 0)
         fail(cat("expects the line '", bounded(text.body, 200), "', which the file does not have"));
     fail("does not match the file, or is out of order; read the file, and copy its lines exactly");
   }
@@ -165,8 +166,7 @@ private:
   std::vector<text_line> lines_;
   std::unordered_map<std::string, std::uint32_t> numbers_;
   std::vector<std::uint32_t> numbered_;
-  std::vector<std::pair<std::size_t, std::size_t>>
-      extents_; ///< By number: the first such line, and the end of the last.
+  std::vector<extent> extents_; ///< Indexed by a line's id.
   std::string out_;
   std::size_t at_ = 0;
   std::size_t number_ = 0;
@@ -204,16 +204,15 @@ inline std::string const& edited_name(file_view& view, patched_file const& patch
 
 inline void apply_to_file(file_view& view, patched_file const& patch) {
   if (patch.from.empty() && patch.to.empty()) throw error("the patch names no file");
-  if (patch.from.empty())
-    return create_from_patch(
-        view, patch.to,
-        {std::make_shared<std::string const>(hunk_applier(patch.to, "").apply(patch.hunks)),
-         patch.mode.value_or(file_mode::regular)});
+  if (patch.from.empty()) {
+    auto text = share_bytes(hunk_applier(patch.to, "").apply(patch.hunks));
+    return create_from_patch(view, patch.to, {std::move(text), patch.mode.value_or(file_mode::regular)});
+  }
 
   bool const stays = !patch.to.empty() && !patch.moves;
   auto const& name = stays ? edited_name(view, patch) : patch.from;
   auto const old = view.open(name, stays ? file_view::last_link::follow : file_view::last_link::keep);
-  file_content content{view.read(*old), old->mode};
+  auto content = view.content_of(old);
   if (!patch.hunks.empty()) {
     text_file const file(view, old);
     content = file.with_body(hunk_applier(file.name(), file.body()).apply(patch.hunks));

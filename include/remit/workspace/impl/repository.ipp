@@ -1,6 +1,5 @@
 #pragma once
 
-#include <remit/core/detail/share.hpp>
 #include <remit/workspace/detail/files/scan.hpp>
 #include <remit/workspace/detail/git/branch.hpp>
 #include <remit/workspace/repository.hpp>
@@ -15,10 +14,10 @@ inline std::filesystem::path root_of(git_store const& store) {
   return store.work_dir().empty() ? std::filesystem::canonical(store.git_dir()) : store.work_dir();
 }
 
-inline std::filesystem::path existing_folder(std::filesystem::path const& place) {
+inline git_store open_store(std::filesystem::path const& place) {
   std::error_code ignored;
   if (!std::filesystem::is_directory(place, ignored)) throw error(place.string() + " is not a folder");
-  return place;
+  return {place, true};
 }
 
 REMIT_DECL std::optional<std::string> relative_inside(std::filesystem::path const& root,
@@ -42,7 +41,7 @@ inline void await_file_clock(std::chrono::nanoseconds moment) {
 
 struct repository::state {
   explicit state(repository_settings const& settings)
-      : store(existing_folder(settings.place), true), root(root_of(store)),
+      : store(open_store(settings.place)), root(root_of(store)),
         secrets{glob_set(escape_paths(
             settings.exposed,
             [&](std::string_view path) { return status_at(AT_FDCWD, (root / path).c_str()).has_value(); }))},
@@ -71,7 +70,7 @@ struct repository::state {
       file->id = entry.id;
       file->verbatim = true;
       if (entry.mode == file_mode::submodule)
-        file->bytes = std::make_shared<std::string const>(cat("Subproject commit ", to_hex(entry.id), '\n'));
+        file->bytes = share_bytes(cat("Subproject commit ", to_hex(entry.id), '\n'));
       table.files.push_back(std::move(file));
     }
   }
@@ -96,8 +95,8 @@ struct repository::state {
   [[nodiscard]] static std::size_t size_of(file_record const& file) {
     auto const size = file.stamp ? file.stamp->size : stored_size_of(file);
     if (!size)
-      throw error(quote_path(file.path) +
-                  " is not among git's objects here; in a partial clone, fetch it first");
+      throw_git(quote_path(file.path),
+                " is not among git's objects here; in a partial clone, fetch it first");
     check_file_size(file.path, *size);
     return *size;
   }
@@ -211,7 +210,7 @@ REMIT_DECL std::string_view repository::peek(file_record const& file, std::strin
 
 REMIT_DECL shared_bytes repository::read(file_record const& file) const {
   std::string spare;
-  return file.bytes ? file.bytes : std::make_shared<std::string const>(peek(file, spare));
+  return file.bytes ? file.bytes : share_bytes(std::string(peek(file, spare)));
 }
 
 REMIT_DECL file_content repository::as_stored(file_content content, file_record const& stored,
@@ -222,7 +221,7 @@ REMIT_DECL file_content repository::as_stored(file_content content, file_record 
   // Like git, leave the line endings of a file that was committed with CRLF.
   if (stored_bytes.find("\r\n") == npos) {
     auto const path = (root() / stored.path).lexically_relative(store.work_dir());
-    content.bytes = std::make_shared<std::string const>(store.as_stored(path, *content.bytes));
+    content.bytes = share_bytes(store.as_stored(path, *content.bytes));
   }
   return content;
 }
@@ -251,8 +250,8 @@ REMIT_DECL void repository::save_branch(std::string const& name, std::vector<fil
   auto const now = snapshot();
   for (auto& [path, before, after] : changes) {
     if (auto const file = now->file_at(path); file && file->filtered)
-      throw error(cat("cannot make the branch ", name, ": git stores ", quote_path(path),
-                      " through a filter, which remit does not run"));
+      throw_git("cannot make the branch ", name, ": git stores ", quote_path(path),
+                " through a filter, which remit does not run");
     if (auto const old = stored.file_at(path); old && after) after = as_stored(after, *old, *read(*old));
   }
   make_branch(root(), settings_.revision.value_or("HEAD"), name, changes, message);
@@ -336,7 +335,7 @@ REMIT_DECL void repository::keep_ignoring(std::span<std::string const> paths) {
 } // namespace detail
 
 REMIT_DECL std::filesystem::path repository_root(std::filesystem::path const& place) {
-  return detail::root_of(detail::git_store(detail::existing_folder(place), true));
+  return detail::root_of(detail::open_store(place));
 }
 
 } // namespace remit

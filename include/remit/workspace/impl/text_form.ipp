@@ -1,7 +1,6 @@
 #pragma once
 
 #include <remit/core/detail/strings.hpp>
-#include <remit/core/error.hpp>
 #include <remit/core/text.hpp>
 #include <remit/workspace/detail/edits/text_form.hpp>
 #include <remit/workspace/diff.hpp>

@@ -32,11 +32,6 @@ REMIT_DECL void file_view::deny_hidden(std::string_view typed, std::string const
   deny_path(typed, cat(" is hidden: it is ignored by git", expose_advice));
 }
 
-REMIT_DECL file_view::file_view(std::shared_ptr<repository> source, path_scope scope)
-    : source_(std::move(source)), scope_(std::move(scope)), live_(source_->lookup()) {}
-
-REMIT_DECL file_view file_view::frozen() { return {source_, scope_, table(), base_}; }
-
 REMIT_DECL file_view file_view::narrowed(std::span<std::string const> globs) const {
   auto copy = fork();
   copy.scope_ = scope_.narrowed(with_paths_escaped(globs));
@@ -53,10 +48,6 @@ REMIT_DECL std::vector<std::string> file_view::with_paths_escaped(std::span<std:
       return file->path.find(name) != npos && contains(split(file->path, '/'), name);
     });
   });
-}
-
-REMIT_DECL file_view file_view::at_base() const {
-  return {source_, scope_, base_ ? base_ : source_->base(), base_};
 }
 
 REMIT_DECL file_view file_view::fork() const {
@@ -260,7 +251,7 @@ REMIT_DECL void file_view::put(location const& place, file_content content, file
   auto const& [path, entry] = place;
   if (content) check_file_size(path, content.bytes->size(), "would be");
   if (!entry.file) check_free(path);
-  auto const before = entry.file ? file_content{read(*entry.file), entry.file->mode} : file_content{};
+  auto const before = content_of(entry.file);
 
   if (auto const* const origin = entry.file ? entry.file.get() : moved; content)
     log_.note(path, *content.bytes, origin != nullptr ? knows(*origin) : read_state::whole);

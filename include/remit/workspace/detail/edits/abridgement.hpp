@@ -36,8 +36,8 @@ inline bool stands_for_code(std::string_view remark) {
             "for goes has here is keep kept left no of remain remains stay stays the this to your");
   auto const others = std::ssize(words) - which - state - what - filler;
   // An ellipsis that touches one name, as in `...rest`, is code.
-  bool const has_ellipsis = remark.find("... ") != npos || remark.ends_with("...") ||
-                            remark.find("\xE2\x80\xA6") != npos || (remark.find("...") != npos && what > 0);
+  bool const has_ellipsis = has_any_of(remark, {"... ", "\xE2\x80\xA6"}) || remark.ends_with("...") ||
+                            (remark.find("...") != npos && what > 0);
   if (has_ellipsis) return which + state > 0 && others <= 4;
   if (state > 0) return others <= (which + what > 0 ? 1 : 0);
   return others == 0 &&

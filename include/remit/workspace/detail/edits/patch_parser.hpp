@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/core/detail/strings.hpp>
+#include <remit/core/detail/number.hpp>
 #include <remit/core/error.hpp>
 #include <remit/core/text.hpp>
 #include <remit/core/words.hpp>
@@ -8,7 +8,6 @@
 #include <remit/workspace/detail/edits/text_form.hpp>
 
 #include <array>
-#include <charconv>
 #include <optional>
 
 namespace remit::detail {
@@ -68,11 +67,10 @@ private:
   }
 
   [[nodiscard]] bool at_hunk(std::size_t ahead = 0) const {
-    auto const line = peek(ahead);
-    return line == "@@" || line.starts_with("@@ ") || line.starts_with("@@-");
+    return peek(ahead) == "@@" || starts_with_any(peek(ahead), {"@@ ", "@@-"});
   }
 
-  [[nodiscard]] bool at_fence() const { return peek().starts_with("```") || peek().starts_with("~~~"); }
+  [[nodiscard]] bool at_fence() const { return starts_with_any(peek(), {"```", "~~~"}); }
 
   /// A mailed patch ends with this line and git's version.
   [[nodiscard]] bool at_signature() const {
@@ -82,11 +80,10 @@ private:
   /// Whether the patch ends here, or goes on with another hunk or file.
   [[nodiscard]] bool at_boundary() const {
     auto const line = peek();
-    bool const is_title =
-        line.starts_with("diff ") || line.starts_with("Index: ") || line.starts_with("====");
+    bool const is_title = starts_with_any(line, {"diff ", "Index: ", "===="});
     return at_ == lines_.size() || at_hunk() || at_names() || at_signature() ||
-           line.starts_with("diff --git ") || line.starts_with("*** End ") || line == "</patch>" ||
-           line == "</diff>" || (is_title && (at_names(1) || at_names(2)));
+           starts_with_any(line, {"diff --git ", "*** End "}) || line == "</patch>" || line == "</diff>" ||
+           (is_title && (at_names(1) || at_names(2)));
   }
 
   [[nodiscard]] bool at_sentence() const {
@@ -115,7 +112,7 @@ private:
       auto const name = name_in(line.substr(0, line.size() / 2), "a/");
       files_.push_back({name, name, std::nullopt, {}});
       in_git_header_ = true;
-    } else if (line.starts_with("Binary files ") || line.starts_with("GIT binary patch")) {
+    } else if (starts_with_any(line, {"Binary files ", "GIT binary patch"})) {
       fail("binary patches are not supported");
     } else if (at_fence()) {
       in_fence_ = !in_fence_;
@@ -130,12 +127,11 @@ private:
 
   void skip_prose() const {
     auto const line = peek();
-    for (auto const* const order :
-         {"*** Add File", "*** Update File", "*** Delete File", "*** Move to", "rename from ", "rename to ",
-          "deleted file mode ", "new file mode ", "new mode ", "Only in "})
-      if (line.starts_with(order))
-        fail(cat('\'', shortened(line, 80),
-                 "' cannot be applied; give a unified diff, as git diff writes one"));
+    if (starts_with_any(line,
+                        {"*** Add File", "*** Update File", "*** Delete File", "*** Move to", "rename from ",
+                         "rename to ", "deleted file mode ", "new file mode ", "new mode ", "Only in "}))
+      fail(
+          cat('\'', shortened(line, 80), "' cannot be applied; give a unified diff, as git diff writes one"));
     // Before the first file, a dash starts a list's item or ends a commit's message.
     bool const is_removal =
         files_.empty() ? line.starts_with("--- ") : line.starts_with('-') && !at_signature();
@@ -190,10 +186,7 @@ private:
   }
 
   static std::optional<std::size_t> take_number(std::string_view& text) {
-    std::size_t number = 0;
-    auto const [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-    text.remove_prefix(static_cast<std::size_t>(end - text.data()));
-    return failure == std::errc{} ? std::optional(number) : std::nullopt;
+    return number_in<std::size_t>(take_while(text, is_digit));
   }
 
   /// How many lines a hunk has of the old text and of the new.

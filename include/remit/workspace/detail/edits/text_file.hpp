@@ -46,7 +46,7 @@ public:
       throw error(
           name() +
           " is not UTF-8, so new text in it must be ASCII; use escapes, or have the user convert the file");
-    return {std::make_shared<std::string const>(cat(has_mark() ? byte_order_mark : "", body)), file_->mode};
+    return {share_bytes(cat(has_mark() ? byte_order_mark : "", body)), file_->mode};
   }
 
   void save(std::string_view body) const { view_.put(place_of(file_), with_body(body)); }

@@ -99,8 +99,7 @@ public:
     file->stamp = stamp;
     file->store = &in.tree->store();
     file->filtered = in.filter(file->path);
-    if (mode == file_mode::link)
-      file->bytes = std::make_shared<std::string const>(read_link(top(), file->path));
+    if (mode == file_mode::link) file->bytes = share_bytes(read_link(top(), file->path));
     return file;
   }
 

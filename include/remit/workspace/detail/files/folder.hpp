@@ -83,15 +83,12 @@ struct folder_rules {
     consume_prefix(text, byte_order_mark);
     for (auto const raw : split(text, '\n')) {
       auto const line = replace_all(trim(raw), "\t", " ");
-      auto const has = [&](std::string_view word) { return line.find(word) != npos; };
       if (line.starts_with('#')) continue;
       auto const end = line.starts_with('"') ? line.find("\" ") + 1 : line.find(' ');
       auto const pattern = line.starts_with("[attr]") ? "*" : unquote_path(line.substr(0, end));
-      if (has(" filter=") || has(" working-tree-encoding=")) filters.add(pattern);
-      if (has(" -filter") || has(" !filter")) filters.add("!" + pattern);
-      converts =
-          converts ||
-          std::ranges::any_of(std::array{" text", " eol=", " crlf", " ident", " filter=", " working-"}, has);
+      if (has_any_of(line, {" filter=", " working-tree-encoding="})) filters.add(pattern);
+      if (has_any_of(line, {" -filter", " !filter"})) filters.add("!" + pattern);
+      if (has_any_of(line, {" text", " eol=", " crlf", " ident", " filter=", " working-"})) converts = true;
     }
   }
 

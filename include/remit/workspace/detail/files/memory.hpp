@@ -49,31 +49,26 @@ public:
 private:
   static constexpr std::size_t slab_size = 2 * mebibyte;
 
-  struct slab {
-    slab(std::shared_ptr<quota> lender, quota::loan lent, std::size_t bytes)
-        : budget(std::move(lender)), loan(std::move(lent)), size(bytes + slab_size),
-          start(::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {}
-    slab(slab const&) = delete;
-    slab& operator=(slab const&) = delete;
-    ~slab() {
-      if (start != MAP_FAILED) ::munmap(start, size);
-    }
-
+  /// Unmaps a slab, and holds its share of the budget until then.
+  struct slab_deleter {
     std::shared_ptr<quota> budget;
     quota::loan loan;
-    std::size_t size; ///< With room to align it. Pages that are never touched cost nothing.
     void* start;
+    std::size_t size;
+
+    void operator()(char* /*aligned*/) const { ::munmap(start, size); }
   };
 
   [[nodiscard]] std::shared_ptr<char> make_slab(std::size_t size, bool is_huge) const {
     auto loan = budget_->try_borrow(size);
-    auto const made = loan ? share<slab>(budget_, std::move(loan), size) : nullptr;
-    if (!made || made->start == MAP_FAILED) return nullptr;
-    auto* aligned = made->start;
-    auto room = made->size;
-    std::align(slab_size, size, aligned, room);
-    if (is_huge) ::madvise(aligned, size, MADV_HUGEPAGE);
-    return {made, static_cast<char*>(aligned)};
+    if (!loan) return nullptr;
+    auto room = size + slab_size; // The extra is for alignment. Pages that are never touched cost nothing.
+    auto* start = ::mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) return nullptr;
+    slab_deleter deleter{budget_, std::move(loan), start, room};
+    std::align(slab_size, size, start, room);
+    if (is_huge) ::madvise(start, size, MADV_HUGEPAGE);
+    return {static_cast<char*>(start), std::move(deleter)};
   }
 
   std::shared_ptr<quota> budget_;

@@ -58,20 +58,10 @@ public:
   }
 
   /// What has been noted since this was last called, for `restore`; null if nothing has.
-  [[nodiscard]] json take_news() {
-    json news;
-    for (auto const& path : std::exchange(news_, {}))
-      if (auto const seen = files_.find(path); seen != files_.end())
-        news[quote_path(path)] = {seen->second.version, seen->second.lines, seen->second.level};
-    return news;
-  }
+  [[nodiscard]] json take_news() { return encode(std::exchange(news_, {})); }
 
-  /// The same of everything.
-  [[nodiscard]] json everything() const {
-    auto copy = *this;
-    for (auto const& each : files_) copy.news_.insert(each.first);
-    return copy.take_news();
-  }
+  /// Returns every entry, for `restore`.
+  [[nodiscard]] json everything() const { return encode(paths()); }
 
   /// Another build may hash otherwise, and then knows less, never more.
   void restore(json const& news) {
@@ -90,6 +80,14 @@ private:
   };
 
   static std::size_t version_of(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
+
+  [[nodiscard]] json encode(auto const& wanted) const {
+    json stored;
+    for (auto const& path : wanted)
+      if (auto const seen = files_.find(path); seen != files_.end())
+        stored[quote_path(path)] = {seen->second.version, seen->second.lines, seen->second.level};
+    return stored;
+  }
 
   reading& reading_of(std::string const& path, std::string_view bytes) {
     news_.insert(path);

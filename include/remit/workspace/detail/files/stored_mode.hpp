@@ -14,7 +14,7 @@ inline json with_mode_of(file_content const& content, json stored) {
 
 inline file_content with_stored_mode(std::string bytes, json const& stored) {
   auto const& permissions = stored.at("permissions");
-  return {std::make_shared<std::string const>(std::move(bytes)), stored.at("mode").get<file_mode>(),
+  return {share_bytes(std::move(bytes)), stored.at("mode").get<file_mode>(),
           permissions.is_null() ? std::nullopt : std::optional(permissions.get<std::uint32_t>())};
 }
 

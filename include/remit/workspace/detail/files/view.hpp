@@ -33,7 +33,8 @@ inline location place_of(file_ptr const& file) { return {file->path, {path_entry
 class file_view {
 public:
   /// A view that follows the disk.
-  REMIT_DECL file_view(std::shared_ptr<repository> source, path_scope scope);
+  file_view(std::shared_ptr<repository> source, path_scope scope)
+      : source_(std::move(source)), scope_(std::move(scope)), live_(source_->lookup()) {}
 
   /// A fixed view. One from another machine has that machine's `base`, in place of the source's.
   file_view(std::shared_ptr<repository> source, path_scope scope, snapshot_ptr files, snapshot_ptr base)
@@ -41,7 +42,7 @@ public:
         base_(std::move(base)) {}
 
   /// This view as it is now, fixed for good, with its edits as part of the snapshot.
-  [[nodiscard]] REMIT_DECL file_view frozen();
+  [[nodiscard]] file_view frozen() { return {source_, scope_, table(), base_}; }
 
   [[nodiscard]] REMIT_DECL file_view narrowed(std::span<std::string const> globs) const;
 
@@ -50,7 +51,9 @@ public:
   with_paths_escaped(std::span<std::string const> globs) const;
 
   /// The base, in the same scope.
-  [[nodiscard]] REMIT_DECL file_view at_base() const;
+  [[nodiscard]] file_view at_base() const {
+    return {source_, scope_, base_ ? base_ : source_->base(), base_};
+  }
   /// A copy to edit. If this view follows the disk, the copy looks at it anew.
   [[nodiscard]] REMIT_DECL file_view fork() const;
 
@@ -87,6 +90,11 @@ public:
 
   /// Throws `denied_error` if the file turns out to hold a secret.
   [[nodiscard]] REMIT_DECL shared_bytes read(file_record const& file) const;
+
+  /// Reads the file's bytes and mode. A null `file` has no content.
+  [[nodiscard]] file_content content_of(file_ptr const& file) const {
+    return file ? file_content{read(*file), file->mode} : file_content{};
+  }
 
   /// An agent is aware of a file that is older than the run, even unread.
   [[nodiscard]] REMIT_DECL read_state knows(file_record const& file) const;

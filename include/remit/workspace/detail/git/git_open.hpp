@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/words.hpp>
 #include <remit/workspace/detail/git/libgit2.hpp>
 
 #include <filesystem>
@@ -25,30 +26,27 @@ inline std::vector<std::string> settings_like(config_handle const& config, std::
 /// Empty if there is none.
 inline std::string git_folder_around(std::filesystem::path const& place) {
   git_text found;
-  return git_repository_discover(found.fill(), place.c_str(), 1, nullptr) == 0 ? found.str() : "";
+  return git_repository_discover(&found.buffer, place.c_str(), 1, nullptr) == 0 ? found.str() : "";
 }
 
 /// Most extensions change nothing that remit reads.
 inline void check_extensions(std::filesystem::path const& git_folder, std::filesystem::path const& place) {
-  constexpr std::array harmless{
-      "worktreeconfig",     "partialclone", "preciousobjects", "relativeworktrees", "objectformat = sha1",
-      "refstorage = files", "noop"};
   config_handle config;
   check_git(git_config_open_ondisk(out(config), (git_folder / "config").c_str()),
             "cannot read git's settings");
   for (auto const& setting : settings_like(config, "extensions."))
-    if (std::ranges::none_of(harmless,
-                             [&](char const* name) { return setting.starts_with(cat("extensions.", name)); }))
-      throw error(
-          cat("the repository at ", place.string(), " uses ", setting, ", which libgit2 cannot read"));
+    if (!starts_with_any(setting.substr(setting.find('.') + 1),
+                         {"worktreeconfig", "partialclone", "preciousobjects", "relativeworktrees",
+                          "objectformat = sha1", "refstorage = files", "noop"}))
+      throw_git("the repository at ", place.string(), " uses ", setting, ", which libgit2 cannot read");
 }
 
 inline void check_owner_is_trusted(std::filesystem::path const& place) {
   config_handle config;
   check_git(git_config_open_default(out(config)), "cannot read git's settings");
   if (!contains(settings_like(config, "safe."), "safe.directory = *"))
-    throw error(cat("the repository at ", place.string(),
-                    " belongs to another user; if you trust it, add its top folder to git's safe.directory"));
+    throw_git("the repository at ", place.string(),
+              " belongs to another user; if you trust it, add its top folder to git's safe.directory");
 }
 
 /// With `search` off, the repository must be at `place` itself.
@@ -62,15 +60,15 @@ inline repository_handle open_repository(std::filesystem::path const& place, boo
 
   auto const git_folder = git_folder_around(place);
   if (git_folder.empty() || (!search && git_folder == git_folder_around(place / "..")))
-    throw error(place.string() + " is not in a git repository; run 'git init' there");
+    throw_git(place.string(), " is not in a git repository; run 'git init' there");
   check_extensions(git_folder, place);
   // With no global settings, libgit2 1.5 reports another user's repository as not found.
   if (status == GIT_EOWNER || status == GIT_ENOTFOUND)
     check_owner_is_trusted(place);
   else if (refusal.find("extension") == npos)
-    throw error(refusal);
+    throw_git(refusal);
 
-  if (git_repository_open_bare(out(opened), git_folder.c_str()) != 0) throw error(refusal);
+  if (git_repository_open_bare(out(opened), git_folder.c_str()) != 0) throw_git(refusal);
   check_extensions(git_repository_commondir(opened.get()), place);
   auto top = std::filesystem::canonical(place);
   while (top.has_relative_path() && !std::filesystem::exists(top / ".git")) top = top.parent_path();

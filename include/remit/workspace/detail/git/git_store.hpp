@@ -44,7 +44,7 @@ public:
     check_git(git_config_snapshot(out(config_), live.get()), "cannot read git's settings");
     check_git(git_repository_odb(out(objects_), repository_.get()), "cannot open git's objects");
     // Attribute lookups would load the index, and some kinds of index do not load.
-    index_handle empty;
+    c_handle<git_index, git_index_free> empty;
     check_git(git_index_new(out(empty)), "cannot make an index");
     git_repository_set_index(repository_.get(), empty.get());
   }
@@ -65,15 +65,15 @@ public:
   [[nodiscard]] std::filesystem::path path_setting(char const* name) const {
     std::scoped_lock const lock(mutex_);
     git_text value;
-    return git_config_get_path(value.fill(), config_.get(), name) == 0 ? work_dir_ / value.str() : "";
+    return git_config_get_path(&value.buffer, config_.get(), name) == 0 ? work_dir_ / value.str() : "";
   }
 
   /// The tree of `revision`, or nothing for the `HEAD` of a repository with no commit yet.
   [[nodiscard]] std::optional<object_id> tree_of(std::string const& revision) const {
     std::scoped_lock const lock(mutex_);
     if (revision == "HEAD" && git_repository_head_unborn(repository_.get()) == 1) return std::nullopt;
-    object_handle named;
-    object_handle tree;
+    c_handle<git_object, git_object_free> named;
+    c_handle<git_object, git_object_free> tree;
     auto const* const where =
         git_repository_is_shallow(repository_.get()) == 1 ? "' in this shallow clone" : "'";
     check_git(git_revparse_single(out(named), repository_.get(), revision.c_str()), "no revision '", revision,
@@ -116,7 +116,7 @@ public:
     auto const status = status_at(AT_FDCWD, (git_dir_ / "index").c_str());
     auto const stamp = status ? stamp_of(*status) : file_stamp{};
     if (!tracked_ || stamp != index_stamp_) {
-      index_handle index;
+      c_handle<git_index, git_index_free> index;
       bool const loads = status && git_index_open(out(index), (git_dir_ / "index").c_str()) == 0;
       tracked_ = share<tracked_files const>(loads ? list_index(*index, stamp) : list_tree(tree_of("HEAD")));
       index_stamp_ = stamp;
@@ -154,30 +154,25 @@ public:
                                    GIT_FILTER_ALLOW_UNSAFE),
               "cannot read the attributes of ", quote_path(path));
     if (!filters) return bytes;
-    check_git(git_filter_list_apply_to_buffer(stored.fill(), filters.get(), bytes.data(), bytes.size()),
+    check_git(git_filter_list_apply_to_buffer(&stored.buffer, filters.get(), bytes.data(), bytes.size()),
               "cannot convert ", quote_path(path));
     return stored.str();
   }
 
 private:
-  using index_handle = c_handle<git_index, git_index_free>;
-  using object_handle = c_handle<git_object, git_object_free>;
-
   static tracked_files list_index(git_index& index, file_stamp const& written) {
     tracked_files files;
     files.reserve(git_index_entrycount(&index));
     for (std::size_t at = 0; at < git_index_entrycount(&index); ++at) {
       auto const& entry = *git_index_get_byindex(&index, at);
-      auto& file = files.emplace_back(
-          tracked_file{entry.path, static_cast<file_mode>(entry.mode), from_git(entry.id)});
-      file.in_index = true;
+      files.push_back({entry.path, static_cast<file_mode>(entry.mode), from_git(entry.id), {}, true});
       auto const modified = since_epoch(entry.mtime.seconds, entry.mtime.nanoseconds);
       // A file written in the same tick as the index may have been written again since, unnoticed.
       if (modified < written.modified && git_index_entry_stage(&entry) == 0)
-        file.stamp = {.inode = entry.ino,
-                      .size = entry.file_size,
-                      .modified = modified,
-                      .changed = since_epoch(entry.ctime.seconds, entry.ctime.nanoseconds)};
+        files.back().stamp = {.inode = entry.ino,
+                              .size = entry.file_size,
+                              .modified = modified,
+                              .changed = since_epoch(entry.ctime.seconds, entry.ctime.nanoseconds)};
     }
     return files;
   }

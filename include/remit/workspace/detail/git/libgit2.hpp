@@ -1,14 +1,11 @@
 #pragma once
 
 #include <remit/core/detail/c_handle.hpp>
-#include <remit/core/detail/posix.hpp>
 #include <remit/core/detail/strings.hpp>
 #include <remit/core/error.hpp>
 #include <remit/workspace/detail/files/file_table.hpp>
 
 #include <git2.h>
-
-#include <cstring>
 
 namespace remit::detail {
 
@@ -28,33 +25,26 @@ inline std::string last_git_error() {
   return last != nullptr ? last->message : "libgit2 gave no reason";
 }
 
+/// Throws an `error` of the kind `repository`.
+template <class... Parts>
+[[noreturn]] void throw_git(Parts const&... what) {
+  throw error(cat(what...), error_kind::repository);
+}
+
 template <class... Parts>
 void check_git(int status, Parts const&... what) {
-  if (status < 0) throw error(cat(what..., ": ", last_git_error()));
+  if (status < 0) throw_git(what..., ": ", last_git_error());
 }
 
 /// Owns a `git_buf`.
-class git_text {
-public:
-  git_text() = default;
-  git_text(git_text const&) = delete;
-  git_text& operator=(git_text const&) = delete;
-  ~git_text() { git_buf_dispose(&buffer_); }
+struct git_text {
+  git_buf buffer{};
+  c_handle<git_buf, git_buf_dispose> const owner{&buffer};
 
-  git_buf* fill() { return &buffer_; }
-  [[nodiscard]] std::string str() const {
-    return buffer_.size == 0 ? "" : std::string(buffer_.ptr, buffer_.size);
-  }
-
-private:
-  git_buf buffer_{};
+  [[nodiscard]] std::string str() const { return {buffer.ptr, buffer.ptr + buffer.size}; }
 };
 
-inline object_id from_git(git_oid const& oid) {
-  object_id id{};
-  std::memcpy(id.data(), &oid.id[0], id.size());
-  return id;
-}
+inline object_id from_git(git_oid const& oid) { return std::to_array(oid.id); }
 
 inline git_oid to_git(object_id const& id) {
   git_oid oid{};

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <remit/core/detail/number.hpp>
-#include <remit/core/detail/strings.hpp>
 #include <remit/core/text.hpp>
+#include <remit/core/words.hpp>
 
 #include <array>
 #include <functional>
@@ -40,7 +40,7 @@ public:
   /// The best such set, and the next best. `pattern` has compiled, so its brackets balance and do not nest
   /// deeply.
   static std::array<clues, 2> required_by(std::string_view pattern, class_reader const& ascii_of) {
-    if (pattern.find("\\Q") != npos || pattern.find("\\c") != npos || pattern.find("\\E") != npos) return {};
+    if (has_any_of(pattern, {"\\Q", "\\c", "\\E"})) return {};
     clue_finder finder(pattern, ascii_of);
     auto found = finder.alternatives();
     if (finder.lost_) return {};
@@ -129,8 +129,7 @@ private:
         std::array{"?=", "?!", "?<=", "?<!"}, [&](char const* mark) { return consume_prefix(rest_, mark); });
     if (!looks_around && (consume_prefix(rest_, "?<") || consume_prefix(rest_, "?P<")))
       lost_ = lost_ || !is_plain_name(take_until(rest_, '>'));
-    else if (!looks_around && !consume_prefix(rest_, "?:") &&
-             (rest_.starts_with('?') || rest_.starts_with('*')))
+    else if (!looks_around && !consume_prefix(rest_, "?:") && starts_with_any(rest_, {"?", "*"}))
       lost_ = true;
     auto inner = alternatives();
     consume_prefix(rest_, ")");
