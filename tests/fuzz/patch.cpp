@@ -1,4 +1,4 @@
-// Any text is refused as a patch, or is applied to a draft at plain paths.
+// Any text is refused as a patch, or is applied to a fork at plain paths.
 
 #include "fuzz.hpp"
 
@@ -13,13 +13,13 @@ void try_input(std::string_view input) {
   static auto const files =
       detail::file_view(std::make_shared<detail::repository>(detail::repository_settings{repo.path()}), {})
           .frozen();
-  auto draft = files.fork();
+  auto fork = files.fork();
   try {
-    detail::apply_patch(draft, input);
+    detail::apply_patch(fork, input);
   } catch (error const&) {
     return;
   }
-  for (auto const& change : draft.changes())
+  for (auto const& change : fork.changes())
     expect(detail::clean_path(quote_path(change.path)) == change.path);
-  expect(to_patch(draft.changes()).empty() == draft.changes().empty());
+  expect(to_patch(fork.changes()).empty() == fork.changes().empty());
 }

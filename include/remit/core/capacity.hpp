@@ -12,14 +12,14 @@ namespace remit {
 
 /// A counted resource, lent out in amounts that return themselves.
 class quota {
-  struct repayment {
+  struct releaser {
     std::size_t amount;
-    REMIT_DECL void operator()(quota* lender) const;
+    REMIT_DECL void operator()(quota* owner) const;
   };
 
 public:
   /// Null if nothing was lent. It must not outlive the quota.
-  using loan = std::unique_ptr<quota, repayment>;
+  using loan = std::unique_ptr<quota, releaser>;
 
   explicit quota(std::size_t total) : total_(total) {}
 
@@ -33,7 +33,7 @@ public:
 
 private:
   std::mutex mutex_;
-  std::condition_variable_any repaid_;
+  std::condition_variable_any released_;
   std::size_t total_;
   std::size_t lent_ = 0;
 };

@@ -20,7 +20,7 @@ public:
   /// What `[id]` matches: git's class of `i` and `d`, or the name `[id]` as well.
   enum class brackets { as_class, also_literal };
 
-  REMIT_DECL void add(std::string_view text, brackets reading = brackets::as_class);
+  REMIT_DECL void add(std::string_view text, brackets syntax = brackets::as_class);
 
   /// Adds the lines of an ignore file.
   REMIT_DECL void add_lines(std::string_view text);
@@ -34,7 +34,7 @@ public:
 private:
   struct segment {
     std::string glob;
-    std::string other_reading{}; ///< With its brackets escaped; empty if only `glob` counts.
+    std::string literal_glob{}; ///< With its brackets escaped; empty if only `glob` counts.
   };
 
   struct pattern {

@@ -79,8 +79,8 @@ public:
   /// The bytes of this very version of the file, or an error: never newer ones.
   [[nodiscard]] REMIT_DECL shared_bytes read(file_record const& file) const;
 
-  /// The same with no copy: they are in the record, or else in `spare`.
-  [[nodiscard]] REMIT_DECL std::string_view peek(file_record const& file, std::string& spare) const;
+  /// The same with no copy: they are in the record, or else in `buffer`.
+  [[nodiscard]] REMIT_DECL std::string_view peek(file_record const& file, std::string& buffer) const;
   /// `content` as git would store it at the path of `stored`, whose own bytes are `stored_bytes`.
   [[nodiscard]] REMIT_DECL file_content as_stored(file_content content, file_record const& stored,
                                                   std::string_view stored_bytes) const;

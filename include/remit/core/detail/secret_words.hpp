@@ -7,12 +7,12 @@
 namespace remit::detail {
 
 /// What a variable or a setting holds, to judge by its name.
-enum class name_class { ordinary, any_key, token, password };
+enum class name_kind { ordinary, any_key, token, password };
 
-inline name_class classify_name(std::string_view name) {
+inline name_kind classify_name(std::string_view name) {
   using namespace secret_table;
   auto const words = words_of_name(name);
-  if (words.empty() || is_one_of(words.back(), describing_words)) return name_class::ordinary;
+  if (words.empty() || is_one_of(words.back(), describing_words)) return name_kind::ordinary;
   auto const has_word = [&](std::string_view endings) {
     return std::ranges::any_of(split(endings, ' '), [&](std::string_view ending) {
       return std::ranges::any_of(words, [&](std::string const& word) { return word.ends_with(ending); });
@@ -21,14 +21,14 @@ inline name_class classify_name(std::string_view name) {
   // Bundler names a login after its host, as in BUNDLE_GEMS__EXAMPLE__COM.
   bool const is_login = words.front() == "bundle" && is_one_of(words.back(), "com org net io dev");
   if (is_login || has_word(password_words) || is_one_of(words.back(), last_password_words))
-    return name_class::password;
-  if (has_word(token_words) || is_one_of(words.back(), last_token_words)) return name_class::token;
+    return name_kind::password;
+  if (has_word(token_words) || is_one_of(words.back(), last_token_words)) return name_kind::token;
   for (std::size_t at = 1; at < words.size(); ++at)
-    if (words[at] == "key" && is_one_of(words[at - 1], key_qualifiers)) return name_class::token;
-  return words.back() == "key" ? name_class::any_key : name_class::ordinary;
+    if (words[at] == "key" && is_one_of(words[at - 1], key_qualifiers)) return name_kind::token;
+  return words.back() == "key" ? name_kind::any_key : name_kind::ordinary;
 }
 
-inline bool is_sample_value(std::string_view value) {
+inline bool is_placeholder_value(std::string_view value) {
   auto const lower = lowercase(value);
   return is_one_of(lower, secret_table::placeholder_values) ||
          std::ranges::any_of(split(secret_table::placeholder_parts, ' '),

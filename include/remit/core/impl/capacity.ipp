@@ -10,30 +10,30 @@
 
 namespace remit {
 
-REMIT_DECL void quota::repayment::operator()(quota* lender) const {
-  std::scoped_lock const lock(lender->mutex_);
-  lender->lent_ -= amount;
-  lender->repaid_.notify_all();
+REMIT_DECL void quota::releaser::operator()(quota* owner) const {
+  std::scoped_lock const lock(owner->mutex_);
+  owner->lent_ -= amount;
+  owner->released_.notify_all();
 }
 
 REMIT_DECL void quota::resize(std::size_t total) {
   std::scoped_lock const lock(mutex_);
   total_ = total;
-  repaid_.notify_all();
+  released_.notify_all();
 }
 
 REMIT_DECL quota::loan quota::try_borrow(std::size_t amount) {
   std::scoped_lock const lock(mutex_);
   if (lent_ > total_ || total_ - lent_ < amount) return {};
   lent_ += amount;
-  return {this, repayment{amount}};
+  return {this, releaser{amount}};
 }
 
 REMIT_DECL quota::loan quota::borrow(cancellation const& cancel) {
   std::unique_lock lock(mutex_);
-  cancel.wait(repaid_, lock, [this] { return lent_ < total_; });
+  cancel.wait(released_, lock, [this] { return lent_ < total_; });
   ++lent_;
-  return {this, repayment{1}};
+  return {this, releaser{1}};
 }
 
 namespace detail {

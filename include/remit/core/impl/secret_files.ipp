@@ -95,7 +95,7 @@ REMIT_DECL file_class classify_file(std::string_view path) {
 /// Whether `value` is a secret itself, and neither a placeholder nor a way to get one, such as `${TOKEN}`.
 inline bool is_literal(std::string_view value) {
   value = trim(value);
-  if (value.empty() || is_sample_value(value)) return false;
+  if (value.empty() || is_placeholder_value(value)) return false;
   bool const is_variable = (value.size() > 1 && value[0] == '$' && !is_digit(value[1])) ||
                            (value.starts_with('%') && value.ends_with('%')) ||
                            (value.starts_with('<') && value.ends_with('>'));
@@ -145,11 +145,11 @@ inline bool assigns_credential(std::string_view text, file_class kind, bool is_c
         value_after(rest.substr(0, 512), contains(gap, '(') || name.starts_with("--"));
     if (value.empty() || gap.ends_with("</")) continue;
     auto const named = classify_name(name);
-    if (named == name_class::ordinary || !is_literal(value)) continue;
+    if (named == name_kind::ordinary || !is_literal(value)) continue;
     // In code, a bare word is an expression, and a string such as "access_token" is another name.
-    if (is_code && (!is_quoted || (classify_name(value) != name_class::ordinary && !looks_random(value))))
+    if (is_code && (!is_quoted || (classify_name(value) != name_kind::ordinary && !looks_random(value))))
       continue;
-    if (named != name_class::any_key || kind == file_class::store || looks_random(value)) return true;
+    if (named != name_kind::any_key || kind == file_class::store || looks_random(value)) return true;
   }
   return false;
 }
@@ -158,7 +158,7 @@ inline bool has_random_word(std::string_view text) {
   auto const is_in_word = [](char c) { return is_alphanumeric(c) || contains(std::string_view("+/_-"), c); };
   while (!text.empty()) {
     take_while(text, [&](char c) { return !is_in_word(c); });
-    if (auto const word = take_while(text, is_in_word); looks_random(word) && !is_sample_value(word))
+    if (auto const word = take_while(text, is_in_word); looks_random(word) && !is_placeholder_value(word))
       return true;
   }
   return false;

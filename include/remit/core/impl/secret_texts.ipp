@@ -42,7 +42,7 @@ REMIT_DECL bool holds_private_key(std::string_view bytes) {
 
 /// Whether a service could have handed this out. Variables also hold the likes of `False`, `sk-test` and
 /// `YOUR_API_KEY_HERE`, which ordinary files have in them too.
-inline bool looks_issued(std::string_view key) {
+inline bool looks_like_token(std::string_view key) {
   using std::ranges::any_of;
   return key.size() >= 16 && (any_of(key, is_digit) || (any_of(key, is_lower) && any_of(key, is_upper)));
 }
@@ -62,12 +62,12 @@ inline std::string_view token_body(std::string_view rest, secret_table::token_fo
   auto body =
       format.letters == url_safe ? take_while(rest, is_token_character) : take_while(rest, is_alphanumeric);
   while (body.ends_with('.')) body.remove_suffix(1);
-  if (body.size() < format.least || body.size() > format.most || is_sample_value(body)) return {};
+  if (body.size() < format.least || body.size() > format.most || is_placeholder_value(body)) return {};
   if (format.letters == upper_case) return std::ranges::none_of(body, is_lower) ? body : "";
   // Words that are joined by dashes, as in the name of a file or a style, are no token.
   bool const is_name =
       format.letters == url_safe && std::ranges::none_of(body, is_upper) && !looks_random(body);
-  return looks_issued(body) && !is_name ? body : "";
+  return looks_like_token(body) && !is_name ? body : "";
 }
 
 /// The token that `run` starts with, if any.
@@ -89,7 +89,7 @@ inline std::string_view token_at(std::string_view run) {
 }
 
 /// How much of a run of token characters is the end of something else: `\n`, `%3D`, a colour code or `:-`.
-inline std::size_t lead_in(char before, std::string_view run) {
+inline std::size_t escape_length(char before, std::string_view run) {
   if (before == '\\' || run.starts_with('-')) return 1;
   if (before == '%') return 2;
   return (before == '[' || before == ';') && is_digit(run[0]) ? run.substr(0, 4).find('m') + 1 : 0;
@@ -108,7 +108,8 @@ REMIT_DECL std::string_view find_token(std::string_view text) {
     while (end < text.size() && is_token_character(text[end])) ++end;
     auto const run = text.substr(start, end - start);
     auto token = token_at(run);
-    if (auto const skipped = lead_in(start > 0 ? text[start - 1] : ' ', run); token.empty() && skipped > 0)
+    if (auto const skipped = escape_length(start > 0 ? text[start - 1] : ' ', run);
+        token.empty() && skipped > 0)
       token = token_at(run.substr(skipped));
     if (!token.empty()) return token;
     end += length + 1;
@@ -120,7 +121,7 @@ REMIT_DECL std::string_view find_token(std::string_view text) {
 /// too.
 inline bool looks_like_password(std::string_view value) {
   using std::ranges::any_of;
-  return looks_issued(value) ||
+  return looks_like_token(value) ||
          (value.size() >= 8 && any_of(value, is_digit) && any_of(lowercase(value), is_lower));
 }
 
@@ -129,12 +130,13 @@ REMIT_DECL std::vector<std::string> secrets_of_variable(std::string_view entry) 
   std::string const value(trim(entry));
   std::vector<std::string> secrets;
   for (auto const password : url_passwords(value))
-    if (looks_like_password(password) && !is_sample_value(password)) secrets.emplace_back(password);
+    if (looks_like_password(password) && !is_placeholder_value(password)) secrets.emplace_back(password);
 
-  auto const kind = name == "PWD" ? name_class::ordinary : classify_name(name);
-  bool const is_secret = kind == name_class::password ? looks_like_password(value)
-                                                      : kind == name_class::token && looks_issued(value);
-  if (is_secret && !is_sample_value(value) && (value.find('/') == npos || ::access(value.c_str(), F_OK) != 0))
+  auto const kind = name == "PWD" ? name_kind::ordinary : classify_name(name);
+  bool const is_secret = kind == name_kind::password ? looks_like_password(value)
+                                                     : kind == name_kind::token && looks_like_token(value);
+  if (is_secret && !is_placeholder_value(value) &&
+      (value.find('/') == npos || ::access(value.c_str(), F_OK) != 0))
     secrets.push_back(value);
   return secrets;
 }

@@ -19,7 +19,7 @@ REMIT_DECL character take_character(std::string_view& rest) {
 }
 
 /// Whether a character can move a cursor, reorder what is around it, or pass unseen.
-constexpr bool is_deceptive(char32_t c) {
+constexpr bool is_unprintable(char32_t c) {
   return c < 0x20 || (c >= 0x7F && c <= 0x9F) || c == 0x61C || c == 0x200B || c == 0x200E || c == 0x200F ||
          (c >= 0x2028 && c <= 0x202E) || (c >= 0x2060 && c <= 0x2069) || c == 0xFEFF ||
          (c >= 0xE0000 && c <= 0xE007F);
@@ -67,7 +67,7 @@ REMIT_DECL std::string printable(std::string_view bytes) {
   std::string out;
   while (!bytes.empty()) {
     auto const [raw, code, valid] = detail::take_character(bytes);
-    if (valid && (code == '\n' || code == '\t' || !detail::is_deceptive(code)))
+    if (valid && (code == '\n' || code == '\t' || !detail::is_unprintable(code)))
       out += raw;
     else if (code == '\r')
       out += "\\r";
@@ -91,7 +91,7 @@ REMIT_DECL std::string quote_path(std::string_view path) {
     auto const [raw, code, valid] = detail::take_character(rest);
     if (auto const at = detail::escaped_bytes.find(raw); at != detail::npos)
       out += {'\\', detail::escape_letters[at]};
-    else if (valid && !detail::is_deceptive(code))
+    else if (valid && !detail::is_unprintable(code))
       out += raw;
     else
       for (char const byte : raw)

@@ -50,7 +50,7 @@ private:
 
 /// One thread at a time waits for a slot, and calls for the next before it goes to work. So there is one more
 /// thread than there are nodes at work, however the number of slots changes.
-struct plan_workers {
+struct plan_runner {
   void serve() {
     std::unique_lock lock(mutex);
     for (;;) {
@@ -63,13 +63,13 @@ struct plan_workers {
       admitting = true;
       unlocked(lock, [&] { slot = admit(at); });
       admitting = false;
-      if (nodes.has_one()) call_help();
+      if (nodes.has_one()) wake_worker();
       unlocked(lock, [&] { work(at, std::move(slot)); });
       nodes.end(at);
     }
   }
 
-  void call_help() {
+  void wake_worker() {
     if (idle > 0) return changed.notify_one();
     try {
       if (auto loan = threads.try_borrow()) helpers.emplace_back([this, held = std::move(loan)] { serve(); });
@@ -105,10 +105,10 @@ struct plan_workers {
 REMIT_DECL void run_plan(wave_plan const& plan, schedule when, quota& threads,
                          std::function<quota::loan(std::size_t)> const& admit,
                          std::function<void(std::size_t, quota::loan)> const& work) {
-  plan_workers workers{{plan, when}, threads, admit, work};
-  workers.serve();
-  workers.helpers.clear();
-  if (workers.failure) std::rethrow_exception(workers.failure);
+  plan_runner runner{{plan, when}, threads, admit, work};
+  runner.serve();
+  runner.helpers.clear();
+  if (runner.failure) std::rethrow_exception(runner.failure);
 }
 
 } // namespace remit::detail

@@ -22,15 +22,15 @@ namespace detail {
 using dependency_graph = std::vector<std::vector<std::size_t>>;
 
 /// A search finishes a node after all of its dependencies, so its level is known by then.
-struct leveller : boost::default_dfs_visitor {
+struct level_visitor : boost::default_dfs_visitor {
   std::span<plan_node const> nodes;
   std::vector<std::size_t>* levels;
-  std::vector<std::size_t> trail;
+  std::vector<std::size_t> stack;
 
-  void discover_vertex(std::size_t node, dependency_graph const& /*graph*/) { trail.push_back(node); }
+  void discover_vertex(std::size_t node, dependency_graph const& /*graph*/) { stack.push_back(node); }
 
   void finish_vertex(std::size_t node, dependency_graph const& graph) {
-    trail.pop_back();
+    stack.pop_back();
     for (auto const dependency : graph[node])
       (*levels)[node] = std::max((*levels)[node], (*levels)[dependency] + 1);
   }
@@ -38,7 +38,7 @@ struct leveller : boost::default_dfs_visitor {
   void back_edge(std::pair<std::size_t, std::size_t> edge, dependency_graph const& /*graph*/) const {
     auto const first = edge.second;
     std::string cycle;
-    for (auto member = std::ranges::find(trail, first); member != trail.end(); ++member)
+    for (auto member = std::ranges::find(stack, first); member != stack.end(); ++member)
       cycle += nodes[*member].id + " -> ";
     throw error(cat("the dependencies form a cycle: ", cycle, nodes[first].id, "; remove one of them"));
   }
@@ -76,7 +76,8 @@ REMIT_DECL wave_plan build_waves(std::span<plan_node const> nodes) {
   std::vector<std::size_t> levels(nodes.size());
   std::vector<boost::default_color_type> colours(nodes.size());
   if (!nodes.empty())
-    boost::depth_first_search(plan.dependencies, detail::leveller{{}, nodes, &levels, {}}, colours.data());
+    boost::depth_first_search(plan.dependencies, detail::level_visitor{{}, nodes, &levels, {}},
+                              colours.data());
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     plan.waves.resize(std::max(plan.waves.size(), levels[at] + 1));
     plan.waves[levels[at]].push_back(at);

@@ -21,9 +21,9 @@ namespace remit::detail {
 
 /// Confines a process with no namespaces: Landlock for files, and seccomp for sockets and metadata.
 /// Everything is worked out beforehand, because `enter` runs between `fork` and `exec`.
-class landlock_jail {
+class landlock_sandbox {
 public:
-  explicit landlock_jail(bool network) {
+  explicit landlock_sandbox(bool network) {
     // Version 3 is the first that stops a file from being truncated, and 6 the first that contains signals.
     auto const version = ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
     if (version < 3 || architecture == 0)

@@ -15,33 +15,33 @@ namespace remit::detail {
 /// Stands between remit and a command that has no PID namespace. It inherits every orphan, and ends them all
 /// when the command ends, when it gets SIGTERM, and when remit dies. After `fork`, it only makes system
 /// calls.
-class warden {
+class subreaper {
 public:
-  /// `jail` may be null. Under one, only files in `scratch` can have their modes and times changed.
-  warden(landlock_jail* jail, std::filesystem::path const& scratch)
-      : jail_(jail), inside_(std::filesystem::canonical(scratch) / "") {
+  /// `landlock` may be null. Under one, only files in `scratch` can have their modes and times changed.
+  subreaper(landlock_sandbox* landlock, std::filesystem::path const& scratch)
+      : landlock_(landlock), inside_(std::filesystem::canonical(scratch) / "") {
     if (::access(children, R_OK) != 0) throw_errno("cannot follow a check's processes through ", children);
   }
 
-  /// For `command::prepare`. The calling process becomes the warden, and this returns in a new one.
+  /// For `command::prepare`. The calling process becomes the subreaper, and this returns in a new one.
   [[nodiscard]] bool start() const {
-    sigset_t heeded{};
-    ::sigemptyset(&heeded);
-    for (int const number : {SIGCHLD, SIGTERM}) ::sigaddset(&heeded, number);
+    sigset_t handled{};
+    ::sigemptyset(&handled);
+    for (int const number : {SIGCHLD, SIGTERM}) ::sigaddset(&handled, number);
     int const listener = ::dup(STDIN_FILENO);
-    if (listener < 0 || ::pthread_sigmask(SIG_BLOCK, &heeded, nullptr) != 0 ||
+    if (listener < 0 || ::pthread_sigmask(SIG_BLOCK, &handled, nullptr) != 0 ||
         ::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 || ::prctl(PR_SET_PDEATHSIG, SIGTERM) != 0 ||
         ::getppid() != host_)
       return false;
-    // Descriptors are shared until the program starts, which is how the jail's listener gets here.
+    // Descriptors are shared until the program starts, which is how the landlock's listener gets here.
     auto const program = ::syscall(SYS_clone, CLONE_FILES | CLONE_VFORK | SIGCHLD, 0, 0, 0, 0);
     if (program < 0) return false;
     if (program == 0)
-      return ::setsid() >= 0 && ::pthread_sigmask(SIG_UNBLOCK, &heeded, nullptr) == 0 &&
-             (jail_ == nullptr || jail_->enter(listener));
+      return ::setsid() >= 0 && ::pthread_sigmask(SIG_UNBLOCK, &handled, nullptr) == 0 &&
+             (landlock_ == nullptr || landlock_->enter(listener));
     ::dup2(listener, STDIN_FILENO);
     ::closefrom(STDOUT_FILENO);
-    int const code = watch(program, ::signalfd(-1, &heeded, 0));
+    int const code = watch(program, ::signalfd(-1, &handled, 0));
     end_descendants();
     ::syscall(SYS_exit_group, code);
     return false;
@@ -53,7 +53,8 @@ private:
   /// Returns the program's exit code.
   [[nodiscard]] int watch(long program, int signals) const {
     metadata_guard const guard(STDIN_FILENO, inside_);
-    std::array<pollfd, 2> waiting{{{signals, POLLIN, 0}, {jail_ != nullptr ? STDIN_FILENO : -1, POLLIN, 0}}};
+    std::array<pollfd, 2> waiting{
+        {{signals, POLLIN, 0}, {landlock_ != nullptr ? STDIN_FILENO : -1, POLLIN, 0}}};
     while (signals >= 0) {
       int status = 0;
       for (pid_t ended = 0; (ended = ::waitpid(-1, &status, WNOHANG)) > 0;)
@@ -78,7 +79,7 @@ private:
     } while (::waitpid(-1, nullptr, __WALL) > 0);
   }
 
-  landlock_jail* jail_;
+  landlock_sandbox* landlock_;
   std::string inside_;
   pid_t host_ = ::getpid();
 };

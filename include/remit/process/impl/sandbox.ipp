@@ -1,7 +1,7 @@
 #pragma once
 
 #include <remit/core/environment.hpp>
-#include <remit/process/detail/readable.hpp>
+#include <remit/process/detail/readable_paths.hpp>
 #include <remit/process/detail/subreaper.hpp>
 #include <remit/process/sandbox.hpp>
 
@@ -33,16 +33,16 @@ inline std::vector<std::string> bubblewrap_arguments(sandbox_layout const& layou
   for (auto const* const folder : system_folders) add({"--ro-bind-try", folder, folder});
   add({"--ro-bind", "/etc", "/etc", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs",
        user_home()});
-  std::error_code unknown;
+  std::error_code ignored;
   for (auto const* const secret : system_secrets)
-    if (std::filesystem::is_directory(secret, unknown))
+    if (std::filesystem::is_directory(secret, ignored))
       add({"--tmpfs", secret});
-    else if (std::filesystem::exists(secret, unknown))
+    else if (std::filesystem::exists(secret, ignored))
       add({"--ro-bind", "/dev/null", secret});
   if (settings.network) add({"--share-net", "--ro-bind-try", "/run/systemd/resolve", "/run/systemd/resolve"});
   for (auto const& [real, shown] : toolchain_parts(settings.toolchains, layout.checkout))
-    if (std::filesystem::is_symlink(real, unknown))
-      add({"--symlink", std::filesystem::read_symlink(real, unknown), shown});
+    if (std::filesystem::is_symlink(real, ignored))
+      add({"--symlink", std::filesystem::read_symlink(real, ignored), shown});
     else
       add({"--ro-bind-try", real, shown});
 
@@ -57,24 +57,24 @@ inline std::vector<std::string> bubblewrap_arguments(sandbox_layout const& layou
   return words;
 }
 
-inline void furnish(landlock_jail const& jail, sandbox_layout const& layout,
-                    sandbox_settings const& settings) {
-  std::error_code unknown;
+inline void add_rules(landlock_sandbox const& landlock, sandbox_layout const& layout,
+                      sandbox_settings const& settings) {
+  std::error_code ignored;
   path_list closed(system_secrets.begin(), system_secrets.end());
-  closed.insert(closed.end(), {layout.checkout, std::filesystem::weakly_canonical(user_home(), unknown)});
+  closed.insert(closed.end(), {layout.checkout, std::filesystem::weakly_canonical(user_home(), ignored)});
   path_list parts;
   for (auto const& part : toolchain_parts(settings.toolchains, layout.checkout)) parts.push_back(part.real);
   for (auto const* const folder : system_folders)
-    add_all_but(parts, std::filesystem::canonical(folder, unknown), closed);
+    add_all_but(parts, std::filesystem::canonical(folder, ignored), closed);
   add_all_but(parts, "/etc", closed);
   parts.insert(parts.end(),
-               {std::filesystem::canonical("/etc/resolv.conf", unknown), "/proc", layout.objects});
+               {std::filesystem::canonical("/etc/resolv.conf", ignored), "/proc", layout.objects});
   // A rule on a link would be on its target, which may be closed.
   for (auto const& part : parts)
-    if (!std::filesystem::is_symlink(part, unknown)) jail.allow_reading(part);
+    if (!std::filesystem::is_symlink(part, ignored)) landlock.allow_reading(part);
   for (auto const* const device : {"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"})
-    jail.allow_writing(device);
-  for (auto const* const own : {"copy", "home", "tmp"}) jail.allow_writing(layout.scratch / own);
+    landlock.allow_writing(device);
+  for (auto const* const own : {"copy", "home", "tmp"}) landlock.allow_writing(layout.scratch / own);
 }
 
 REMIT_DECL command_result run_sandboxed(std::string const& script, std::chrono::milliseconds timeout,
@@ -84,7 +84,7 @@ REMIT_DECL command_result run_sandboxed(std::string const& script, std::chrono::
                .environment = check_environment(settings, user_home(), "/tmp"),
                .timeout = timeout,
                .max_output = max_check_output};
-  std::optional<landlock_jail> jail;
+  std::optional<landlock_sandbox> landlock;
   if (settings.kind == sandbox_kind::overlay || settings.kind == sandbox_kind::copy) {
     what.arguments = bubblewrap_arguments(layout, settings);
   } else {
@@ -98,17 +98,20 @@ REMIT_DECL command_result run_sandboxed(std::string const& script, std::chrono::
       std::filesystem::create_directory_symlink(user_home() / folder, home / folder, ignored);
     }
   }
-  if (settings.kind == sandbox_kind::landlock) furnish(jail.emplace(settings.network), layout, settings);
+  if (settings.kind == sandbox_kind::landlock)
+    add_rules(landlock.emplace(settings.network), layout, settings);
   if (what.arguments.empty())
-    what.prepare = [keeper = warden(jail ? &*jail : nullptr, layout.scratch)] { return keeper.start(); };
+    what.prepare = [reaper = subreaper(landlock ? &*landlock : nullptr, layout.scratch)] {
+      return reaper.start();
+    };
 
-  // Whether a sandbox works can be told only by running it. The mark shows that it did.
-  constexpr std::string_view mark = "remit-sandbox-started";
+  // Whether a sandbox works can be told only by running it. The marker shows that it did.
+  constexpr std::string_view marker = "remit-sandbox-started";
   what.arguments.insert(what.arguments.end(),
-                        {"/bin/sh", "-c", cat("printf ", mark, R"(; exec /bin/sh -c "$0")"), script});
+                        {"/bin/sh", "-c", cat("printf ", marker, R"(; exec /bin/sh -c "$0")"), script});
   auto result = run_command(what, cancel);
-  if (auto const at = result.output.find(mark); at != npos)
-    result.output.erase(at, mark.size());
+  if (auto const at = result.output.find(marker); at != npos)
+    result.output.erase(at, marker.size());
   else if (!result.timed_out)
     throw error(cat("exit ", result.exit_code, ' ', trim(result.output)), error_kind::system);
   return result;

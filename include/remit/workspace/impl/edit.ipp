@@ -3,8 +3,8 @@
 #include <remit/core/error.hpp>
 #include <remit/core/text.hpp>
 #include <remit/core/words.hpp>
-#include <remit/workspace/detail/edits/abridgement.hpp>
 #include <remit/workspace/detail/edits/edit.hpp>
+#include <remit/workspace/detail/edits/incomplete_text.hpp>
 #include <remit/workspace/detail/edits/text_file.hpp>
 #include <remit/workspace/detail/edits/text_form.hpp>
 
@@ -33,7 +33,7 @@ REMIT_DECL void replace_text(file_view& view, std::string_view path, std::string
 
   auto const start = stored_size(text, at);
   auto const original = text.substr(start, stored_size(text.substr(start), wanted.size()));
-  auto const replacement = in_form_of(original, new_text, ending_near(text, start + original.size()));
+  auto const replacement = restore_form(original, new_text, ending_near(text, start + original.size()));
   if (replacement == original) throw error("new_text is the same as old_text");
   file.save(cat(text.substr(0, start), replacement, text.substr(start + original.size())));
 }
@@ -60,14 +60,14 @@ REMIT_DECL void write_text(file_view& view, std::string_view path, std::string_v
         file.name() + " exists, and you have not read all of it as it now is; read it, or use replace_text");
   if (view.source().settings().secrets.occur_in(file.body()))
     throw conflict_error(file.name() + " has a key in it that you were not shown; use replace_text");
-  if (file.has_mark()) consume_prefix(text, byte_order_mark);
-  check_unabridged(file.name(), plain_text(file.body()), text);
-  auto body = in_form_of(file.body(), text, ending_near(file.body(), file.body().size()));
+  if (file.has_bom()) consume_prefix(text, byte_order_mark);
+  check_complete(file.name(), plain_text(file.body()), text);
+  auto body = restore_form(file.body(), text, ending_near(file.body(), file.body().size()));
   keep_last_newline(file.body(), body);
   file.save(body);
 }
 
-inline void check_expected(file_view const& view, file_record const& file) {
+inline void require_known(file_view const& view, file_record const& file) {
   if (view.knows(file) == read_state::none)
     throw conflict_error(quote_path(file.path) +
                          " was changed by someone else during this run; read all of it first");
@@ -76,13 +76,13 @@ inline void check_expected(file_view const& view, file_record const& file) {
 REMIT_DECL void write_bytes(file_view& view, std::string_view path, std::string bytes) {
   auto const place = view.locate(path);
   auto const& old = place.entry.file;
-  if (old) check_expected(view, *old);
+  if (old) require_known(view, *old);
   view.put(place, {share_bytes(std::move(bytes)), old ? old->mode : file_mode::regular});
 }
 
 REMIT_DECL void delete_file(file_view& view, std::string_view path) {
   auto const file = view.open(path, file_view::last_link::keep);
-  check_expected(view, *file);
+  require_known(view, *file);
   view.put(place_of(file), {});
 }
 

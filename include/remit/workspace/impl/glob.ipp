@@ -44,7 +44,7 @@ REMIT_DECL bool pattern_list::matches(segment const& wanted, std::string_view na
   auto const fits = [&](std::string const& glob) {
     return ::fnmatch(glob.c_str(), std::string(name).c_str(), fold_case_ ? FNM_CASEFOLD : 0) == 0;
   };
-  return fits(wanted.glob) || (!wanted.other_reading.empty() && fits(wanted.other_reading));
+  return fits(wanted.glob) || (!wanted.literal_glob.empty() && fits(wanted.literal_glob));
 }
 
 /// Only the latest `**` is ever retried, which is enough, and keeps the time polynomial.
@@ -71,7 +71,7 @@ REMIT_DECL bool pattern_list::matches(std::span<segment const> wanted, std::stri
   return std::ranges::all_of(wanted.subspan(at), [](segment const& each) { return each.glob == "**"; });
 }
 
-REMIT_DECL void pattern_list::add(std::string_view text, brackets reading) {
+REMIT_DECL void pattern_list::add(std::string_view text, brackets syntax) {
   pattern added;
   added.negated = consume_prefix(text, "!");
   added.folders_only = consume_suffix(text, "/");
@@ -80,7 +80,7 @@ REMIT_DECL void pattern_list::add(std::string_view text, brackets reading) {
   for (auto const name : split(text, '/'))
     added.segments.push_back(
         {std::string(name.size() > 2 && name.find_first_not_of('*') == npos ? "**" : name),
-         reading == brackets::also_literal && has_unescaped(name, "[") ? escape_brackets(name) : ""});
+         syntax == brackets::also_literal && has_unescaped(name, "[") ? escape_brackets(name) : ""});
   // A final `**` means everything inside, and not the folder itself.
   if (!added.segments.empty() && added.segments.back().glob == "**") added.segments.push_back({"*"});
   patterns_.push_back(std::move(added));
@@ -142,7 +142,7 @@ inline std::vector<std::string> expand_braces(std::string const& glob) {
 
 /// Adds the patterns for a glob that has no braces. `is_at_top` says where a plain name is looked for.
 inline void add_glob(pattern_list& patterns, std::string_view text, bool is_at_top) {
-  constexpr auto reading = pattern_list::brackets::also_literal;
+  constexpr auto syntax = pattern_list::brackets::also_literal;
   std::string const sign = consume_prefix(text, "!") ? "!" : "";
   auto segments = split(text, '/');
   auto const last = segments.empty() ? "" : segments.back();
@@ -151,11 +151,11 @@ inline void add_glob(pattern_list& patterns, std::string_view text, bool is_at_t
   bool const anchored = text.find('/') != npos || (plain && sign.empty() && is_at_top);
   std::erase(segments, ".");
   auto const stem = cat(sign, anchored ? "/" : "**/", join(segments, "/"));
-  if (!text.ends_with('/')) patterns.add(stem, reading);
+  if (!text.ends_with('/')) patterns.add(stem, syntax);
   if (text.ends_with('/') || plain || !sign.empty())
-    patterns.add(stem + "/**", reading);
+    patterns.add(stem + "/**", syntax);
   else if (!has_unescaped(last, "*?")) // Read literally, the last name is a plain one.
-    patterns.add(cat(stem.substr(0, stem.size() - last.size()), escape_brackets(last), "/**"), reading);
+    patterns.add(cat(stem.substr(0, stem.size() - last.size()), escape_brackets(last), "/**"), syntax);
 }
 
 } // namespace detail

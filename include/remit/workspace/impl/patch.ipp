@@ -17,9 +17,9 @@ public:
       : name_(std::move(name)), text_(text), lines_(lines_of(text)) {}
 
   std::string apply(std::vector<hunk> const& hunks) && {
-    number_lines(hunks);
+    assign_ids(hunks);
     for (auto const& each : hunks) {
-      ++number_;
+      ++hunk_number_;
       copy_until(find(each));
       for (auto line = each.lines.begin(); line != each.lines.end();) {
         auto const context =
@@ -62,49 +62,49 @@ private:
     std::size_t removed = 0;
     bool names_last_newline = false;
     for (auto const& [sign, text] : run) {
-      if (sign == '+') added += cat(without_mark(text.body), text.ending);
+      if (sign == '+') added += cat(without_bom(text.body), text.ending);
       removed += sign == '-' ? 1U : 0U;
       names_last_newline = names_last_newline || text.ending.empty();
     }
     auto const ending = ending_near(text_, offset_of(at_));
     auto const original = take_until_line(at_ + removed);
-    emit(in_form_of(original, added, ending));
+    emit(restore_form(original, added, ending));
     if (at_ == lines_.size() && !text_.empty() && !text_.ends_with('\n') && !names_last_newline &&
         out_.ends_with('\n'))
       out_.resize(out_.size() - (out_.ends_with("\r\n") ? 2 : 1));
   }
 
   /// Git puts a file's BOM on its first line, but here it has been set aside.
-  [[nodiscard]] std::string_view without_mark(std::string_view body) const {
+  [[nodiscard]] std::string_view without_bom(std::string_view body) const {
     if (at_ == 0 && !text_.empty()) consume_prefix(body, byte_order_mark);
     return body;
   }
 
   /// Gives equal lines equal numbers, so that a hunk is found as a string is. Lines that no hunk has get 0.
-  void number_lines(std::vector<hunk> const& hunks) {
+  void assign_ids(std::vector<hunk> const& hunks) {
     for (auto const& each : hunks)
       for (auto const& [sign, text] : each.lines)
-        if (sign != '+') numbers_.try_emplace(to_utf8(without_mark(text.body)), numbers_.size() + 1);
-    numbered_.reserve(lines_.size());
-    extents_.resize(numbers_.size() + 1, {lines_.size(), 0});
+        if (sign != '+') ids_.try_emplace(to_utf8(without_bom(text.body)), ids_.size() + 1);
+    line_ids_.reserve(lines_.size());
+    extents_.resize(ids_.size() + 1, {lines_.size(), 0});
     for (auto const& line : lines_) {
-      auto& [first, end] = extents_[numbered_.emplace_back(number_of(line.body))];
-      first = std::min(first, numbered_.size() - 1);
-      end = numbered_.size();
+      auto& [first, end] = extents_[line_ids_.emplace_back(id_of(line.body))];
+      first = std::min(first, line_ids_.size() - 1);
+      end = line_ids_.size();
     }
   }
 
-  [[nodiscard]] std::uint32_t number_of(std::string_view body) const {
+  [[nodiscard]] std::uint32_t id_of(std::string_view body) const {
     if (!text_.empty()) consume_prefix(body, byte_order_mark);
-    auto const found = numbers_.find(to_utf8(body));
-    return found == numbers_.end() ? 0 : found->second;
+    auto const found = ids_.find(to_utf8(body));
+    return found == ids_.end() ? 0 : found->second;
   }
 
   /// The line where the hunk's old text starts.
   [[nodiscard]] std::size_t find(hunk const& each) {
     std::vector<std::uint32_t> wanted;
     for (auto const& [sign, text] : each.lines)
-      if (sign != '+') wanted.push_back(number_of(text.body));
+      if (sign != '+') wanted.push_back(id_of(text.body));
     if (wanted.empty()) {
       auto const after = each.start.value_or(lines_.empty() ? 0 : npos);
       if (after < at_ || after > lines_.size()) fail("has no context, and no line number that the file has");
@@ -112,7 +112,7 @@ private:
     }
 
     // Where the header points, allowing for how far off the previous header was.
-    std::span<std::uint32_t const> const file = numbered_;
+    std::span<std::uint32_t const> const file = line_ids_;
     for (auto const offset : {drift_, std::size_t{0}}) {
       auto const start = each.start ? *each.start - 1 + offset : npos;
       if (start >= at_ && start < file.size() && wanted.size() <= file.size() - start &&
@@ -123,8 +123,8 @@ private:
     // Its rarest line says where to look, or a long patch would take quadratic time.
     auto from = at_;
     auto to = file.size();
-    for (auto const number : wanted) {
-      auto const [first, end] = extents_[number];
+    for (auto const id : wanted) {
+      auto const [first, end] = extents_[id];
       from = std::max(from, first - std::min(first, wanted.size()));
       to = std::min(to, end + wanted.size());
     }
@@ -152,24 +152,24 @@ private:
 
   [[noreturn]] void fail_unmatched(hunk const& each) const {
     for (auto const& [sign, text] : each.lines)
-      if (sign != '+' && extents_[number_of(text.body)].second == 0)
+      if (sign != '+' && extents_[id_of(text.body)].second == 0)
         fail(cat("expects the line '", bounded(text.body, 200), "', which the file does not have"));
     fail("does not match the file, or is out of order; read the file, and copy its lines exactly");
   }
 
   [[noreturn]] void fail(std::string_view why) const {
-    throw error(cat("hunk ", number_, " for ", name_, ' ', why));
+    throw error(cat("hunk ", hunk_number_, " for ", name_, ' ', why));
   }
 
   std::string name_;
   std::string_view text_;
   std::vector<text_line> lines_;
-  std::unordered_map<std::string, std::uint32_t> numbers_;
-  std::vector<std::uint32_t> numbered_;
+  std::unordered_map<std::string, std::uint32_t> ids_;
+  std::vector<std::uint32_t> line_ids_;
   std::vector<extent> extents_; ///< Indexed by a line's id.
   std::string out_;
   std::size_t at_ = 0;
-  std::size_t number_ = 0;
+  std::size_t hunk_number_ = 0;
   std::size_t drift_ = 0; ///< Wraps around when it is negative.
 };
 

@@ -31,7 +31,7 @@ REMIT_DECL std::optional<std::string> relative_inside(std::filesystem::path cons
 
 /// Files are stamped by a clock that lags by up to a tick. Once it has passed `moment`, every write is
 /// stamped later than `moment`, and none that came before it is.
-inline void await_file_clock(std::chrono::nanoseconds moment) {
+inline void wait_for_file_clock(std::chrono::nanoseconds moment) {
   for (std::timespec now{}; ::clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0;) {
     auto const behind = moment - since_epoch(now.tv_sec, now.tv_nsec);
     if (behind.count() < 0 || behind > std::chrono::seconds(1)) return;
@@ -42,7 +42,7 @@ inline void await_file_clock(std::chrono::nanoseconds moment) {
 struct repository::state {
   explicit state(repository_settings const& settings)
       : store(open_store(settings.place)), root(root_of(store)),
-        secrets{glob_set(escape_paths(
+        hiding{glob_set(escape_paths(
             settings.exposed,
             [&](std::string_view path) { return status_at(AT_FDCWD, (root / path).c_str()).has_value(); }))},
         memory{content_cache({settings.capacity, &settings.capacity->cache}),
@@ -57,8 +57,7 @@ struct repository::state {
     for (auto const& entry : from.list_tree(tree)) {
       auto file = std::make_shared<file_record>();
       file->path = prefix + entry.path;
-      if (secrets.hides_file(file->path) || std::ranges::any_of(split(entry.path, '/'), is_git_name))
-        continue;
+      if (hiding.hides_file(file->path) || std::ranges::any_of(split(entry.path, '/'), is_git_name)) continue;
       if (entry.mode == file_mode::submodule && disk) {
         auto const* const inner = disk->store_at(file->path + '/');
         if (inner != nullptr && inner->blob_size(entry.id))
@@ -117,7 +116,7 @@ struct repository::state {
   std::chrono::nanoseconds opened = std::chrono::system_clock::now().time_since_epoch();
   git_store store;
   std::filesystem::path root;
-  secrecy secrets;
+  hiding_rules hiding;
   content_memory memory;
   std::optional<object_id> base_tree;
   std::optional<object_id> own_tree;
@@ -139,7 +138,7 @@ REMIT_DECL repository::repository(repository_settings settings)
     closed.insert(closed.end(), {self.store.git_dir(), self.store.common_dir()});
   for (auto const& folder : closed)
     if (auto inside = relative_inside(self.root, std::filesystem::weakly_canonical(self.root / folder)))
-      self.secrets.closed.push_back(std::move(*inside));
+      self.hiding.closed.push_back(std::move(*inside));
   if (settings_.revision) {
     self.latest = share<file_table const>(self.table_of(self.own_tree));
     return;
@@ -147,10 +146,10 @@ REMIT_DECL repository::repository(repository_settings settings)
   if (self.store.work_dir().empty())
     throw error(self.root.string() + " is a bare repository, with no checkout; name a revision to work on");
 
-  self.disk = std::make_unique<checkout>(self.store, self.secrets);
+  self.disk = std::make_unique<checkout>(self.store, self.hiding);
   if (self.store.flag("core.sparseCheckout"))
     self.sparse.emplace().add_lines(read_rules(AT_FDCWD, self.store.git_dir() / "info/sparse-checkout"));
-  await_file_clock(self.opened);
+  wait_for_file_clock(self.opened);
 }
 
 REMIT_DECL repository::~repository() = default;
@@ -190,7 +189,7 @@ REMIT_DECL std::function<path_entry(std::string const&)> repository::lookup() co
   return [disk = share<disk_lookup>(*state_->disk)](std::string const& path) { return disk->find(path); };
 }
 
-REMIT_DECL std::string_view repository::peek(file_record const& file, std::string& spare) const {
+REMIT_DECL std::string_view repository::peek(file_record const& file, std::string& buffer) const {
   if (file.bytes) return *file.bytes;
   if (auto const size = file.cached_size.load(); size != npos) return {file.cached.get(), size};
   std::scoped_lock const lock(file.mutex);
@@ -198,8 +197,8 @@ REMIT_DECL std::string_view repository::peek(file_record const& file, std::strin
 
   auto const size = state::size_of(file);
   auto room = state_->memory.cache.take(size);
-  if (!room && spare.size() < size) spare.resize(size);
-  std::span const into(room ? room.get() : spare.data(), size);
+  if (!room && buffer.size() < size) buffer.resize(size);
+  std::span const into(room ? room.get() : buffer.data(), size);
   state_->load(file, into);
   if (room) {
     file.cached = std::move(room);
@@ -209,8 +208,8 @@ REMIT_DECL std::string_view repository::peek(file_record const& file, std::strin
 }
 
 REMIT_DECL shared_bytes repository::read(file_record const& file) const {
-  std::string spare;
-  return file.bytes ? file.bytes : share_bytes(std::string(peek(file, spare)));
+  std::string buffer;
+  return file.bytes ? file.bytes : share_bytes(std::string(peek(file, buffer)));
 }
 
 REMIT_DECL file_content repository::as_stored(file_content content, file_record const& stored,
@@ -235,9 +234,9 @@ REMIT_DECL secret_kind repository::find_secret(std::string_view path, std::strin
 REMIT_DECL bool repository::withholds(file_record const& file, std::optional<std::string_view> bytes) const {
   bool const has_content = file.mode != file_mode::link && file.mode != file_mode::submodule;
   try {
-    if (std::string spare; file.secret == secret_kind::unknown)
+    if (std::string buffer; file.secret == secret_kind::unknown)
       file.secret =
-          find_secret(has_content ? std::string_view(file.path) : "", bytes ? *bytes : peek(file, spare));
+          find_secret(has_content ? std::string_view(file.path) : "", bytes ? *bytes : peek(file, buffer));
   } catch (error const&) {
     return false; // It is too large to be a key, or cannot be read by a check either.
   }
@@ -257,15 +256,13 @@ REMIT_DECL void repository::save_branch(std::string const& name, std::vector<fil
   make_branch(root(), settings_.revision.value_or("HEAD"), name, changes, message);
 }
 
-REMIT_DECL bool repository::is_closed(std::string_view path) const { return state_->secrets.closes(path); }
+REMIT_DECL bool repository::is_closed(std::string_view path) const { return state_->hiding.closes(path); }
 
 REMIT_DECL bool repository::is_exposed(std::string_view path) const {
-  return state_->secrets.exposed.contains(path);
+  return state_->hiding.exposed.contains(path);
 }
 
-REMIT_DECL bool repository::is_secret(std::string_view path) const {
-  return state_->secrets.hides_file(path);
-}
+REMIT_DECL bool repository::is_secret(std::string_view path) const { return state_->hiding.hides_file(path); }
 
 REMIT_DECL bool repository::is_left_out(std::string_view path) const {
   return state_->sparse_omits(path) && work_tree("", state_->store).find(path) != nullptr;

@@ -30,11 +30,11 @@ struct search_batch {
 /// Adds the file's matches to `into`, until that has more than `most`. Returns why it skipped the file or a
 /// part of it, or else nothing.
 inline std::string_view search_file(repository const& source, file_record const& file, line_matcher& matcher,
-                                    std::size_t most, std::vector<search_match>& into, std::string& spare) {
+                                    std::size_t most, std::vector<search_match>& into, std::string& buffer) {
   if (file.mode == file_mode::link || into.size() > most) return {};
   std::string_view text;
   try {
-    text = source.peek(file, spare);
+    text = source.peek(file, buffer);
   } catch (error const&) {
     return "too large, or unreadable; read_file says which";
   }
@@ -91,13 +91,13 @@ REMIT_DECL search_result search(file_view& view, search_query const& query) {
   auto const workers = std::min(core_count(), 1 + (batches.size() / 4));
   parallel_for(settings.capacity->threads, workers, workers, [&](std::size_t) {
     line_matcher matcher(pattern, settings.cancel);
-    std::string spare;
+    std::string buffer;
     for (std::size_t at = 0; found <= query.max_matches && (at = next++) < batches.size();) {
       auto const rest = std::span(files).subspan(at * files_per_batch);
       try {
         for (auto const& file : rest.first(std::min(rest.size(), files_per_batch)))
           if (auto const reason =
-                  search_file(view.source(), *file, matcher, query.max_matches, batches[at].matches, spare);
+                  search_file(view.source(), *file, matcher, query.max_matches, batches[at].matches, buffer);
               !reason.empty())
             batches[at].skipped.emplace_back(reason, file.get());
       } catch (...) {

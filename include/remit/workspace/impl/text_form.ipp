@@ -46,7 +46,7 @@ REMIT_DECL std::string_view ending_near(std::string_view bytes, std::size_t offs
   return at != npos && bytes.substr(0, at).ends_with('\r') ? "\r\n" : "\n";
 }
 
-REMIT_DECL std::size_t count_stand_ins(std::string_view text) {
+REMIT_DECL std::size_t count_replacements(std::string_view text) {
   std::size_t count = 0;
   for (auto at = text.find(replacement_character); at != npos; at = text.find(replacement_character, at + 1))
     ++count;
@@ -54,9 +54,9 @@ REMIT_DECL std::size_t count_stand_ins(std::string_view text) {
 }
 
 /// Gives back the bytes that a model saw as U+FFFD. Where it is unclear which they are, it does nothing.
-class stand_ins {
+class invalid_byte_restorer {
 public:
-  explicit stand_ins(std::span<text_line const> original) {
+  explicit invalid_byte_restorer(std::span<text_line const> original) {
     for (auto const& line : original)
       if (auto plain = to_utf8(line.body); plain.size() != line.body.size())
         if (auto const [at, is_new] = lines_.try_emplace(std::move(plain), line.body);
@@ -66,7 +66,7 @@ public:
 
   /// `line` is one of the original's, or else an edit of one of `removed`.
   [[nodiscard]] std::string restore(std::string_view line, std::span<text_line const> removed) const {
-    if (lines_.empty() || count_stand_ins(line) == 0) return std::string(line);
+    if (lines_.empty() || count_replacements(line) == 0) return std::string(line);
     if (auto const same = lines_.find(line); same != lines_.end()) return std::string(same->second);
 
     // Its origin is the one removed line that starts or ends most like it, and has as many stand-ins.
@@ -74,7 +74,7 @@ public:
     std::ptrdiff_t best = -1;
     for (auto const& old : removed.first(std::min(removed.size(), max_candidates))) {
       auto const plain = to_utf8(old.body);
-      if (count_stand_ins(plain) != count_stand_ins(line)) continue;
+      if (count_replacements(plain) != count_replacements(line)) continue;
       auto const alike =
           (std::ranges::mismatch(plain, line).in2 - line.begin()) +
           (std::mismatch(plain.rbegin(), plain.rend(), line.rbegin(), line.rend()).second - line.rbegin());
@@ -97,7 +97,8 @@ private:
   std::map<std::string, std::string_view, std::less<>> lines_; ///< From the plain form, where that differs.
 };
 
-REMIT_DECL std::string in_form_of(std::string_view original, std::string_view text, std::string_view ending) {
+REMIT_DECL std::string restore_form(std::string_view original, std::string_view text,
+                                    std::string_view ending) {
   auto const old_lines = lines_of(original);
   auto const new_lines = lines_of(text);
   auto const comparable = [](std::vector<text_line> const& lines) {
@@ -123,13 +124,13 @@ REMIT_DECL std::string in_form_of(std::string_view original, std::string_view te
       end_line(old_at);
     }
   };
-  stand_ins const strays(old_lines);
+  invalid_byte_restorer const restorer(old_lines);
   for (auto const& change : changed_lines(comparable(old_lines), comparable(new_lines))) {
     keep_until(change.old_start);
     auto const removed = std::span(old_lines).subspan(old_at, change.old_count);
     auto const added = std::span(new_lines).subspan(new_at, change.new_count);
     for (std::size_t at = 0; at < added.size(); ++at) {
-      out += strays.restore(added[at].body, removed);
+      out += restorer.restore(added[at].body, removed);
       end_line(std::max<std::size_t>(old_at + std::min(at + 1, removed.size()), 1) - 1);
     }
     old_at += removed.size();

@@ -198,7 +198,7 @@ REMIT_DECL read_state file_view::knows(file_record const& file) const {
   return std::max(log_.of(file.path, *read(file)), untouched ? read_state::aware : read_state::none);
 }
 
-REMIT_DECL void file_view::check_free(std::string const& path) const {
+REMIT_DECL void file_view::check_creatable(std::string const& path) const {
   if (base_) return; // The rules that count are on the machine that it came from.
   // A snapshot knows which files were ignored, but not whether a new one would be.
   if (!live_ && source_->lookup()(path).is == path_entry::kind::hidden) deny_hidden(path, path);
@@ -207,7 +207,7 @@ REMIT_DECL void file_view::check_free(std::string const& path) const {
 
 /// The file's other hard links, if they are all in view. Otherwise none, and an edit parts the file from
 /// them, as git does: writing through would change a file that the agent may not touch.
-REMIT_DECL std::vector<file_ptr> file_view::other_names(file_record const& file) {
+REMIT_DECL std::vector<file_ptr> file_view::other_hard_links(file_record const& file) {
   if (!file.stamp || file.stamp->links < 2 || file.origin) return {};
   auto const stamp = *file.stamp;
   if (!snapshot_) snapshot_ = source_->snapshot();
@@ -250,7 +250,7 @@ REMIT_DECL void file_view::put(location const& place, file_content content, file
                                hard_links others) {
   auto const& [path, entry] = place;
   if (content) check_file_size(path, content.bytes->size(), "would be");
-  if (!entry.file) check_free(path);
+  if (!entry.file) check_creatable(path);
   auto const before = content_of(entry.file);
 
   if (auto const* const origin = entry.file ? entry.file.get() : moved; content)
@@ -261,7 +261,7 @@ REMIT_DECL void file_view::put(location const& place, file_content content, file
   auto const earlier = edits_.find(path);
   auto const base = earlier == edits_.end() ? entry.file : earlier->second.base;
   if (base && before && content && others == hard_links::edit)
-    for (auto const& other : other_names(*base))
+    for (auto const& other : other_hard_links(*base))
       if (find(other->path).file) record(other->path, other, before, content);
   record(path, base, before, std::move(content));
 }

@@ -41,7 +41,7 @@ class patch_parser {
 public:
   static std::vector<patched_file> parse(std::string_view patch) {
     patch_parser parser(patch);
-    while (parser.at_ < parser.lines_.size()) parser.step();
+    while (parser.at_ < parser.lines_.size()) parser.read_next();
     if (parser.files_.empty())
       throw error("the patch has no '--- a/PATH' and '+++ b/PATH' lines; give a unified diff");
     for (auto const& file : parser.files_)
@@ -102,7 +102,7 @@ private:
              "' is outside any hunk; a hunk starts with '@@', and each of its lines with ' ', '+' or '-'"));
   }
 
-  void step() {
+  void read_next() {
     auto line = peek();
     if (at_hunk()) return read_hunk();
     if (at_names()) {

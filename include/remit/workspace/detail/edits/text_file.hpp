@@ -12,9 +12,9 @@ namespace remit::detail {
 /// Whether `after` has some character that is not ASCII more often than `before` has.
 inline bool adds_non_ascii(std::string_view before, std::string_view after) {
   std::map<char32_t, std::ptrdiff_t> gained;
-  for (auto [rest, step] : {std::pair(before, -1), std::pair(after, 1)})
+  for (auto [rest, sign] : {std::pair(before, -1), std::pair(after, 1)})
     while (!rest.empty())
-      if (auto const next = take_character(rest); next.bytes.size() > 1) gained[next.code] += step;
+      if (auto const next = take_character(rest); next.bytes.size() > 1) gained[next.code] += sign;
   return std::ranges::any_of(gained, [](auto const& each) { return each.second > 0; });
 }
 
@@ -27,26 +27,26 @@ public:
 
   [[nodiscard]] std::string name() const { return quote_path(file_->path); }
   [[nodiscard]] std::string_view bytes() const { return *bytes_; }
-  [[nodiscard]] bool has_mark() const { return bytes().starts_with(byte_order_mark); }
+  [[nodiscard]] bool has_bom() const { return bytes().starts_with(byte_order_mark); }
   [[nodiscard]] std::string_view body() const {
-    return bytes().substr(has_mark() ? byte_order_mark.size() : 0);
+    return bytes().substr(has_bom() ? byte_order_mark.size() : 0);
   }
 
   /// Throws if `body` has gained a U+FFFD that probably stands for a byte which could not be put back,
   /// or if it would put UTF-8 text into a file that has another encoding.
   [[nodiscard]] file_content with_body(std::string_view body) const {
-    auto& strays = view_.log().had_stray_bytes;
-    bool const has_strays = !is_utf8(bytes());
-    if (has_strays) strays.insert(file_->path);
-    if (strays.contains(file_->path) && count_stand_ins(body) > count_stand_ins(bytes()))
+    auto& invalid_files = view_.log().had_invalid_utf8;
+    bool const is_invalid = !is_utf8(bytes());
+    if (is_invalid) invalid_files.insert(file_->path);
+    if (invalid_files.contains(file_->path) && count_replacements(body) > count_replacements(bytes()))
       throw error(name() +
                   " has bytes that are not UTF-8, shown as U+FFFD, and it is unclear which of them to keep; "
                   "make smaller edits that leave them where they are");
-    if (has_strays && adds_non_ascii(bytes(), body))
+    if (is_invalid && adds_non_ascii(bytes(), body))
       throw error(
           name() +
           " is not UTF-8, so new text in it must be ASCII; use escapes, or have the user convert the file");
-    return {share_bytes(cat(has_mark() ? byte_order_mark : "", body)), file_->mode};
+    return {share_bytes(cat(has_bom() ? byte_order_mark : "", body)), file_->mode};
   }
 
   void save(std::string_view body) const { view_.put(place_of(file_), with_body(body)); }

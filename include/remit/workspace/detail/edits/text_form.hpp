@@ -33,12 +33,13 @@ REMIT_DECL std::size_t stored_size(std::string_view bytes, std::size_t size);
 REMIT_DECL std::string_view ending_near(std::string_view bytes, std::size_t offset);
 
 /// How many times `text` has U+FFFD.
-REMIT_DECL std::size_t count_stand_ins(std::string_view text);
+REMIT_DECL std::size_t count_replacements(std::string_view text);
 
 /// `text` in the form of the `original` bytes that it replaces. A line that stays, or only moves, keeps its
 /// bytes. A new line takes the ending of the one that it replaces or follows, and gets back the bytes that
 /// were shown as U+FFFD where it is clear which they are. `ending` stands for one that `original` lacks.
-REMIT_DECL std::string in_form_of(std::string_view original, std::string_view text, std::string_view ending);
+REMIT_DECL std::string restore_form(std::string_view original, std::string_view text,
+                                    std::string_view ending);
 
 } // namespace remit::detail
 

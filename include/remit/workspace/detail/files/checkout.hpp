@@ -2,7 +2,7 @@
 
 #include <remit/core/detail/secrets.hpp>
 #include <remit/core/detail/share.hpp>
-#include <remit/workspace/detail/files/folder.hpp>
+#include <remit/workspace/detail/git/folder_rules.hpp>
 #include <remit/workspace/paths.hpp>
 
 #include <map>
@@ -12,7 +12,7 @@
 namespace remit::detail {
 
 /// What is hidden whatever git thinks of it.
-struct secrecy {
+struct hiding_rules {
   glob_set exposed{};
   std::vector<std::string> closed{}; ///< Folders that not even `exposed` opens.
 
@@ -29,8 +29,8 @@ struct secrecy {
 /// The user's files on disk, and which of them agents may see. Scans and single lookups both ask here.
 class checkout {
 public:
-  checkout(git_store const& store, secrecy const& secrets)
-      : store_(store), secrets_(secrets), top_(open_at(AT_FDCWD, store.work_dir(), O_DIRECTORY)),
+  checkout(git_store const& store, hiding_rules const& hiding)
+      : store_(store), hiding_(hiding), top_(open_at(AT_FDCWD, store.work_dir(), O_DIRECTORY)),
         fold_case_(store.flag("core.ignoreCase")) {
     if (!top_) throw_errno("cannot open ", store.work_dir().string());
   }
@@ -61,14 +61,14 @@ public:
   }
 
   [[nodiscard]] bool shows_folder(folder_rules const& in, std::string_view path) const {
-    return !secrets_.closes(path) && (!ignores(in, path, true) || secrets_.exposed.reaches_into(path) ||
-                                      in.tree->find(path) != nullptr || in.tree->tracks_inside(path));
+    return !hiding_.closes(path) && (!ignores(in, path, true) || hiding_.exposed.reaches_into(path) ||
+                                     in.tree->find(path) != nullptr || in.tree->tracks_inside(path));
   }
 
   [[nodiscard]] bool shows_file(folder_rules const& in, std::string_view path,
                                 bool known_in_index = false) const {
-    return !secrets_.hides_file(path) && (known_in_index || !ignores(in, path, false) ||
-                                          secrets_.exposed.contains(path) || is_tracked(in, path));
+    return !hiding_.hides_file(path) && (known_in_index || !ignores(in, path, false) ||
+                                         hiding_.exposed.contains(path) || is_tracked(in, path));
   }
 
   /// From now on these count as ignored, whatever the ignore files come to say.
@@ -122,7 +122,7 @@ private:
   }
 
   git_store const& store_;
-  secrecy const& secrets_;
+  hiding_rules const& hiding_;
   descriptor top_;
   bool fold_case_;
   mutable std::shared_mutex mutex_;
@@ -138,7 +138,7 @@ public:
 
   path_entry find(std::string const& path) {
     if (auto const known = entries_.find(path); known != entries_.end()) return known->second;
-    return entries_[path] = look(path);
+    return entries_[path] = inspect(path);
   }
 
 private:
@@ -147,12 +147,12 @@ private:
     bool exists = false;
   };
 
-  path_entry look(std::string const& path) {
+  path_entry inspect(std::string const& path) {
     using kind = path_entry::kind;
     auto const& in = folder_at(std::string(prefix_of(path)));
     if (!in.rules) return {kind::hidden};
     auto const status = in.exists ? status_at(files_.top(), path.c_str()) : std::nullopt;
-    if (in.exists && !status && errno != ENOENT) throw_errno("cannot look at ", quote_path(path));
+    if (in.exists && !status && errno != ENOENT) throw_errno("cannot inspect at ", quote_path(path));
     if (status && S_ISDIR(status->st_mode))
       return {files_.shows_folder(*in.rules, path) ? kind::folder : kind::hidden};
     if (!files_.shows_file(*in.rules, path)) return {kind::hidden};

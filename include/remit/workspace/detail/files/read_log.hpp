@@ -28,13 +28,13 @@ public:
   /// Notes that the lines from `first` up to `end`, counted from 0, of a file of `total` were shown in full.
   void note_lines(std::string const& path, std::string_view bytes, std::size_t first, std::size_t end,
                   std::size_t total) {
-    auto& seen = reading_of(path, bytes);
+    auto& seen = entry_of(path, bytes);
     if (first <= seen.lines && end > seen.lines) seen.lines = end;
     if (seen.lines >= total) seen.level = read_state::whole;
   }
 
   void note(std::string const& path, std::string_view bytes, read_state level) {
-    auto& seen = reading_of(path, bytes);
+    auto& seen = entry_of(path, bytes);
     seen.level = std::max(seen.level, level);
   }
 
@@ -58,22 +58,22 @@ public:
   }
 
   /// What has been noted since this was last called, for `restore`; null if nothing has.
-  [[nodiscard]] json take_news() { return encode(std::exchange(news_, {})); }
+  [[nodiscard]] json take_news() { return encode(std::exchange(unsaved_, {})); }
 
   /// Returns every entry, for `restore`.
   [[nodiscard]] json everything() const { return encode(paths()); }
 
   /// Another build may hash otherwise, and then knows less, never more.
-  void restore(json const& news) {
-    for (auto const& item : news.items())
+  void restore(json const& stored) {
+    for (auto const& item : stored.items())
       files_[unquote_path(item.key())] = {item.value().at(0), item.value().at(1), item.value().at(2)};
   }
 
   /// Files that had bytes that are not UTF-8, which a model knows only as U+FFFD.
-  std::set<std::string> had_stray_bytes;
+  std::set<std::string> had_invalid_utf8;
 
 private:
-  struct reading {
+  struct entry {
     std::size_t version = 0;
     std::size_t lines = 0; ///< Seen from the top, with no gap.
     read_state level = read_state::none;
@@ -89,15 +89,15 @@ private:
     return stored;
   }
 
-  reading& reading_of(std::string const& path, std::string_view bytes) {
-    news_.insert(path);
+  entry& entry_of(std::string const& path, std::string_view bytes) {
+    unsaved_.insert(path);
     auto& seen = files_[path];
     if (auto const version = version_of(bytes); seen.version != version) seen = {version};
     return seen;
   }
 
-  std::map<std::string, reading> files_;
-  std::set<std::string> news_;
+  std::map<std::string, entry> files_;
+  std::set<std::string> unsaved_;
 };
 
 } // namespace remit::detail

@@ -2,7 +2,7 @@
 
 #include <remit/core/capacity.hpp>
 #include <remit/workspace/detail/files/checkout.hpp>
-#include <remit/workspace/detail/files/memory.hpp>
+#include <remit/workspace/detail/files/content_cache.hpp>
 
 #include <atomic>
 #include <iterator>
@@ -113,7 +113,7 @@ private:
         old && old->reusable && old->stamp == stamp)
       return old;
     auto file = files_.describe(rules, std::move(path), mode, stamp);
-    bool const clean = tracked != nullptr && tracked->stamp && vouches_for(*tracked->stamp, stamp);
+    bool const clean = tracked != nullptr && tracked->stamp && matches_index(*tracked->stamp, stamp);
     if (clean) {
       file->id = tracked->id;
       file->verbatim =
@@ -136,13 +136,13 @@ private:
     if (!bytes) return;
     if (candidate != nullptr && hash_blob(*bytes) == candidate->id) file.id = candidate->id;
     // Until the file system's clock has moved on, a second write could leave the stamp as it is.
-    bool const settled = stamp.changed + std::chrono::seconds(2) < started_;
-    file.verbatim = settled && candidate != nullptr && file.id;
+    bool const is_stable = stamp.changed + std::chrono::seconds(2) < started_;
+    file.verbatim = is_stable && candidate != nullptr && file.id;
     file.bytes = charge(file.verbatim ? memory_.cache.budget() : memory_.pins, *bytes);
-    file.reusable = settled;
+    file.reusable = is_stable;
   }
 
-  static bool vouches_for(file_stamp const& indexed, file_stamp const& disk) {
+  static bool matches_index(file_stamp const& indexed, file_stamp const& disk) {
     return indexed.size == disk.size && indexed.modified == disk.modified &&
            indexed.changed == disk.changed && indexed.inode == static_cast<std::uint32_t>(disk.inode);
   }

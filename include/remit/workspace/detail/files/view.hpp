@@ -132,8 +132,8 @@ private:
   REMIT_DECL location resolve(std::string const& path, last_link link);
   REMIT_DECL std::optional<std::uint32_t> permissions_of(std::string const& path,
                                                          file_record const* file) const;
-  REMIT_DECL void check_free(std::string const& path) const;
-  REMIT_DECL std::vector<file_ptr> other_names(file_record const& file);
+  REMIT_DECL void check_creatable(std::string const& path) const;
+  REMIT_DECL std::vector<file_ptr> other_hard_links(file_record const& file);
   REMIT_DECL void record(std::string const& path, file_ptr const& base, file_content before,
                          file_content after);
 

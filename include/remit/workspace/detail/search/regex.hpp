@@ -31,17 +31,17 @@ public:
     auto const expression = literal ? escape(pattern) : std::string(pattern);
     std::uint32_t const options = PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C |
                                   (ignore_case ? PCRE2_CASELESS : 0U);
-    quick_ = compile(expression, options);
+    fast_ = compile(expression, options);
     try {
-      watched_ = compile(expression, options | PCRE2_AUTO_CALLOUT);
+      interruptible_ = compile(expression, options | PCRE2_AUTO_CALLOUT);
     } catch (error const&) {
       throw error("the pattern is too large; split it into several searches");
     }
 
-    auto const [best, second] =
-        clue_finder::required_by(expression, [&](std::string_view set) { return ascii_of(set, options); });
-    required_ = needles_for(best, options);
-    also_required_ = needles_for(second, options);
+    auto const [best, second] = literal_extractor::required_by(
+        expression, [&](std::string_view set) { return ascii_of(set, options); });
+    line_prefilter_ = needles_for(best, options);
+    file_prefilter_ = needles_for(second, options);
   }
 
 private:
@@ -117,45 +117,46 @@ private:
   }
 
   /// Each needle is a pass over the text. A few are quicker than one expression, and many are slower.
-  static std::vector<needle> needles_for(clue_finder::clues const& clues, std::uint32_t options) {
+  static std::vector<needle> needles_for(literal_extractor::literal_set const& literals,
+                                         std::uint32_t options) {
     constexpr std::size_t few = 6;
     std::vector<needle> needles;
     std::vector<std::string> escaped;
     bool const folds = (options & PCRE2_CASELESS) != 0;
     bool is_bytewise = !folds;
-    for (auto const& [text, run, before, after] : clues) {
+    for (auto const& [text, run, before, after] : literals) {
       if (run > 0) {
         needles.push_back({.bytes = byte_run(ascii_of(text, options), run)});
       } else if (text.size() < 3 && !(before.empty() && after.empty())) {
         // So short a literal is on many lines, and its neighbours rule most of them out.
         escaped.push_back(cat(escape(text), "(?<=", before, escape(text), ")(?=", after, ')'));
         is_bytewise = false;
-      } else if (text != clue::not_ascii) {
+      } else if (text != required_literal::not_ascii) {
         escaped.push_back(by_rarest_pair(text, folds));
       }
     }
     if (needles.size() > few) return {};
-    if (needles.size() + escaped.size() < clues.size()) needles.push_back({});
+    if (needles.size() + escaped.size() < literals.size()) needles.push_back({});
     if (escaped.size() > few) escaped = {join(escaped, "|")};
     for (auto const& text : escaped) needles.push_back({compile(text, is_bytewise ? 0 : options)});
     return needles;
   }
 
-  std::vector<needle> required_;      ///< Find the lines that are worth trying; with none, every line is.
-  std::vector<needle> also_required_; ///< Rule out files, since the longest literal may be a common word.
-  code quick_;
-  code watched_; ///< Slower, but calls back at every step, so that it can be stopped.
+  std::vector<needle> line_prefilter_; ///< Find the lines that are worth trying; with none, every line is.
+  std::vector<needle> file_prefilter_; ///< Rule out files, since the longest literal may be a common word.
+  code fast_;
+  code interruptible_; ///< Slower, but calls back at every step, so that it can be stopped.
 };
 
-/// One thread's use of a pattern. It may spend a fixed allowance of processor time, and more for each byte
+/// One thread's use of a pattern. It may spend a fixed time_budget of processor time, and more for each byte
 /// that it is given, so a search takes time in proportion to the files, or fails. Very long lines, on which
-/// even a reasonable pattern is slow, have an allowance of their own, and are skipped when they overrun it.
+/// even a reasonable pattern is slow, have an time_budget of their own, and are skipped when they overrun it.
 class line_matcher {
 public:
   line_matcher(line_pattern const& pattern, cancellation const& cancel) : pattern_(pattern), cancel_(cancel) {
-    pcre2_set_match_limit(quick_.get(), quick_steps);
-    pcre2_set_heap_limit(watched_.get(), 16 * kibibyte);
-    pcre2_set_callout(watched_.get(), &line_matcher::on_step, this);
+    pcre2_set_match_limit(fast_.get(), fast_match_limit);
+    pcre2_set_heap_limit(interruptible_.get(), 16 * kibibyte);
+    pcre2_set_callout(interruptible_.get(), &line_matcher::on_callout, this);
   }
 
   /// Calls `found(line, offset of the match in it)` for each matching line, until it returns false. Returns
@@ -164,13 +165,13 @@ public:
   bool scan(std::string_view text, Found found) {
     cancel_.check();
     deadline_ += time_for(text);
-    places_.assign(pattern_.required_.size(), npos);
+    next_hits_.assign(pattern_.line_prefilter_.size(), npos);
     bool is_whole = true;
     for (bool first = true; !text.empty(); first = false) {
       auto const at = next_candidate(text);
       if (at == text.size()) break;
       text.remove_prefix(text.substr(0, at).rfind('\n') + 1);
-      auto const& others = pattern_.also_required_;
+      auto const& others = pattern_.file_prefilter_;
       if (first && !others.empty() &&
           std::ranges::all_of(others, [&](auto const& needle) { return find(needle, text) == text.size(); }))
         break;
@@ -184,19 +185,19 @@ public:
   }
 
   bool matches(std::string_view line) {
-    if (must_stop(line.size() + 1)) give_up();
+    if (must_stop(line.size() + 1)) fail();
     int const status = match(line);
-    if (status < PCRE2_ERROR_NOMATCH) give_up();
+    if (status < PCRE2_ERROR_NOMATCH) fail();
     return status >= 0;
   }
 
 private:
   using duration = std::chrono::nanoseconds;
 
-  static constexpr std::size_t quick_line_bytes = 512;
+  static constexpr std::size_t fast_line_bytes = 512;
   static constexpr std::size_t long_line_bytes = 1000;
-  static constexpr std::uint32_t quick_steps = 4000;
-  static constexpr duration allowance = std::chrono::seconds(1);
+  static constexpr std::uint32_t fast_match_limit = 4000;
+  static constexpr duration time_budget = std::chrono::seconds(1);
 
   static duration time_for(std::string_view text) { return duration(200) * std::ssize(text); }
 
@@ -209,21 +210,21 @@ private:
   /// Returns PCRE2's status.
   int match(std::string_view line) {
     int const status =
-        line.size() <= quick_line_bytes ? run(pattern_.quick_, line, quick_.get()) : PCRE2_ERROR_MATCHLIMIT;
+        line.size() <= fast_line_bytes ? run(pattern_.fast_, line, fast_.get()) : PCRE2_ERROR_MATCHLIMIT;
     if (status >= PCRE2_ERROR_NOMATCH) return status;
     if (!stack_) stack_.reset(pcre2_jit_stack_create(32 * kibibyte, 16 * mebibyte, nullptr));
-    pcre2_jit_stack_assign(watched_.get(), nullptr, stack_.get());
-    return run(pattern_.watched_, line, watched_.get());
+    pcre2_jit_stack_assign(interruptible_.get(), nullptr, stack_.get());
+    return run(pattern_.interruptible_, line, interruptible_.get());
   }
 
   /// Gives the line a part of what is left for long ones, and clears `has_finished` if that is not enough.
   bool matches_long(std::string_view line, bool& has_finished) {
     auto const start = thread_time();
-    auto const usual = std::exchange(deadline_, start + time_for(line) + (left_for_long_lines_ / 4));
+    auto const usual = std::exchange(deadline_, start + time_for(line) + (long_line_budget_ / 4));
     int const status = match(line);
     cancel_.check();
     auto const spent = thread_time() - start;
-    left_for_long_lines_ -= std::clamp(spent - time_for(line), duration(0), left_for_long_lines_);
+    long_line_budget_ -= std::clamp(spent - time_for(line), duration(0), long_line_budget_);
     deadline_ = usual + spent;
     has_finished = status >= PCRE2_ERROR_NOMATCH;
     return status >= 0;
@@ -247,19 +248,20 @@ private:
 
   /// The first place of any required needle in `rest`, which is the end of the text that is being scanned.
   std::size_t next_candidate(std::string_view rest) {
-    auto nearest = places_.empty() ? rest.size() : 0;
-    for (std::size_t at = 0; at < places_.size(); ++at) {
-      if (places_[at] > rest.size()) places_[at] = rest.size() - find(pattern_.required_[at], rest);
-      nearest = std::max(nearest, places_[at]);
+    auto nearest = next_hits_.empty() ? rest.size() : 0;
+    for (std::size_t at = 0; at < next_hits_.size(); ++at) {
+      if (next_hits_[at] > rest.size())
+        next_hits_[at] = rest.size() - find(pattern_.line_prefilter_[at], rest);
+      nearest = std::max(nearest, next_hits_[at]);
     }
     return rest.size() - nearest;
   }
 
   [[nodiscard]] std::size_t match_start() const { return *pcre2_get_ovector_pointer(data_.get()); }
 
-  static int on_step(pcre2_callout_block* step, void* self) {
+  static int on_callout(pcre2_callout_block* callout, void* self) {
     // One step can cross the whole line.
-    return static_cast<line_matcher*>(self)->must_stop(1 + (step->subject_length / 1024))
+    return static_cast<line_matcher*>(self)->must_stop(1 + (callout->subject_length / 1024))
                ? PCRE2_ERROR_CALLOUT
                : 0;
   }
@@ -272,7 +274,7 @@ private:
     return thread_time() > deadline_ || cancel_.token.stop_requested();
   }
 
-  [[noreturn]] void give_up() const {
+  [[noreturn]] void fail() const {
     cancel_.check();
     throw error(
         "the pattern backtracks too much; remove nested or adjacent repeats, or add a fixed word to it");
@@ -283,13 +285,13 @@ private:
   line_pattern const& pattern_;
   cancellation const& cancel_;
   c_handle<pcre2_match_data, pcre2_match_data_free> data_{pcre2_match_data_create(1, nullptr)};
-  context quick_{pcre2_match_context_create(nullptr)};
-  context watched_{pcre2_match_context_create(nullptr)};
+  context fast_{pcre2_match_context_create(nullptr)};
+  context interruptible_{pcre2_match_context_create(nullptr)};
   c_handle<pcre2_jit_stack, pcre2_jit_stack_free> stack_;
-  std::vector<std::size_t> places_; ///< Of each required needle, counted from the text's end.
+  std::vector<std::size_t> next_hits_; ///< Of each required needle, counted from the text's end.
   std::size_t unchecked_ = 0;
-  duration deadline_ = thread_time() + allowance;
-  duration left_for_long_lines_ = allowance;
+  duration deadline_ = thread_time() + time_budget;
+  duration long_line_budget_ = time_budget;
 };
 
 } // namespace remit::detail

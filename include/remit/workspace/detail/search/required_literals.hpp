@@ -12,7 +12,7 @@ namespace remit::detail {
 
 /// Something that is quick to find: a literal or, if `run` is set, a class that matches so many times in a
 /// row.
-struct clue {
+struct required_literal {
   std::string text{};
   std::size_t run = 0;
   std::string_view before{}; ///< A class that matches just before the literal, if one is known.
@@ -22,35 +22,36 @@ struct clue {
   static constexpr std::string_view not_ascii = "\xFF\xFF\xFF\xFF";
 
   /// The longer the rarer, and any literal is quicker to find than any run.
-  using worth = std::pair<std::size_t, std::size_t>;
-  [[nodiscard]] worth value() const { return {run == 0 ? text.size() : 0, run}; }
+  using score = std::pair<std::size_t, std::size_t>;
+  [[nodiscard]] score selectivity() const { return {run == 0 ? text.size() : 0, run}; }
 };
 
-/// Finds clues of which every match of a regular expression contains at least one. Looking for those first
-/// is many times faster than running the expression, and cannot backtrack. Whatever syntax this does not
-/// know, it gives up on.
-class clue_finder {
+/// Finds literal_set of which every match of a regular expression contains at least one. Looking for those
+/// first is many times faster than running the expression, and cannot backtrack. Whatever syntax this does
+/// not know, it gives up on.
+class literal_extractor {
 public:
   /// Empty if there is no such set.
-  using clues = std::vector<clue>;
+  using literal_set = std::vector<required_literal>;
 
   /// The ASCII characters of a class, such as `[a-z]` or `\p{Greek}`.
   using class_reader = std::function<std::string(std::string_view)>;
 
   /// The best such set, and the next best. `pattern` has compiled, so its brackets balance and do not nest
   /// deeply.
-  static std::array<clues, 2> required_by(std::string_view pattern, class_reader const& ascii_of) {
+  static std::array<literal_set, 2> required_by(std::string_view pattern, class_reader const& ascii_of) {
     if (has_any_of(pattern, {"\\Q", "\\c", "\\E"})) return {};
-    clue_finder finder(pattern, ascii_of);
-    auto found = finder.alternatives();
-    if (finder.lost_) return {};
-    return {std::move(found), std::move(finder.runner_up_)};
+    literal_extractor extractor(pattern, ascii_of);
+    auto found = extractor.alternatives();
+    if (extractor.unsupported_) return {};
+    return {std::move(found), std::move(extractor.second_best_)};
   }
 
 private:
-  clue_finder(std::string_view pattern, class_reader const& ascii_of) : rest_(pattern), ascii_of_(ascii_of) {}
+  literal_extractor(std::string_view pattern, class_reader const& ascii_of)
+      : rest_(pattern), ascii_of_(ascii_of) {}
 
-  /// Shorter runs are too common to be worth looking for.
+  /// Shorter runs are too common to be score looking for.
   static constexpr std::size_t shortest_run = 3;
 
   /// A class with no more ASCII characters than this is looked for one character at a time.
@@ -65,44 +66,44 @@ private:
   struct atom {
     std::string_view character{};
     std::string_view set{};
-    clues inner{};
+    literal_set inner{};
   };
 
-  clues alternatives() {
+  literal_set alternatives() {
     auto all = sequence();
     bool complete = !all.empty();
     while (consume_prefix(rest_, "|")) {
       auto const more = sequence();
       complete = complete && !more.empty();
       all.insert(all.end(), more.begin(), more.end());
-      runner_up_.clear();
+      second_best_.clear();
     }
-    return complete ? all : clues{};
+    return complete ? all : literal_set{};
   }
 
-  clues sequence() {
-    clues best;
-    clues second;
-    clue word;
-    auto const offer = [&](clues found) {
+  literal_set sequence() {
+    literal_set best;
+    literal_set second;
+    required_literal word;
+    auto const consider = [&](literal_set found) {
       if (weakest(found) > weakest(best)) best.swap(found);
       if (weakest(found) > weakest(second)) second = std::move(found);
     };
-    while (!lost_ && !rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
+    while (!unsupported_ && !rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
       auto next = take_atom();
       auto const times = take_repeat();
       if (times.least >= shortest_run && !next.set.empty() && next.inner.size() != 1)
         next.inner = {{std::string(next.set), times.least}}; // Unless it has no ASCII, which is better still.
       if (times.least > 0) {
         word.text += next.character;
-        offer(std::move(next.inner));
+        consider(std::move(next.inner));
       }
       if (times.is_once && !next.character.empty()) continue;
       word.after = times.least > 0 ? next.set : "";
-      offer({std::exchange(word, {.before = word.after})});
+      consider({std::exchange(word, {.before = word.after})});
     }
-    offer({word});
-    runner_up_ = weakest(second).first >= 3 ? std::move(second) : clues{};
+    consider({word});
+    second_best_ = weakest(second).first >= 3 ? std::move(second) : literal_set{};
     return best;
   }
 
@@ -115,25 +116,25 @@ private:
     auto const text = start.substr(0, start.size() - rest_.size());
     bool const is_class = first == "[" || first == "." ||
                           (first == "\\" && text.substr(1, 1).find_first_of("dDsSwWhHpPx") != npos);
-    if (lost_ || !is_class) return taken;
+    if (unsupported_ || !is_class) return taken;
     taken.set = text;
     if (auto const members = ascii_of_(text); members.size() <= largest_listed_class) {
-      taken.inner = {{std::string(clue::not_ascii)}};
+      taken.inner = {{std::string(required_literal::not_ascii)}};
       for (char const c : members) taken.inner.push_back({std::string(1, c)});
     }
     return taken;
   }
 
-  clues take_group() {
+  literal_set take_group() {
     bool const looks_around = std::ranges::any_of(
         std::array{"?=", "?!", "?<=", "?<!"}, [&](char const* mark) { return consume_prefix(rest_, mark); });
     if (!looks_around && (consume_prefix(rest_, "?<") || consume_prefix(rest_, "?P<")))
-      lost_ = lost_ || !is_plain_name(take_until(rest_, '>'));
+      unsupported_ = unsupported_ || !is_plain_name(take_until(rest_, '>'));
     else if (!looks_around && !consume_prefix(rest_, "?:") && starts_with_any(rest_, {"?", "*"}))
-      lost_ = true;
+      unsupported_ = true;
     auto inner = alternatives();
     consume_prefix(rest_, ")");
-    return looks_around ? clues{} : inner;
+    return looks_around ? literal_set{} : inner;
   }
 
   atom take_escape() {
@@ -143,7 +144,7 @@ private:
     if ((next == "p" || next == "P" || next == "x") && rest_.starts_with('{'))
       take_until(rest_, '}');
     else if (next.find_first_of("bBdDsSwWhHAzZnrf") == npos)
-      lost_ = true;
+      unsupported_ = true;
     return {};
   }
 
@@ -152,7 +153,7 @@ private:
     consume_prefix(rest_, "]");
     while (!rest_.empty() && !consume_prefix(rest_, "]")) {
       if (consume_prefix(rest_, "[:")) {
-        lost_ = lost_ || !is_plain_name(take_until(rest_, ':')) || !consume_prefix(rest_, "]");
+        unsupported_ = unsupported_ || !is_plain_name(take_until(rest_, ':')) || !consume_prefix(rest_, "]");
         continue;
       }
       rest_.remove_prefix(std::min<std::size_t>(rest_[0] == '\\' ? 2 : 1, rest_.size()));
@@ -174,18 +175,19 @@ private:
     }
     if (!consume_prefix(rest_, "?")) consume_prefix(rest_, "+");
     // Braces that are not a count are characters, which a second repeat would apply to.
-    if (rest_.substr(0, 1).find_first_of("*+?{") != npos) lost_ = true;
+    if (rest_.substr(0, 1).find_first_of("*+?{") != npos) unsupported_ = true;
     return times;
   }
 
-  static clue::worth weakest(clues const& all) {
-    return all.empty() ? clue::worth{} : std::ranges::min_element(all, {}, &clue::value)->value();
+  static required_literal::score weakest(literal_set const& all) {
+    return all.empty() ? required_literal::score{}
+                       : std::ranges::min_element(all, {}, &required_literal::selectivity)->selectivity();
   }
 
   std::string_view rest_;
   class_reader const& ascii_of_;
-  clues runner_up_; ///< Of the sequence that ended last, which is the outermost.
-  bool lost_ = false;
+  literal_set second_best_; ///< Of the sequence that ended last, which is the outermost.
+  bool unsupported_ = false;
 };
 
 } // namespace remit::detail

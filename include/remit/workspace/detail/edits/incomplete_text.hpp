@@ -11,7 +11,7 @@
 namespace remit::detail {
 
 /// The comment in a line, or the whole line if it is an aside in brackets or after an ellipsis.
-inline std::string_view remark_in(std::string_view line) {
+inline std::string_view comment_in(std::string_view line) {
   for (auto const start : split("# // /* {/* <!-- -- ; % * ( [ < ... \xE2\x80\xA6 ' REM", ' '))
     if (line.starts_with(start)) return line;
   for (auto const* const start : {" # ", " // ", "/* ", "<!-- "})
@@ -19,11 +19,11 @@ inline std::string_view remark_in(std::string_view line) {
   return {};
 }
 
-/// Whether a remark says that code belongs in its place. Beside an ellipsis, one telling word is enough.
+/// Whether a comment says that code belongs in its place. Beside an ellipsis, one telling word is enough.
 /// Otherwise nearly all of its words must be the usual ones, since real comments speak of unchanged things
 /// too.
-inline bool stands_for_code(std::string_view remark) {
-  auto const words = words_of_name(remark);
+inline bool is_placeholder(std::string_view comment) {
+  auto const words = words_of_name(comment);
   auto const count = [&](std::string_view list) {
     return std::ranges::count_if(words, [&](auto const& word) { return is_one_of(word, list); });
   };
@@ -36,8 +36,8 @@ inline bool stands_for_code(std::string_view remark) {
             "for goes has here is keep kept left no of remain remains stay stays the this to your");
   auto const others = std::ssize(words) - which - state - what - filler;
   // An ellipsis that touches one name, as in `...rest`, is code.
-  bool const has_ellipsis = has_any_of(remark, {"... ", "\xE2\x80\xA6"}) || remark.ends_with("...") ||
-                            (remark.find("...") != npos && what > 0);
+  bool const has_ellipsis = has_any_of(comment, {"... ", "\xE2\x80\xA6"}) || comment.ends_with("...") ||
+                            (comment.find("...") != npos && what > 0);
   if (has_ellipsis) return which + state > 0 && others <= 4;
   if (state > 0) return others <= (which + what > 0 ? 1 : 0);
   return others == 0 &&
@@ -78,7 +78,7 @@ inline bool is_numbered_read(std::vector<std::string_view> const& lines,
 }
 
 /// Throws `error` if `after`, which is to replace `before` in the file `name`, is not the whole plain text.
-inline void check_unabridged(std::string_view name, std::string_view before, std::string_view after) {
+inline void check_complete(std::string_view name, std::string_view before, std::string_view after) {
   auto const old_list = trimmed_lines(before);
   auto const lines = trimmed_lines(after);
   std::set const old_lines(old_list.begin(), old_list.end());
@@ -90,9 +90,9 @@ inline void check_unabridged(std::string_view name, std::string_view before, std
   for (auto const line : lines) lost.erase(line);
   if (lost.empty()) return;
   for (auto const line : lines) {
-    auto const remark = line.size() > 200 || old_lines.contains(line) ? "" : remark_in(line);
-    bool const is_bare = is_one_of(replace_all(remark, " ", ""), "#... //... /*...*/ <!--...-->");
-    if (!remark.empty() && (is_bare ? lost.size() * 2 > old_lines.size() : stands_for_code(remark)))
+    auto const comment = line.size() > 200 || old_lines.contains(line) ? "" : comment_in(line);
+    bool const is_bare = is_one_of(replace_all(comment, " ", ""), "#... //... /*...*/ <!--...-->");
+    if (!comment.empty() && (is_bare ? lost.size() * 2 > old_lines.size() : is_placeholder(comment)))
       throw error(cat("the line '", line, "' is a placeholder, and the lines of ", name,
                       " that it stands for would be lost; give the whole file, or use replace_text"));
   }

@@ -44,14 +44,14 @@ inline void add_all_but(path_list& parts, std::filesystem::path const& path, pat
 
 /// Adds the files that match `pattern`, in which a `*` stands for any one folder.
 inline void add_matches(path_list& found, std::filesystem::path const& folder, std::string_view pattern) {
-  std::error_code unknown;
+  std::error_code ignored;
   auto const name = take_until(pattern, '/');
   if (name == "*") {
-    for (auto const& entry : std::filesystem::directory_iterator(folder, unknown))
-      if (!entry.is_symlink(unknown) && entry.is_directory(unknown)) add_matches(found, entry, pattern);
+    for (auto const& entry : std::filesystem::directory_iterator(folder, ignored))
+      if (!entry.is_symlink(ignored) && entry.is_directory(ignored)) add_matches(found, entry, pattern);
   } else if (!pattern.empty()) {
     add_matches(found, folder / name, pattern);
-  } else if (std::filesystem::exists(folder / name, unknown)) {
+  } else if (std::filesystem::exists(folder / name, ignored)) {
     found.push_back(folder / name);
   }
 }
