@@ -22,7 +22,7 @@ inline std::string_view comment_in(std::string_view line) {
 /// Whether a comment says that code belongs in its place. Beside an ellipsis, one telling word is enough.
 /// Otherwise nearly all of its words must be the usual ones, since real comments speak of unchanged things
 /// too.
-inline bool is_placeholder(std::string_view comment) {
+inline bool marks_omitted_code(std::string_view comment) {
   auto const words = words_of_name(comment);
   auto const count = [&](std::string_view list) {
     return std::ranges::count_if(words, [&](auto const& word) { return is_one_of(word, list); });
@@ -92,7 +92,7 @@ inline void check_complete(std::string_view name, std::string_view before, std::
   for (auto const line : lines) {
     auto const comment = line.size() > 200 || old_lines.contains(line) ? "" : comment_in(line);
     bool const is_bare = is_one_of(replace_all(comment, " ", ""), "#... //... /*...*/ <!--...-->");
-    if (!comment.empty() && (is_bare ? lost.size() * 2 > old_lines.size() : is_placeholder(comment)))
+    if (!comment.empty() && (is_bare ? lost.size() * 2 > old_lines.size() : marks_omitted_code(comment)))
       throw error(cat("the line '", line, "' is a placeholder, and the lines of ", name,
                       " that it stands for would be lost; give the whole file, or use replace_text"));
   }
