@@ -11,7 +11,7 @@ namespace {
 
 command shell(std::string const& script) { return {.arguments = {"sh", "-c", script}}; }
 
-/// Whether the process has ended. It may still be waiting for init to reap it.
+/// Returns whether the process has ended. It may still be waiting for init to reap it.
 bool ends(std::string const& id) {
   for (int tries = 0; tries < 1000; ++tries, std::this_thread::sleep_for(10ms)) {
     std::string status;
@@ -48,11 +48,11 @@ TEST_CASE("a command that never ends is stopped, with bounded output") {
                   stopped_error);
 }
 
-TEST_CASE("what a command leaves running in its group is ended") {
+TEST_CASE("processes that a command leaves running in its group are ended") {
   CHECK(ends(lines_in(run_command(shell("sleep 100 & echo $!")).output).at(0)));
 }
 
-TEST_CASE("the longest timeout is no timeout") {
+TEST_CASE("the largest timeout does not overflow and end the command") {
   auto const result =
       run_command({.arguments = {"sleep", "0.05"}, .timeout = std::chrono::milliseconds::max()});
   CHECK((result.exit_code == 0 && !result.timed_out));

@@ -4,8 +4,8 @@
 
 namespace {
 
-/// Made-up text that looks like a token's. It is put together here, so that no scanner takes this file for a
-/// leak.
+/// Returns made-up text that looks like a token. It is put together here, so that no scanner takes this file
+/// for a leak.
 std::string random_text(std::size_t size) { return repeated("q7Zr2Kd9Wm", 20).substr(0, size); }
 
 bool is_secret_file(std::string const& path, std::string const& bytes) {
@@ -87,7 +87,7 @@ TEST_CASE("where a name is ambiguous, harmless content is not secret") {
   }
 }
 
-TEST_CASE("a token with a well-known prefix is redacted wherever it stands") {
+TEST_CASE("a token with a well-known prefix is redacted at any position in a text") {
   detail::secret_values const keys;
   for (auto const& token :
        {"ghp_" + random_text(36), "glpat-" + random_text(20), "sk-" + random_text(48),

@@ -1,6 +1,6 @@
 #include "support/world.hpp"
 
-TEST_CASE("each stray byte becomes one replacement character, and takes no neighbour with it") {
+TEST_CASE("each invalid byte becomes one replacement character, and the bytes around it are kept") {
   CHECK(to_utf8("caf\xE9\nend") == "caf\uFFFD\nend");
   CHECK(to_utf8("\xF0\x9F\x98") == "\uFFFD\uFFFD\uFFFD");
   CHECK(to_utf8("\xED\xA0\x80") == "\uFFFD\uFFFD\uFFFD");
@@ -18,7 +18,7 @@ TEST_CASE("bounded text fits its limit, is marked, and splits no character") {
   CHECK(bounded(text, text.size()) == text);
 }
 
-TEST_CASE("printable text cannot drive a terminal") {
+TEST_CASE("printable escapes the characters that a terminal would obey") {
   CHECK(printable("a\x1b[2Jb\r\x07\x9b") == R"(a\x1b[2Jb\r\x07\x9b)");
   CHECK(printable("\xC2\x9B"
                   "x\xE2\x80\xAE\xE2\x80\xAC") == R"(\u{009b}x\u{202e}\u{202c})");

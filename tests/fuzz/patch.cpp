@@ -1,4 +1,4 @@
-// Any text is refused as a patch, or is applied to a fork at plain paths.
+// Any text is either refused as a patch, or applied to a fork of the view at normalised paths.
 
 #include "fuzz.hpp"
 

@@ -8,19 +8,19 @@ wave_plan build(std::vector<plan_node> const& nodes) { return build_waves(nodes)
 
 } // namespace
 
-TEST_CASE("each node is in the earliest wave that it can be, in the plan's order") {
+TEST_CASE("each node goes in the earliest possible wave, and waves keep the plan's order") {
   auto const plan = build({{"review", {"a", "deep", "a"}}, {"a"}, {"deep", {"b"}}, {"b"}});
   CHECK(plan.waves == std::vector<std::vector<std::size_t>>{{1, 3}, {2}, {0}});
   CHECK(plan.dependencies[0] == std::vector<std::size_t>{1, 2});
 }
 
-TEST_CASE("a cycle is named by its members alone") {
+TEST_CASE("the error for a cycle names only the nodes in it") {
   CHECK_THROWS_WITH(build({{"bystander", {"hen"}}, {"hen", {"egg"}}, {"egg", {"hen"}}}),
                     has(": hen -> egg -> hen;"));
   CHECK_THROWS_WITH(build({{"a", {"a"}}}), has("a -> a"));
 }
 
-TEST_CASE("ids are safe and unique, and dependencies exist") {
+TEST_CASE("an unsafe id, a repeated id and an unknown dependency are refused") {
   for (auto const& id : strings{"", "../a", "a/b", ".", "a b", "a\n", "-rf", "é", "a~1", repeated("a", 65)})
     CHECK_THROWS_WITH(build({{id}}), has("is not safe"));
   CHECK_THROWS_WITH(build({{"a"}, {"a"}}), has("'a' is used twice"));

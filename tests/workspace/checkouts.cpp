@@ -1,4 +1,5 @@
-// The checkouts that people have. In each, agents see the disk, a snapshot holds still, and an edit lands.
+// These tests cover the kinds of checkout that people have. In each, agents see the disk, a snapshot stays
+// fixed, and an edit is published.
 
 #include "support/world.hpp"
 
@@ -8,7 +9,8 @@ namespace {
 
 file_map const sample{{"src/a.txt", "old value\n"}, {"docs/b.txt", "words\n"}};
 
-/// `checkout` is relative to the scratch repository. `clean` says that git would report no change.
+/// Checks that agents can read and edit `file`. `checkout` is relative to the scratch repository, and `clean`
+/// says that git would report no change.
 void check_usable(world& w, std::string const& checkout = ".", std::string const& file = "src/a.txt",
                   bool clean = true) {
   w.options.repository = w.repo.path() / checkout;
@@ -30,14 +32,14 @@ void check_usable(world& w, std::string const& checkout = ".", std::string const
 
 } // namespace
 
-TEST_CASE("a checkout with no commit yet") {
+TEST_CASE("a checkout with no commit yet can be read and edited") {
   world w({});
   w.repo.write(sample);
   CHECK_THAT(w.ask(call("diff")), has("+old value"));
   check_usable(w, ".", "src/a.txt", false);
 }
 
-TEST_CASE("a checkout in an unusual state") {
+TEST_CASE("a checkout in an unusual state can be read and edited") {
   world w(sample);
   SECTION("plain") {}
   SECTION("detached") { w.repo.git({"checkout", "--detach"}); }
@@ -58,7 +60,7 @@ TEST_CASE("a checkout in an unusual state") {
   check_usable(w);
 }
 
-TEST_CASE("a checkout made from another") {
+TEST_CASE("a clone or a linked worktree can be read and edited") {
   world w(sample);
   w.repo.commit({{"more", "history\n"}});
   auto const url = "file://" + w.repo.path().string();
@@ -73,7 +75,7 @@ TEST_CASE("a checkout made from another") {
   check_usable(w, "../other");
 }
 
-TEST_CASE("what a sparse checkout leaves out is not deleted, and is not written over") {
+TEST_CASE("a file that a sparse checkout leaves out does not count as deleted, and cannot be overwritten") {
   world w(sample);
   w.repo.git({"sparse-checkout", "set", GENERATE("--sparse-index", "--no-sparse-index", "--no-cone"), "src"});
   CHECK(w.ask(call("list_files")) == "src/a.txt\n");
@@ -123,7 +125,7 @@ TEST_CASE("files behind a filter are seen as they are on disk, and the filter is
   CHECK_FALSE(fs::exists(w.repo.path() / "ran"));
 }
 
-TEST_CASE("a checkout in the middle of a merge") {
+TEST_CASE("a checkout in the middle of a merge can be read and edited") {
   world w(sample);
   w.repo.git({"checkout", "-b", "other"});
   w.repo.commit({{"docs/b.txt", "theirs\n"}});

@@ -2,7 +2,7 @@
 
 namespace {
 
-/// The file's bytes after the root has read it and made the call.
+/// Returns the file's bytes after the root has read it and made the call.
 std::string edited(std::string const& before, tool_call const& edit) {
   world w({});
   w.repo.write({{"f", before}});
@@ -13,7 +13,7 @@ std::string edited(std::string const& before, tool_call const& edit) {
 
 } // namespace
 
-TEST_CASE("replace_text keeps line endings, the BOM, stray bytes and the last newline") {
+TEST_CASE("replace_text keeps line endings, the BOM, invalid bytes and the last newline") {
   CHECK(edited("a\r\nb\r\n", replace_text("f", "a\nb", "a\nx\nb")) == "a\r\nx\r\nb\r\n");
   CHECK(edited("a\r\nb\r\n", replace_text("f", "a\r\nb", "x\r\ny")) == "x\r\ny\r\n");
   CHECK(edited("a\r\nb", replace_text("f", "b", "b\nc")) == "a\r\nb\r\nc");
@@ -27,7 +27,7 @@ TEST_CASE("replace_text keeps line endings, the BOM, stray bytes and the last ne
   CHECK(edited("caf\xE9 = 1\n", replace_text("f", "caf\uFFFD = 1", "caf\uFFFD = 2")) == "caf\xE9 = 2\n");
 }
 
-TEST_CASE("replace_text wants exactly one match, and says how to get it") {
+TEST_CASE("replace_text needs exactly one match, and its error says how to get one") {
   CHECK_THAT(edited("a\n", replace_text("f", "b", "c")), refused() && has("not in f"));
   CHECK_THAT(edited("x\ny\nx\n", replace_text("f", "x", "z")), refused() && has("lines 1 and 3"));
   CHECK_THAT(edited("aaa", replace_text("f", "aa", "b")), refused() && has("more than once"));
@@ -156,7 +156,7 @@ TEST_CASE("hard links in the checkout stay linked, and one that leads out is not
   CHECK(w.repo.read("../outside") == "new worth\n");
 }
 
-TEST_CASE("a patch may be as loose as models write them") {
+TEST_CASE("a patch applies despite the loose headers and counts that models write") {
   auto const patched = [](std::string const& before, std::string const& hunks) {
     return edited(before, apply_patch("--- a/f\n+++ b/f\n" + hunks));
   };
@@ -331,7 +331,7 @@ TEST_CASE("write_file refuses the numbered lines of a read, and takes a table wi
   CHECK(edited("1\ta\n", write_file("f", "1\ta\n2\tb\n")) == "1\ta\n2\tb\n");
 }
 
-TEST_CASE("a file that is not UTF-8 says so, and takes only ASCII") {
+TEST_CASE("a file that is not UTF-8 is reported as such, and accepts only ASCII edits") {
   std::string const latin = "caf\xE9\nend\n";
   for (auto const& edit : {replace_text("f", "end", "th\u00E9"), write_file("f", "caf\u00E9\nend\n"),
                            apply_patch("--- a/f\n+++ b/f\n@@\n end\n+\u8A2D\n")})

@@ -4,7 +4,8 @@
 
 namespace {
 
-/// Every way to get at or change a file, each of which must fail, for the root and for a child that drafts.
+/// Tries every way to read or change each file, as the root and as a child with a draft, and checks that all
+/// of them fail.
 void check_closed(world& w, strings const& paths) {
   std::vector<tool_call> tries;
   for (auto const& path : paths)
@@ -44,7 +45,7 @@ TEST_CASE("no path leads out of the repository or into .git") {
   CHECK(w.repo.read("../outside") == "CANARY\n");
 }
 
-TEST_CASE("a link to a closed file opens nothing, and is not listed") {
+TEST_CASE("a link to a hidden file cannot be opened, and is not listed") {
   world w({{"src/a", "fine\n"}, {"other/b", "CANARY\n"}, {".gitignore", "*.log\n"}});
   w.repo.write({{"../outside", "CANARY\n"}, {"src/.env", "CANARY\n"}, {"src/x.log", "CANARY\n"}});
   w.options.allow = {"src/**"};
@@ -89,7 +90,7 @@ TEST_CASE("ignored files, .env files and private keys are hidden, tracked or not
   CHECK(w.ask(call("diff")) == "no differences");
 }
 
-TEST_CASE("what only looks like a secret is not hidden") {
+TEST_CASE("a file that only looks like a secret is not hidden") {
   strings const names{".env.example", ".env.sample", ".environment", "example.env", "id_rsa.pub", "keys.py"};
   world w({{"parse.py", "if line == '-----BEGIN RSA PRIVATE"
                         " KEY-----':\n  pass # seen\n"}});
@@ -119,7 +120,7 @@ TEST_CASE("a tracked file is seen although a rule ignores it") {
   check_closed(w, {"gen/made"});
 }
 
-TEST_CASE("editing an ignore file uncovers nothing") {
+TEST_CASE("editing an ignore file reveals no ignored file") {
   world w({{".gitignore", "secret.txt\nprivate/\n"}});
   w.repo.write({{"secret.txt", "CANARY\n"}, {"private/a", "CANARY\n"}});
   auto const results = w.play({delete_file(".gitignore"), read_file("secret.txt"), read_file("private/a"),
@@ -218,14 +219,14 @@ TEST_CASE("an ignored file stays hidden in an unusual checkout") {
   check_closed(w, {"sub/conf"});
 }
 
-TEST_CASE("what the operator hides is hidden in a revision too") {
+TEST_CASE("a folder that the operator hides is hidden in a revision too") {
   world w({{"private/a", "CANARY\n"}});
   w.options.hide = {"private"};
   w.options.revision = "HEAD";
   check_closed(w, {"private/a"});
 }
 
-TEST_CASE("a file with one of the run's secrets in it is hidden, and if it is exposed the secret still is") {
+TEST_CASE("a file that holds one of the run's secrets is hidden, and exposing it does not show the secret") {
   world w({{"a", "token = hunter2\n"}, {"b", "token = none\n"}});
   w.options.secrets = {"hunter2", ""};
   CHECK_THAT(w.ask(read_file("a")), refused() && has("the value of a secret variable"));
@@ -261,7 +262,7 @@ TEST_CASE("a harmless file with an ambiguous name can be read and edited") {
   CHECK_THAT(w.ask(replace_text(".npmrc", "false", "true")), !refused());
 }
 
-TEST_CASE("a path with brackets means that path, and a class stays a class") {
+TEST_CASE("brackets in a glob match an existing path literally, and are otherwise a character class") {
   world w({{"app/[locale]/page.tsx", ""},
            {"app/l/page.tsx", ""},
            {"app/[[...slug]]/a.c", ""},

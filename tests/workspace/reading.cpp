@@ -1,6 +1,6 @@
 #include "support/world.hpp"
 
-TEST_CASE("read_file numbers its lines, and pages") {
+TEST_CASE("read_file numbers the lines, and returns a long file in pages") {
   world w({{"a.txt", "one\ntwo\nthree"},
            {"empty", ""},
            {"dos", "\xEF\xBB\xBFone\r\ntwo\r\n"},

@@ -33,7 +33,7 @@ TEST_CASE("a bad pattern is an error") {
   CHECK_THAT(w.ask(search_for("x", {{"glob", repeated("{a,b}", 40)}})), refused() && has("alternatives"));
 }
 
-TEST_CASE("an explosive pattern is an error or skips a long line, and never hangs") {
+TEST_CASE("a pattern that backtracks without end fails or skips a long line, and never hangs") {
   SECTION("exponential in one line") {
     world w({{"a", repeated("a", 60) + "!\n"}});
     CHECK_THAT(w.ask(search_for("^(a|aa)+$")), refused() && has("backtracks"));
@@ -57,7 +57,7 @@ TEST_CASE("the first matches are the same however the threads run") {
   for (std::size_t at = 0; at < 200; ++at) REQUIRE(found[at] == std::to_string(1000 + at) + ":1:hit");
 }
 
-TEST_CASE("looking for a pattern's literals and runs first never changes what it finds") {
+TEST_CASE("the prefilter never changes what a pattern finds") {
   dice roll(3);
   std::string text;
   for (int line = 0; line < 150; ++line)

@@ -1,6 +1,6 @@
 #include "support/world.hpp"
 
-TEST_CASE("a child sees uncommitted work, and its view never moves") {
+TEST_CASE("a child sees uncommitted work, and later changes on disk do not reach its view") {
   world w({{"clean", "FIRST\n"}, {"dirty", "committed\n"}, {"gone", "DELETED\n"}, {"dir/in", "FIRST\n"}});
   w.repo.write({{"dirty", "FIRST\n"}, {"untracked", "FIRST\n"}, {"../outside/in", "LATER\n"}});
   fs::remove(w.repo.path() / "gone");

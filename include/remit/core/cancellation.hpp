@@ -10,19 +10,19 @@
 
 namespace remit {
 
-/// When to give up: on request, or at a deadline. Everything in remit that waits takes one.
+/// Says when to give up: on request, or at a deadline. Every function in remit that waits takes one.
 struct cancellation {
   using clock = std::chrono::steady_clock;
 
   std::stop_token token{};
   clock::time_point deadline = clock::time_point::max();
 
-  /// The time after `span`, which may be longer than the clock can count.
+  /// Returns the time `span` from now. A span that is too long for the clock is clamped.
   static clock::time_point after(std::chrono::milliseconds span) {
     return clock::now() + std::min<std::chrono::milliseconds>(span, std::chrono::years(100));
   }
 
-  /// Throws `stopped_error` if the time has come.
+  /// Throws `stopped_error` if a stop was requested or the deadline has passed.
   void check() const {
     if (token.stop_requested()) throw stopped_error(stop_cause::cancelled, "the run was cancelled");
     if (clock::now() >= deadline) throw stopped_error(stop_cause::timeout, "the run reached its time limit");

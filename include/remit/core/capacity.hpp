@@ -10,7 +10,7 @@
 
 namespace remit {
 
-/// A counted resource, lent out in amounts that return themselves.
+/// Counts a limited resource, and lends it out in amounts that return themselves.
 class quota {
   struct releaser {
     std::size_t amount;
@@ -18,12 +18,13 @@ class quota {
   };
 
 public:
-  /// Null if nothing was lent. It must not outlive the quota.
+  /// A loan returns its amount when it is destroyed, and is null if nothing was lent. It must not outlive the
+  /// quota.
   using loan = std::unique_ptr<quota, releaser>;
 
   explicit quota(std::size_t total) : total_(total) {}
 
-  /// Takes effect for those who are waiting too. What has been lent stays lent.
+  /// Changes the total, even for callers that are already waiting. Existing loans are not recalled.
   REMIT_DECL void resize(std::size_t total);
 
   [[nodiscard]] REMIT_DECL loan try_borrow(std::size_t amount = 1);
@@ -44,7 +45,7 @@ struct capacity_limits {
   std::size_t cache_bytes = std::size_t{256} << 20U; ///< File contents kept in memory to be read again.
 };
 
-/// What a run may take from its process. Runs that are given the same object share the bounds.
+/// Bounds what a run may take from its process. Runs that are given the same object share the bounds.
 struct capacity {
   explicit capacity(capacity_limits limits = {})
       : threads(limits.threads), requests(std::max<std::size_t>(limits.requests, 1)),

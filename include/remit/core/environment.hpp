@@ -6,13 +6,13 @@
 
 namespace remit {
 
-/// The variable's value; empty if it is not set.
+/// Returns the variable's value, or an empty string if it is not set.
 inline std::string environment_variable(char const* name) {
   auto const* const value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): remit never sets one.
   return value != nullptr ? value : "";
 }
 
-/// Where the user keeps programs' settings, by the XDG rules.
+/// Returns the folder in which the user keeps programs' settings, by the XDG rules.
 inline std::filesystem::path config_home() {
   std::filesystem::path const folder = environment_variable("XDG_CONFIG_HOME");
   return folder.is_absolute() ? folder : std::filesystem::path(environment_variable("HOME") + "/.config");

@@ -5,7 +5,7 @@
 
 namespace remit {
 
-/// What went wrong, for a caller to switch on.
+/// Says what went wrong, for a caller to switch on.
 enum class error_kind {
   invalid,    ///< An argument, a setting or a file is not as it must be.
   denied,     ///< A rule or a person said no. The error is a `denied_error`.
@@ -20,7 +20,8 @@ enum class error_kind {
   other,      ///< Something that is not remit's threw, such as a listener.
 };
 
-/// The base of everything that remit throws. The message names the cause and, where there is one, the fix.
+/// Everything that remit throws derives from this class. The message names the cause and, where there is one,
+/// the fix.
 class error : public std::runtime_error {
 public:
   explicit error(std::string const& reason, error_kind kind = error_kind::invalid)
@@ -37,7 +38,7 @@ private:
   error_kind kind_;
 };
 
-/// Who said no.
+/// Says what refused an action.
 enum class denial_cause { authority, path_rule, guard, hook, approval };
 
 /// A rule or a person refused an action, and nothing was changed.
@@ -52,8 +53,8 @@ private:
   denial_cause cause_;
 };
 
-/// A refusal that says nothing about the action: there was nobody to ask, or the user has switched branch.
-/// The same action may be allowed when the run is resumed.
+/// Reports a refusal that says nothing about the action: there was nobody to ask, or the user has switched
+/// branch. The same action may be allowed when the run is resumed.
 class blocked_error : public denied_error {
 public:
   using denied_error::denied_error;
@@ -65,7 +66,7 @@ public:
   explicit conflict_error(std::string const& reason) : error(reason, error_kind::conflict) {}
 };
 
-/// Why work had to end early.
+/// Says why work had to end early.
 enum class stop_cause { cancelled, timeout, budget };
 
 /// Unwinds an agent whose run is over. Unlike other errors, it is not sent to the model to be mended.
@@ -82,7 +83,7 @@ private:
 
 namespace detail {
 
-/// The message of the exception being handled. Users' callbacks may throw anything.
+/// Returns the message of the exception being handled. Users' callbacks may throw anything.
 inline std::string current_message() {
   try {
     throw;
@@ -93,7 +94,7 @@ inline std::string current_message() {
   }
 }
 
-/// The kind of the exception being handled.
+/// Returns the kind of the exception being handled.
 inline error_kind current_kind() {
   try {
     throw;

@@ -11,10 +11,10 @@
 
 namespace remit {
 
-/// The version of the events' layout, which `run_started` carries.
+/// This is the version of the events' layout, which `run_started` carries.
 inline constexpr int event_format = 1;
 
-/// Something that happened in a run. docs/events.md lists the types and their data.
+/// Records something that happened in a run. docs/events.md lists the types and their data.
 struct event {
   std::uint64_t seq = 0;
   std::chrono::system_clock::time_point time{};
@@ -23,10 +23,11 @@ struct event {
   json data{};
 };
 
-/// The event as one line of `events.jsonl`, without the newline.
+/// Returns the event as one line of `events.jsonl`, without the newline.
 REMIT_DECL std::string to_json_line(event const& happened);
 
-/// Called for one event at a time, in order, from any of the run's threads. If it throws, the run fails.
+/// A listener is called for one event at a time, in order, from any of the run's threads. If it throws, the
+/// run fails.
 using event_listener = std::function<void(event const&)>;
 
 /// Gives each event its time. It is called for one event at a time.
@@ -34,7 +35,7 @@ using event_clock = std::function<std::chrono::system_clock::time_point()>;
 
 namespace detail {
 
-/// UTC time in a `strftime` format.
+/// Formats `time` as UTC, with a `strftime` format.
 REMIT_DECL std::string format_time(std::chrono::system_clock::time_point time, char const* format);
 
 } // namespace detail

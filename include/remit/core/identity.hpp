@@ -4,7 +4,7 @@
 
 namespace remit {
 
-/// Which agent is acting.
+/// Identifies the agent that is acting.
 struct agent_identity {
   std::string id{};            ///< `root`, a child's id, or `parent/child` for deeper ones.
   std::string role{};          ///< The role's name.
@@ -14,7 +14,7 @@ struct agent_identity {
 
 namespace detail {
 
-/// The `id` of a child that its parent calls `name`.
+/// Returns the `id` of a child that its parent calls `name`.
 inline std::string id_under(auto const& parent, std::string const& name) {
   return parent.parent_run_id.empty() ? name : parent.id + '/' + name;
 }

@@ -20,7 +20,7 @@ REMIT_DECL json parse_json(std::string_view text, int max_depth = max_json_depth
 /// Parses a settings file, which may have `//` and `/* */` comments. Throws as `parse_json` does.
 REMIT_DECL json parse_commented_json(std::string_view text);
 
-/// One line of JSON. Bytes that are not UTF-8 become U+FFFD.
+/// Returns `value` as one line of JSON. Bytes that are not UTF-8 become U+FFFD.
 REMIT_DECL std::string dump_json(json const& value);
 
 } // namespace remit

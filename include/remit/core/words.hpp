@@ -4,11 +4,11 @@
 
 #include <cstring>
 
-/// Finding words in text, and taking names apart.
+/// These functions find words in text, and split names into words.
 namespace remit::detail {
 
-/// Where `wanted` first is. It skips ahead, and is linear in the worst case; `std::string_view::find` is
-/// neither.
+/// Returns the first position of `wanted`, or `npos`. Unlike `std::string_view::find`, this skips ahead and
+/// is linear in the worst case.
 inline std::size_t find_text(std::string_view text, std::string_view wanted, std::size_t from = 0) {
   auto const rest = text.substr(from);
   if (rest.empty()) return npos;
@@ -17,7 +17,7 @@ inline std::size_t find_text(std::string_view text, std::string_view wanted, std
   return found == nullptr ? npos : static_cast<std::size_t>(found - text.data());
 }
 
-/// Whether `word` is one of `list`, whose words are parted by spaces.
+/// Returns whether `word` is in `list`, whose words are separated by spaces.
 inline bool is_one_of(std::string_view word, std::string_view list) {
   while (!list.empty())
     if (take_until(list, ' ') == word) return true;
@@ -45,7 +45,7 @@ std::string_view take_while(std::string_view& rest, Predicate belongs) {
   return taken;
 }
 
-/// The words of `npmAuthToken` or `NPM_TOKEN_2`, in lower case and without digits.
+/// Splits a name such as `npmAuthToken` or `NPM_TOKEN_2` into words, in lower case and without digits.
 inline std::vector<std::string> words_of_name(std::string_view name) {
   std::vector<std::string> words;
   char previous = ' ';

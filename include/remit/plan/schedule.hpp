@@ -8,7 +8,7 @@
 
 namespace remit {
 
-/// When the children of a plan start.
+/// Says when the children of a plan start.
 enum class schedule {
   waves, ///< Each wave once the one before it has ended.
   eager, ///< Each child as soon as its own dependencies have ended.

@@ -14,16 +14,16 @@ struct plan_node {
   std::vector<std::string> depends_on{};
 };
 
-/// A valid plan. Nodes are named by their position in it.
+/// Holds a valid plan. Nodes are named by their position in it.
 struct wave_plan {
   /// Each node is in the earliest wave that follows all of its dependencies, and waves keep the plan's order.
   std::vector<std::vector<std::size_t>> waves;
-  /// For each node, without repeats.
+  /// Each node's dependencies are listed without repeats.
   std::vector<std::vector<std::size_t>> dependencies;
 };
 
-/// Levels a dependency graph, in time nearly linear in its size. Throws `error` for an id that is unsafe or
-/// used twice, an unknown dependency, or a cycle, whose members it names.
+/// Sorts a dependency graph into waves, in time nearly linear in its size. Throws `error` for an id that is
+/// unsafe or used twice, an unknown dependency, or a cycle, whose members it names.
 REMIT_DECL wave_plan build_waves(std::span<plan_node const> nodes);
 
 } // namespace remit

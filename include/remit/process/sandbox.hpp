@@ -21,7 +21,7 @@ struct sandbox_settings {
   sandbox_kind kind = sandbox_kind::automatic;
   bool network = false;
   std::vector<std::string> environment{}; ///< Variables to pass on, beside `PATH`, the locale's and `TZ`.
-  /// Folders that can be read, less their credential files. A relative one is in the user's home.
+  /// A check can read these folders, except their credential files. A relative path is in the user's home.
   std::vector<std::filesystem::path> toolchains{".cargo", ".rustup", ".nvm",       ".volta",    ".bun",
                                                 ".pyenv", ".rbenv",  ".asdf",      ".sdkman",   ".m2",
                                                 "go/bin", "go/pkg",  ".local/bin", ".local/lib"};
@@ -29,12 +29,13 @@ struct sandbox_settings {
 
 namespace detail {
 
-/// Where a sandboxed command works.
+/// Says where a sandboxed command works.
 struct sandbox_layout {
   std::filesystem::path checkout;
-  /// Private. For an overlay it has `edits`, `upper` and `work`, and otherwise `copy`; and `home` and `tmp`.
+  /// This private folder has `home` and `tmp`. It also has `edits`, `upper` and `work` for an overlay, and
+  /// otherwise `copy`.
   std::filesystem::path scratch;
-  std::filesystem::path objects; ///< Git's, if they are outside the checkout.
+  std::filesystem::path objects; ///< Git's objects, if they are outside the checkout.
 };
 
 /// Runs `script` with `sh -c`. `settings.kind` is not `automatic`. All its descendants end when it does.

@@ -9,7 +9,7 @@
 
 namespace remit {
 
-/// What a file is, with git's numbers.
+/// Says what kind of file this is, with git's numbers.
 enum class file_mode : std::uint32_t {
   regular = 0100644,
   executable = 0100755,
@@ -17,14 +17,14 @@ enum class file_mode : std::uint32_t {
   submodule = 0160000, ///< Only in a revision. Its bytes name the commit.
 };
 
-/// Immutable, so that snapshots, drafts and approvals share them.
+/// The bytes are immutable, so that snapshots, drafts and approvals can share them.
 using shared_bytes = std::shared_ptr<std::string const>;
 
-/// A file's state: false if there is no such file.
+/// Holds a file's content. It converts to false if there is no such file.
 struct file_content {
   shared_bytes bytes{};
   file_mode mode = file_mode::regular;
-  /// For a file that was moved here, the permissions that it had. Git does not track them.
+  /// A file that was moved here keeps these permissions, which git does not track.
   std::optional<std::uint32_t> permissions{};
 
   explicit operator bool() const { return bytes != nullptr; }
@@ -34,7 +34,7 @@ struct file_content {
   }
 };
 
-/// One file, created, edited or deleted. The path is the real one: links have been followed.
+/// Describes the creation, edit or deletion of one file. The path is the real one: links have been followed.
 struct file_change {
   std::string path{};
   file_content before{};
@@ -47,7 +47,7 @@ inline shared_bytes share_bytes(std::string text) {
   return std::make_shared<std::string const>(std::move(text));
 }
 
-/// The order in which changes can be made when a file takes a folder's place, or a folder a file's.
+/// Puts deletions first, so that a file can take a folder's place, or a folder a file's.
 inline std::vector<file_change> deletions_first(std::span<file_change const> changes) {
   std::vector<file_change> ordered;
   for (bool const deletes : {true, false})

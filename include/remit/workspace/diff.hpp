@@ -2,7 +2,6 @@
 
 #include <remit/core/config.hpp>
 #include <remit/core/detail/strings.hpp>
-#include <remit/core/text.hpp>
 #include <remit/workspace/change.hpp>
 
 #include <cstddef>
@@ -13,13 +12,13 @@
 
 namespace remit {
 
-/// The changes as a patch that `git apply` takes. Every byte that is written appears in it, even in a file
-/// that looks binary; only the deletion of a binary file is summarised.
+/// Returns the changes as a patch that `git apply` takes. Every byte that is written appears in it, even in a
+/// file that looks binary; only the deletion of a binary file is summarised.
 REMIT_DECL std::string to_patch(std::span<file_change const> changes);
 
 enum class diff_line { header, hunk, added, removed, context };
 
-/// Calls `visit(diff_line, line)` for each line of a patch, for those who colour it.
+/// Calls `visit(diff_line, line)` for each line of a patch, so that the caller can colour it.
 template <class Visit>
 void for_each_diff_line(std::string_view patch, Visit visit) {
   for (bool in_header = false; !patch.empty();) {
@@ -42,10 +41,10 @@ inline std::string_view bytes_of(file_content const& content) {
 /// Returns one file's part of a patch. With `summarise`, the part says only that the contents differ.
 REMIT_DECL std::string file_patch(file_change const& change, bool summarise);
 
-/// What changes that were made one after another come to, by path.
+/// Combines successive changes into one net change for each path.
 REMIT_DECL std::vector<file_change> net_effect(std::span<file_change const> changes);
 
-/// Lines that were replaced by others, counted from 0.
+/// Describes a range of lines that was replaced by another. Lines are counted from 0.
 struct line_change {
   std::size_t old_start, old_count, new_start, new_count;
 };

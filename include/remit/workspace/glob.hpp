@@ -12,12 +12,12 @@
 namespace remit {
 namespace detail {
 
-/// Patterns in the syntax of `.gitignore`, of which the last to match decides.
+/// Holds patterns in the syntax of `.gitignore`. The last pattern that matches decides.
 class pattern_list {
 public:
   explicit pattern_list(bool fold_case = false) : fold_case_(fold_case) {}
 
-  /// What `[id]` matches: git's class of `i` and `d`, or the name `[id]` as well.
+  /// Says what `[id]` matches: git's class of `i` and `d`, or the name `[id]` as well.
   enum class brackets { as_class, also_literal };
 
   REMIT_DECL void add(std::string_view text, brackets syntax = brackets::as_class);
@@ -25,16 +25,17 @@ public:
   /// Adds the lines of an ignore file.
   REMIT_DECL void add_lines(std::string_view text);
 
-  /// True if `path` is matched, false if it is excepted with `!`, and nothing if no pattern mentions it.
+  /// Returns true if `path` is matched, false if it is excepted with `!`, and nothing if no pattern mentions
+  /// it.
   [[nodiscard]] REMIT_DECL std::optional<bool> verdict(std::string_view path, bool is_folder) const;
 
-  /// Whether something inside `folder` could be matched.
+  /// Returns whether something inside `folder` could be matched.
   [[nodiscard]] REMIT_DECL bool reaches_into(std::string_view folder) const;
 
 private:
   struct segment {
     std::string glob;
-    std::string literal_glob{}; ///< With its brackets escaped; empty if only `glob` counts.
+    std::string literal_glob{}; ///< `glob` with its brackets escaped; empty if only `glob` counts.
   };
 
   struct pattern {
@@ -56,16 +57,16 @@ REMIT_DECL std::vector<std::string> escape_paths(std::span<std::string const> gl
 
 } // namespace detail
 
-/// A set of files, named by git's globs: `*` and `?` stay within a folder, `**` crosses folders, `[a-z]` is a
+/// Names a set of files by git's globs: `*` and `?` stay within a folder, `**` crosses folders, `[a-z]` is a
 /// class, `{a,b}` is either, and a leading `!` takes files out again. A glob with no `/` matches at any
 /// depth. One that ends in a plain name or in `/`, or starts with `!`, also covers everything below it.
 /// Brackets also match themselves, so `app/[locale]` names that folder.
 class glob_set {
 public:
-  /// Where a name with no `/` and no wildcard is looked for.
+  /// Says where a name with no `/` and no wildcard is looked for.
   enum class plain_names { at_top, anywhere };
 
-  /// No file.
+  /// The default set is empty.
   glob_set() = default;
 
   /// Throws `error` for a glob that is empty, too large, or has `..` in it.

@@ -14,13 +14,13 @@
 
 namespace remit {
 
-/// The files that an agent may read and write: those that every ancestor's globs allow, and its own.
+/// Says which files an agent may read and write: those that its own globs and every ancestor's allow.
 class path_scope {
 public:
-  /// Every file.
+  /// The default scope has every file.
   path_scope() = default;
 
-  /// This scope intersected with `globs`. No globs leave it as it is.
+  /// Returns this scope intersected with `globs`. An empty list leaves it as it is.
   [[nodiscard]] path_scope narrowed(std::span<std::string const> globs) const {
     auto scope = *this;
     if (globs.empty()) return scope;
@@ -37,10 +37,10 @@ public:
 
   [[nodiscard]] bool is_everything() const { return levels_.empty(); }
 
-  /// The globs, for a prompt or an error.
+  /// Returns the globs, for a prompt or an error.
   [[nodiscard]] std::string const& description() const { return description_; }
 
-  /// What each narrowing was given.
+  /// Returns the globs of each narrowing, outermost first.
   [[nodiscard]] std::vector<std::vector<std::string>> globs() const {
     std::vector<std::vector<std::string>> all;
     for (auto const& each : levels_) all.push_back(each->globs);
@@ -67,8 +67,8 @@ inline bool is_git_name(std::string_view name) { return name.size() == 4 && lowe
   throw denied_error(denial_cause::path_rule, cat(quote_path(path), why));
 }
 
-/// A path as someone typed it, in its one plain spelling; empty for the top of the repository. Throws
-/// `denied_error` if it is absolute or has `..` or `.git` in it.
+/// Normalises a path that someone typed. The top of the repository becomes an empty string. Throws
+/// `denied_error` if the path is absolute or has `..` or `.git` in it.
 inline std::string clean_path(std::string_view typed) {
   auto const path = unquote_path(typed);
   if (path.size() > max_path_bytes) throw error(cat("the path is longer than ", max_path_bytes, " bytes"));
@@ -83,16 +83,16 @@ inline std::string clean_path(std::string_view typed) {
 
 inline std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-/// The folder of `path` with its final `/`, or nothing at the top.
+/// Returns the folder of `path` with its final `/`, or nothing at the top.
 inline std::string_view prefix_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
 
-/// The same without the `/`.
+/// Returns the folder of `path` without a final `/`.
 inline std::string_view parent_of(std::string_view path) {
   auto const prefix = prefix_of(path);
   return prefix.substr(0, prefix.empty() ? 0 : prefix.size() - 1);
 }
 
-/// Whether `path` is `folder` or lies below it.
+/// Returns whether `path` is `folder` or lies below it.
 inline bool is_under(std::string_view path, std::string_view folder) {
   return folder.empty() ||
          (path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/'));

@@ -17,20 +17,20 @@
 
 namespace remit {
 
-/// The top of the checkout around `place`, or the folder of a bare repository. Throws `error`, with the
-/// cause, if there is none or it cannot be opened.
+/// Returns the top of the checkout around `place`, or the folder of a bare repository. Throws `error`, with
+/// the cause, if there is none or it cannot be opened.
 REMIT_DECL std::filesystem::path repository_root(std::filesystem::path const& place);
 
 namespace detail {
 
-/// `path` from the top of `root`, if it is inside. Both are absolute, and links are not followed.
+/// Returns `path` relative to `root`, if it is inside. Both are absolute, and links are not followed.
 REMIT_DECL std::optional<std::string> relative_inside(std::filesystem::path const& root,
                                                       std::filesystem::path const& path);
 
-/// Enough to tell later, with no list of files, which of them have changed.
+/// Records enough to tell later which files have changed, without a list of them.
 struct repository_mark {
   std::int64_t time = 0; ///< In nanoseconds since the epoch.
-  std::string tree{};    ///< Of `HEAD`, or of the revision; empty if there is no commit.
+  std::string tree{};    ///< The tree of `HEAD` or of the revision; empty if there is no commit.
 };
 
 struct repository_settings {
@@ -40,16 +40,17 @@ struct repository_settings {
   std::vector<std::string> exposed{};
   std::vector<std::filesystem::path> closed{};
   secret_values secrets{};
-  /// Called with the top of the checkout, before anything in it is read. Returns one more folder to close.
+  /// This callback gets the top of the checkout before anything in it is read, and returns one more folder to
+  /// close.
   std::function<std::filesystem::path(std::filesystem::path const&)> on_open{};
   std::size_t pinned_bytes = 256 * mebibyte;
   std::shared_ptr<remit::capacity> capacity = detail::share<remit::capacity>();
   cancellation cancel{};
-  std::optional<repository_mark> run_began{}; ///< If it was before this opening.
+  std::optional<repository_mark> run_began{}; ///< The run's start, if that was before this opening.
 };
 
-/// One run's files: a checkout or a revision, the base to compare it with, and the contents read so far.
-/// It knows what is hidden, but not who may see what; that is `file_view`. Thread-safe.
+/// Holds one run's files: a checkout or a revision, the base to compare it with, and the contents read so
+/// far. It knows what is hidden, and `file_view` knows who may see what. The class is thread-safe.
 class repository {
 public:
   REMIT_DECL explicit repository(repository_settings settings);
@@ -61,34 +62,35 @@ public:
   [[nodiscard]] bool is_checkout() const { return !settings_.revision; }
   [[nodiscard]] REMIT_DECL std::filesystem::path const& root() const;
 
-  /// This work tree's own git folder, and the one that it shares with others.
+  /// Returns this work tree's own git folder, and the one that it shares with other work trees.
   [[nodiscard]] REMIT_DECL std::pair<std::filesystem::path, std::filesystem::path> git_folders() const;
-  /// Where git looks for hooks, if `core.hooksPath` is set.
+  /// Returns where git looks for hooks, if `core.hooksPath` is set.
   [[nodiscard]] REMIT_DECL std::filesystem::path git_hooks() const;
 
-  /// The files as they are now.
+  /// Takes a snapshot of the files as they are now.
   [[nodiscard]] REMIT_DECL snapshot_ptr snapshot();
 
-  /// The files of the base, less those that a sparse checkout leaves out.
+  /// Returns the files of the base, less those that a sparse checkout leaves out.
   [[nodiscard]] REMIT_DECL snapshot_ptr base();
 
-  /// Finds single paths of a checkout with no scan. Each function gives one answer for a path, and is not
-  /// thread-safe.
+  /// Returns a function that looks up single paths without a scan. That function always gives the same answer
+  /// for a path, and is not thread-safe.
   [[nodiscard]] REMIT_DECL std::function<path_entry(std::string const&)> lookup() const;
 
-  /// The bytes of this very version of the file, or an error: never newer ones.
+  /// Returns the bytes of exactly this version of the file, or throws. It never returns newer bytes.
   [[nodiscard]] REMIT_DECL shared_bytes read(file_record const& file) const;
 
-  /// The same with no copy: they are in the record, or else in `buffer`.
+  /// Works like `read`, without a copy. The result points into the record, or else into `buffer`.
   [[nodiscard]] REMIT_DECL std::string_view peek(file_record const& file, std::string& buffer) const;
-  /// `content` as git would store it at the path of `stored`, whose own bytes are `stored_bytes`.
+  /// Returns `content` as git would store it at the path of `stored`, whose own bytes are `stored_bytes`.
   [[nodiscard]] REMIT_DECL file_content as_stored(file_content content, file_record const& stored,
                                                   std::string_view stored_bytes) const;
 
-  /// The secret that these bytes would be at `path`. An empty path leaves out the rules that go by name.
+  /// Returns the kind of secret that a file with this path and these bytes holds. An empty path skips the
+  /// rules that go by name.
   [[nodiscard]] REMIT_DECL secret_kind find_secret(std::string_view path, std::string_view bytes) const;
-  /// Whether the file has a secret in it, and is not exposed. The file's `secret` then says which kind. Give
-  /// its bytes if you have them.
+  /// Returns whether the file holds a secret and is not exposed. The file's `secret` then says which kind.
+  /// Passing `bytes` saves a read.
   [[nodiscard]] REMIT_DECL bool withholds(file_record const& file,
                                           std::optional<std::string_view> bytes = {}) const;
 
@@ -100,16 +102,16 @@ public:
   [[nodiscard]] REMIT_DECL bool is_exposed(std::string_view path) const;
   [[nodiscard]] REMIT_DECL bool is_secret(std::string_view path) const;
 
-  /// Whether git tracks a file at `path` that this sparse checkout does not have.
+  /// Returns whether git tracks a file at `path` that this sparse checkout does not have.
   [[nodiscard]] REMIT_DECL bool is_left_out(std::string_view path) const;
 
-  /// The moment when this was opened.
+  /// Returns a mark for the moment when the repository was opened.
   [[nodiscard]] REMIT_DECL repository_mark mark() const;
-  /// The files of `now` that were written after `then`, and those that have gone of the committed and the
-  /// `known` ones.
+  /// Returns the files of `now` that were written after `then`, and the committed or `known` files that have
+  /// been deleted since.
   [[nodiscard]] REMIT_DECL std::set<std::string>
   changed_since(repository_mark const& then, file_table const& now, std::vector<std::string> known) const;
-  /// Whether the file was written after the run began.
+  /// Returns whether the file was written after the run began.
   [[nodiscard]] REMIT_DECL bool is_newer_than_run(file_record const& file) const;
 
   /// If publishing `changes` would alter the ignore rules, returns the paths that are hidden before that.

@@ -25,8 +25,8 @@ struct search_match {
 };
 
 struct search_result {
-  std::vector<search_match> matches{}; ///< By path and line.
-  bool cut = false;                    ///< There are more.
+  std::vector<search_match> matches{}; ///< Ordered by path and line.
+  bool cut = false;                    ///< Whether matches were left out.
   std::vector<std::string> skipped{};  ///< The files that were not searched: one line for each reason.
 };
 

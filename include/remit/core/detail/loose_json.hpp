@@ -8,7 +8,7 @@
 /// Reads JSON that another program wrote, which may leave out, or send as null, whatever it likes.
 namespace remit::detail {
 
-/// The field at a path of names, or null.
+/// Returns the field at a path of names, or null if there is none.
 template <class... Deeper>
 json const& field_of(json const& object, char const* name, Deeper... deeper) {
   static json const none;
@@ -28,7 +28,8 @@ std::string_view text_in(json const& value, Names... names) {
     return detail::text_in(detail::field_of(value, names...));
 }
 
-/// Bounded, so that no sum of counts can wrap.
+/// Returns the unsigned field at a path of names, or 0. The value is capped, so that no sum of counts can
+/// wrap.
 template <class... Names>
 std::uint64_t count_in(json const& object, Names... names) {
   auto const& value = detail::field_of(object, names...);

@@ -6,7 +6,7 @@
 
 namespace remit::detail {
 
-/// Nothing unless all of `text` is one.
+/// Parses a number. Returns nothing unless the number is the whole of `text`.
 template <class Number>
 std::optional<Number> number_in(std::string_view text) {
   Number number{};

@@ -52,7 +52,7 @@ inline bool try_flock(descriptor const& file, int kind, std::string_view name) {
   return false;
 }
 
-/// `name` is for the error message.
+/// Writes all of `bytes`, or throws an `error` that mentions `name`.
 inline void write_all(int file, std::string_view bytes, std::string_view name) {
   while (!bytes.empty()) {
     auto const written = ::write(file, bytes.data(), bytes.size());
@@ -61,7 +61,7 @@ inline void write_all(int file, std::string_view bytes, std::string_view name) {
   }
 }
 
-/// Fills `room`, or as much as there are bytes for, and returns how many that is.
+/// Reads until `room` is full or the file ends, and returns the number of bytes read.
 inline std::size_t read_into(int file, std::span<char> room, std::string_view name) {
   std::size_t filled = 0;
   while (filled < room.size()) {

@@ -6,7 +6,7 @@
 
 namespace remit::detail {
 
-/// Twelve hexadecimal digits, for names that must not collide.
+/// Returns twelve random hexadecimal digits, for names that must not collide.
 inline std::string random_name() {
   std::string name(12, '\0');
   if (::getentropy(name.data(), name.size()) != 0) throw_errno("cannot get random bytes");

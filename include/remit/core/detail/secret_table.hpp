@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string_view>
 
-/// Every name that marks a secret. A list is lower-case words, parted by spaces.
+/// These tables hold every name that marks a secret. A list is lower-case words, separated by spaces.
 namespace remit::detail::secret_table {
 
 // A file pattern is a glob for the end of a path. A final `.*` stands for each of `data_extensions`.
@@ -62,7 +62,7 @@ inline constexpr std::string_view translation_folders =
 /// A word that ends in one of these names a password, or a token.
 inline constexpr std::string_view password_words = "password passwd passphrase secret";
 inline constexpr std::string_view token_words = "token apikey accesskey secretkey";
-/// These count only as the last word.
+/// These words count only at the end of a name.
 inline constexpr std::string_view last_password_words = "pass pwd";
 inline constexpr std::string_view last_token_words = "auth authorization ident credential credentials pat";
 /// A `key` is a credential after one of these words.
@@ -84,7 +84,7 @@ inline constexpr std::string_view placeholder_parts =
 /// A PEM block whose title has one of these in it is public.
 inline constexpr std::string_view public_pem_words = "certificate public crl parameters pkcs7";
 
-/// The characters that follow a token's prefix.
+/// Says which characters may follow a token's prefix.
 enum class alphabet { upper_case, alphanumeric, url_safe };
 
 struct token_format {

@@ -7,12 +7,13 @@
 
 namespace remit::detail {
 
-/// The texts that no agent may be shown: known values, and any token with a well-known issuer's prefix.
+/// Finds and redacts the texts that no agent may be shown: known values, and any token with a well-known
+/// issuer's prefix.
 class secret_values {
 public:
   secret_values() = default;
 
-  /// Knows the values that are `given`, and the secrets of the environment.
+  /// Collects the values that are `given`, and the secrets of the environment.
   explicit secret_values(std::vector<std::string> given) : values_(std::move(given)) {
     for (auto* const* entry = ::environ; entry != nullptr && *entry != nullptr; ++entry)
       for (auto& value : secrets_of_variable(*entry))
@@ -22,10 +23,10 @@ public:
     std::ranges::sort(values_, std::greater{}, [](std::string const& value) { return value.size(); });
   }
 
-  /// Whether no value is known.
+  /// Returns whether no value is known.
   [[nodiscard]] bool empty() const { return values_.empty(); }
 
-  /// Returns `value`, `token` or `none`.
+  /// Returns the kind of secret that `text` contains: `value`, `token` or `none`.
   [[nodiscard]] secret_kind find_in(std::string_view text) const {
     for (auto const& value : values_)
       if (find_text(text, value) != npos) return secret_kind::value;

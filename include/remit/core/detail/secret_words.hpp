@@ -3,10 +3,10 @@
 #include <remit/core/detail/secret_table.hpp>
 #include <remit/core/words.hpp>
 
-/// Tests on single names and values, which variables and files share.
+/// These functions judge single names and values, in variables and in files alike.
 namespace remit::detail {
 
-/// What a variable or a setting holds, to judge by its name.
+/// Says what a variable or a setting holds, to judge by its name.
 enum class name_kind { ordinary, any_key, token, password };
 
 inline name_kind classify_name(std::string_view name) {
@@ -35,7 +35,7 @@ inline bool is_placeholder_value(std::string_view value) {
                              [&](std::string_view part) { return lower.find(part) != npos; });
 }
 
-/// Whether a word changes between digits, small letters and capitals more often than a name does.
+/// Returns whether a word changes between digits, small letters and capitals more often than a name does.
 inline bool looks_random(std::string_view word) {
   std::size_t changes = 0;
   for (std::size_t at = 1; at < word.size(); ++at) {
@@ -48,7 +48,7 @@ inline bool looks_random(std::string_view word) {
   return word.size() >= 16 && changes * 5 >= word.size();
 }
 
-/// The password of each URL in `text` that has one.
+/// Returns the password of each URL in `text` that has one.
 inline std::vector<std::string_view> url_passwords(std::string_view text) {
   std::vector<std::string_view> passwords;
   for (auto at = text.find("://"); at != npos; at = text.find("://")) {

@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
-/// The rules that recognise secrets, for tools, checks, logs and workers alike. The names that they go by are
-/// all in `impl/secret_table.ipp`.
+/// These rules recognise secrets, for tools, checks, logs and workers alike. The names that they look for are
+/// all in `secret_table.hpp`.
 namespace remit::detail {
 
-/// What was found in a file's content.
+/// Says which secret was found in a file's content.
 enum class secret_kind : char {
   unknown, ///< Nobody has looked yet.
   none,
@@ -20,7 +20,7 @@ enum class secret_kind : char {
   credential, ///< A password or a key, in a file where a tool keeps them.
 };
 
-/// What a file's name says about its content.
+/// Says what a file's name tells about its content.
 enum class file_class {
   ordinary,
   settings, ///< The file is secret if it assigns a literal to a credential, or has a URL with a password.
@@ -30,16 +30,16 @@ enum class file_class {
 
 REMIT_DECL file_class classify_file(std::string_view path);
 
-/// Whether the content shows that a settings file or a store is secret.
+/// Returns whether the content shows that a file of the class `settings` or `store` is secret.
 REMIT_DECL bool holds_credential(std::string_view path, std::string_view bytes);
 
-/// Whether there is a private key in `bytes`, as opposed to a mention of one.
+/// Returns whether there is a private key in `bytes`, as opposed to a mention of one.
 REMIT_DECL bool holds_private_key(std::string_view bytes);
 
-/// The first token in `text` that has a well-known issuer's prefix; empty if there is none.
+/// Returns the first token in `text` that has a well-known issuer's prefix, or an empty view.
 REMIT_DECL std::string_view find_token(std::string_view text);
 
-/// The secrets in an entry of the environment, `NAME=value`: its value, or the passwords of its URLs.
+/// Returns the secrets in an entry of the environment, `NAME=value`: its value, or the passwords of its URLs.
 REMIT_DECL std::vector<std::string> secrets_of_variable(std::string_view entry);
 
 } // namespace remit::detail

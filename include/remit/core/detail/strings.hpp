@@ -44,14 +44,15 @@ std::string join(Range const& parts, std::string_view separator) {
   return out;
 }
 
-/// Removes the text up to the next `separator` from `rest`, with the separator, and returns it without.
+/// Removes the text up to and including the next `separator` from `rest`. Returns that text without the
+/// separator.
 inline std::string_view take_until(std::string_view& rest, char separator) {
   auto const piece = rest.substr(0, rest.find(separator));
   rest.remove_prefix(std::min(piece.size() + 1, rest.size()));
   return piece;
 }
 
-/// The non-empty pieces between separators.
+/// Returns the non-empty pieces between separators.
 inline std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
   while (!text.empty())
@@ -86,14 +87,14 @@ inline std::string replace_all(std::string_view text, std::string_view from, std
   return out.append(text);
 }
 
-/// FNV-1a, which unlike `std::hash` gives the same number in every build.
+/// Computes FNV-1a, which unlike `std::hash` gives the same number in every build.
 constexpr std::uint64_t stable_hash(std::string_view text) {
   std::uint64_t hash = 0xCBF29CE484222325;
   for (char const c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
   return hash;
 }
 
-/// These ignore the locale, which belongs to the host program.
+/// The character functions ignore the locale, which belongs to the host program.
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 constexpr bool is_alphanumeric(char c) { return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'z'); }
@@ -104,19 +105,20 @@ inline std::string lowercase(std::string_view text) {
   return out;
 }
 
-/// Whether `text` is 1 to 64 ASCII letters, digits, `_` and `-`: safe as a file name and as a tool name.
+/// Returns whether `text` is 1 to 64 ASCII letters, digits, `_` and `-`: safe as a file name and as a tool
+/// name.
 constexpr bool is_plain_name(std::string_view text) {
   auto const plain = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-'; };
   return !text.empty() && text.size() <= 64 && std::all_of(text.begin(), text.end(), plain);
 }
 
-/// `text` with `_` for each character that a plain name cannot have.
+/// Returns `text` with `_` in place of each character that a plain name cannot have.
 inline std::string to_plain_name(std::string text) {
   std::replace_if(text.begin(), text.end(), [](char c) { return !is_alphanumeric(c) && c != '-'; }, '_');
   return text;
 }
 
-/// A plain name that no command would take for an option.
+/// Returns whether `text` is a plain name that no command would take for an option.
 constexpr bool is_safe_id(std::string_view text) { return is_plain_name(text) && !text.starts_with('-'); }
 
 template <class Range, class Value>

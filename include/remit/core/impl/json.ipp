@@ -8,7 +8,8 @@
 namespace remit {
 namespace detail {
 
-/// The position of the last character of the comment that starts at `at`, or `at` if none starts there.
+/// Returns the position of the last character of the comment that starts at `at`, or `at` if none starts
+/// there.
 inline std::size_t end_of_comment(std::string_view text, std::size_t at) {
   constexpr std::string_view line_ends("\n\r\0", 3);
   if (text.substr(at, 2) == "//") return std::min(text.find_first_of(line_ends, at), text.size());

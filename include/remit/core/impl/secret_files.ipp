@@ -7,10 +7,11 @@
 
 #include <fnmatch.h>
 
-/// The files in which tools keep credentials: which they are, and whether one has any.
+/// These functions recognise the files in which tools keep credentials, and tell whether such a file has any.
 namespace remit::detail {
 
-/// The table's file patterns. Every file of a checkout is looked up, so they are kept by extension.
+/// Holds the table's file patterns. They are indexed by extension, because every file of a checkout is looked
+/// up.
 class file_patterns {
 public:
   file_patterns() {
@@ -19,7 +20,7 @@ public:
     add(secret_table::settings_files, file_class::settings);
   }
 
-  /// `path` is in lower case.
+  /// Returns the class of the first pattern that matches `path`, which is in lower case.
   [[nodiscard]] file_class classify(std::string_view path) const {
     for (auto [at, end] = by_extension_.equal_range(key_of(path)); at != end; ++at) {
       auto const& [glob, kind] = at->second;
@@ -92,7 +93,8 @@ REMIT_DECL file_class classify_file(std::string_view path) {
   return kind;
 }
 
-/// Whether `value` is a secret itself, and neither a placeholder nor a way to get one, such as `${TOKEN}`.
+/// Returns whether `value` is a secret itself, and neither a placeholder nor a way to get one, such as
+/// `${TOKEN}`.
 inline bool is_literal(std::string_view value) {
   value = trim(value);
   if (value.empty() || is_placeholder_value(value)) return false;
@@ -108,9 +110,9 @@ struct assigned_value {
   bool is_quoted = false;
 };
 
-/// The value that `rest`, which follows a name, gives to it: after `=`, `:` or `=>`, or as an XML element's
-/// text or `value`. For an argument, as in `define('NAME', 'value')` or `["--token", "value"]`, it is the
-/// next one.
+/// Returns the value that is assigned to a name, given the `rest` of the text after the name. The value
+/// follows `=`, `:` or `=>`, or is an XML element's text or `value`. If the name is an argument, as in
+/// `define('NAME', 'value')` or `["--token", "value"]`, the value is the next argument.
 inline assigned_value value_after(std::string_view rest, bool is_argument) {
   auto const is_quote = [](char c) { return c == '"' || c == '\''; };
   auto const skip = [&](std::string_view marks) {
@@ -134,7 +136,7 @@ inline assigned_value value_after(std::string_view rest, bool is_argument) {
   return word.ends_with('(') || word.ends_with('[') ? assigned_value{} : assigned_value{word};
 }
 
-/// Whether `text` gives a literal to a name such as `password`, or has a URL with a password.
+/// Returns whether `text` gives a literal to a name such as `password`, or has a URL with a password.
 inline bool assigns_credential(std::string_view text, file_class kind, bool is_code) {
   if (std::ranges::any_of(url_passwords(text), is_literal)) return true;
   auto const is_in_name = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-' || c == '.'; };
@@ -164,7 +166,7 @@ inline bool has_random_word(std::string_view text) {
   return false;
 }
 
-/// Whether the text is a single word, which is how a key or a password is stored alone.
+/// Returns whether the text is a single word, which is how a key or a password is stored alone.
 inline bool is_lone_word(std::string_view text) {
   text = trim(text);
   while (text.ends_with('=')) text.remove_suffix(1);

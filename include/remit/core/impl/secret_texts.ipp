@@ -5,14 +5,15 @@
 
 #include <unistd.h>
 
-/// Secrets that can be recognised in any text: private keys, tokens, and the values of variables.
+/// These functions find the secrets that can be recognised in any text: private keys, tokens, and the values
+/// of variables.
 namespace remit::detail {
 
 inline bool starts_with_key(std::string_view text) {
   return take_while(text, [](char c) { return is_alphanumeric(c) || c == '+' || c == '/'; }).size() >= 32;
 }
 
-/// Whether a key follows the title of a PEM block, with or without headers between them.
+/// Returns whether a key follows the title of a PEM block, with or without headers between them.
 inline bool key_follows(std::string_view rest) {
   consume_prefix(rest, " BLOCK");
   // In source code and JSON, quotes, comment marks and spelled-out newlines come before the key itself.
@@ -40,8 +41,8 @@ REMIT_DECL bool holds_private_key(std::string_view bytes) {
   return false;
 }
 
-/// Whether a service could have handed this out. Variables also hold the likes of `False`, `sk-test` and
-/// `YOUR_API_KEY_HERE`, which ordinary files have in them too.
+/// Returns whether a service could have issued `key`. Variables also hold values such as `False`, `sk-test`
+/// and `YOUR_API_KEY_HERE`, which occur in ordinary files too.
 inline bool looks_like_token(std::string_view key) {
   using std::ranges::any_of;
   return key.size() >= 16 && (any_of(key, is_digit) || (any_of(key, is_lower) && any_of(key, is_upper)));
@@ -56,7 +57,7 @@ inline constexpr auto token_characters = [] {
 
 inline bool is_token_character(char c) { return token_characters[static_cast<unsigned char>(c)]; }
 
-/// The part of a token that follows its prefix, if `rest` starts with one in this format.
+/// Returns the part of a token that follows its prefix, if `rest` starts with one in this format.
 inline std::string_view token_body(std::string_view rest, secret_table::token_format const& format) {
   using enum secret_table::alphabet;
   auto body =
@@ -70,7 +71,7 @@ inline std::string_view token_body(std::string_view rest, secret_table::token_fo
   return looks_like_token(body) && !is_name ? body : "";
 }
 
-/// The token that `run` starts with, if any.
+/// Returns the token that `run` starts with, if any.
 inline std::string_view token_at(std::string_view run) {
   using prefixes = std::vector<std::pair<std::string_view, secret_table::token_format const*>>;
   static auto const by_first_letter = [] {
@@ -88,14 +89,16 @@ inline std::string_view token_at(std::string_view run) {
   return {};
 }
 
-/// How much of a run of token characters is the end of something else: `\n`, `%3D`, a colour code or `:-`.
+/// Returns how much of a run of token characters is the end of something else: `\n`, `%3D`, a colour code or
+/// `:-`.
 inline std::size_t escape_length(char before, std::string_view run) {
   if (before == '\\' || run.starts_with('-')) return 1;
   if (before == '%') return 2;
   return (before == '[' || before == ';') && is_digit(run[0]) ? run.substr(0, 4).find('m') + 1 : 0;
 }
 
-/// Each place is tried from its far end, so one character that no token has rules out a token's length.
+/// Checks each window from its last character, so one character that no token has skips a whole token's
+/// length.
 REMIT_DECL std::string_view find_token(std::string_view text) {
   constexpr auto length = secret_table::shortest_token;
   for (auto end = length; end <= text.size();) {
@@ -117,8 +120,8 @@ REMIT_DECL std::string_view find_token(std::string_view text) {
   return {};
 }
 
-/// People choose shorter passwords than services do. A plain word such as `postgres` is in ordinary files
-/// too.
+/// Returns whether `value` could be a password. People choose shorter passwords than services do, but a plain
+/// word such as `postgres` does not count, since it occurs in ordinary files too.
 inline bool looks_like_password(std::string_view value) {
   using std::ranges::any_of;
   return looks_like_token(value) ||

@@ -18,14 +18,14 @@ REMIT_DECL character take_character(std::string_view& rest) {
   return {bytes, valid ? code : static_cast<unsigned char>(bytes[0]), valid};
 }
 
-/// Whether a character can move a cursor, reorder what is around it, or pass unseen.
+/// Returns whether a character can move a cursor, reorder what is around it, or pass unseen.
 constexpr bool is_unprintable(char32_t c) {
   return c < 0x20 || (c >= 0x7F && c <= 0x9F) || c == 0x61C || c == 0x200B || c == 0x200E || c == 0x200F ||
          (c >= 0x2028 && c <= 0x202E) || (c >= 0x2060 && c <= 0x2069) || c == 0xFEFF ||
          (c >= 0xE0000 && c <= 0xE007F);
 }
 
-/// Git's single-letter escapes, and the bytes that they stand for.
+/// These two strings pair git's single-letter escapes with the bytes that they stand for.
 inline constexpr std::string_view escape_letters = "abtnvfr\"\\";
 inline constexpr std::string_view escaped_bytes = "\a\b\t\n\v\f\r\"\\";
 

@@ -6,7 +6,7 @@
 
 namespace remit::detail {
 
-/// Which nodes may start, as others end.
+/// Tracks which nodes may start, as others end.
 class ready_nodes {
 public:
   ready_nodes(wave_plan const& plan, schedule when)
@@ -42,14 +42,15 @@ private:
   schedule when_;
   std::vector<std::vector<std::size_t>> dependants_;
   std::vector<std::size_t> unmet_;
-  std::vector<std::size_t> ready_; ///< In the order in which they became so.
+  std::vector<std::size_t> ready_; ///< The nodes in the order in which they became ready.
   std::size_t taken_ = 0;
   std::size_t next_wave_ = 0;
   std::size_t ended_ = 0;
 };
 
-/// One thread at a time waits for a slot, and calls for the next before it goes to work. So there is one more
-/// thread than there are nodes at work, however the number of slots changes.
+/// Runs a plan's nodes on a pool that grows on demand. One thread at a time waits for a slot, and wakes
+/// another thread before it starts its node. So there is one more thread than there are running nodes,
+/// however the number of slots changes.
 struct plan_runner {
   void serve() {
     std::unique_lock lock(mutex);

@@ -10,7 +10,7 @@
 #define BOOST_ALLOW_DEPRECATED_HEADERS
 #endif
 #include <boost/graph/vector_as_graph.hpp>
-// The search must see that first.
+// The search needs the declarations of the header above.
 #include <boost/graph/depth_first_search.hpp>
 
 #include <map>
@@ -18,10 +18,11 @@
 namespace remit {
 namespace detail {
 
-/// Each node's dependencies, which Boost.Graph takes as its edges.
+/// The graph lists each node's dependencies, which Boost.Graph takes as its edges.
 using dependency_graph = std::vector<std::vector<std::size_t>>;
 
-/// A search finishes a node after all of its dependencies, so its level is known by then.
+/// Computes each node's level. A depth-first search finishes a node after all of its dependencies, so their
+/// levels are known by then.
 struct level_visitor : boost::default_dfs_visitor {
   std::span<plan_node const> nodes;
   std::vector<std::size_t>* levels;

@@ -4,7 +4,6 @@
 #include <remit/core/detail/posix.hpp>
 #include <remit/process/command.hpp>
 
-#include <array>
 #include <csignal>
 #include <optional>
 
@@ -29,7 +28,7 @@ struct standard_streams {
   int errors;
 };
 
-/// A process and its group, which end when this does.
+/// Owns a process and its group, and ends them when it is destroyed.
 class process_group {
 public:
   process_group(command const& what, standard_streams streams)
@@ -50,10 +49,11 @@ public:
 
   void send(int signal) const { ::kill(-id_, signal); }
 
-  /// Readable once the process has ended.
+  /// Returns a descriptor that becomes readable when the process ends.
   [[nodiscard]] int exited() const { return exited_.get(); }
 
-  /// The process is left unreaped, so that its id cannot be given to another before the group is killed.
+  /// Returns the exit code, if the process has ended. The process is left unreaped, so that its id cannot be
+  /// reused before the group is killed.
   [[nodiscard]] std::optional<int> exit_code() const {
     siginfo_t info{};
     if (::waitid(P_PID, static_cast<id_t>(id_), &info, WEXITED | WNOHANG | WNOWAIT) != 0)
@@ -92,7 +92,8 @@ private:
     return id;
   }
 
-  /// Slower than `spawn`, because it copies the host's page tables.
+  /// Starts a command that has a `prepare` function. This is slower than `spawn`, because it copies the
+  /// host's page tables.
   static pid_t fork_and_prepare(command what, standard_streams streams) {
     auto const arguments = c_strings(what.arguments);
     auto const environment = c_strings(what.environment);

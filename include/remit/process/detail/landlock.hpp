@@ -37,7 +37,7 @@ public:
     filter_.push_back({BPF_JMP | BPF_JEQ | BPF_K, 1, 0, architecture});
     answer(SECCOMP_RET_KILL_PROCESS);
     load(offsetof(seccomp_data, nr));
-    filter_.push_back({BPF_JMP | BPF_JGE | BPF_K, 0, 1, 0x40000000}); // the x32 calls
+    filter_.push_back({BPF_JMP | BPF_JGE | BPF_K, 0, 1, 0x40000000}); // This refuses the x32 calls.
     answer(refuse(ENOSYS));
     on(SYS_io_uring_setup, refuse(ENOSYS));
     for (auto const call : metadata_guard::calls) on(call, SECCOMP_RET_USER_NOTIF);
@@ -64,7 +64,7 @@ public:
   }
   void allow_writing(std::filesystem::path const& path) const { allow(path, everything); }
 
-  /// Makes `listener` the descriptor for a `metadata_guard`.
+  /// Confines the calling process, and makes `listener` the descriptor for a `metadata_guard`.
   [[nodiscard]] bool enter(int listener) {
     __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
     std::array<__user_cap_data_struct, 2> none{};
@@ -78,11 +78,11 @@ public:
   }
 
 private:
-  // Older kernel headers lack the names of these.
+  // Older kernel headers lack names for these constants.
   static constexpr std::uint64_t truncation = 1U << 14U;
   static constexpr std::uint64_t everything = (truncation << 1U) - 1;
   static constexpr std::uint64_t scope_sockets_and_signals = 3;
-  /// fchmodat2, setxattrat, removexattrat and file_setattr.
+  /// These calls are fchmodat2, setxattrat, removexattrat and file_setattr.
   static constexpr std::array newer_metadata_calls{452, 463, 466, 469};
 #if defined(__x86_64__)
   static constexpr std::uint32_t architecture = AUDIT_ARCH_X86_64;

@@ -14,7 +14,7 @@
 
 namespace remit::detail {
 
-/// A path that is built with no allocation, for use after `fork`. One that is too long is cut.
+/// Builds a path without allocating, for use after `fork`. A path that is too long is truncated.
 class stack_path {
 public:
   template <class... Parts>
@@ -34,8 +34,9 @@ private:
   std::size_t size_ = 0;
 };
 
-/// Landlock does not cover a file's mode or times. So seccomp hands those calls to a process outside, which
-/// makes each itself, on a file that it has opened and found to be the sandbox's own. Allocates nothing.
+/// Changes files' modes and times for a sandboxed process, since Landlock does not cover them. Seccomp hands
+/// those calls to a process outside the sandbox. The guard there opens the file, checks that it is the
+/// sandbox's own, and makes the call itself. It allocates nothing.
 class metadata_guard {
 public:
   static constexpr std::array calls{
@@ -55,7 +56,7 @@ public:
   }
 
 private:
-  /// Any of the calls, in the form of the most general.
+  /// Holds the arguments of any of the calls, in the form of the most general one.
   struct request {
     int folder;
     std::uint64_t path;  ///< An address in the caller, or 0 for `folder` itself.
@@ -84,7 +85,7 @@ private:
     return open("/proc/", caller, "/fd/", asked.folder, path.empty() ? "" : "/");
   }
 
-  /// Sets `errno` if it fails.
+  /// Makes the call for the sandboxed process. Returns false, and sets `errno`, if it fails or is refused.
   [[nodiscard]] bool perform(seccomp_notif const& call) const {
     auto const asked = read_request(call.data);
     descriptor const memory(::open(stack_path("/proc/", call.pid, "/mem").c_str(), O_RDONLY | O_CLOEXEC));

@@ -7,14 +7,14 @@
 #include <filesystem>
 #include <vector>
 
-/// What a check may read, beside its own files.
+/// These functions list what a check may read, beside its own files.
 namespace remit::detail {
 
 using path_list = std::vector<std::filesystem::path>;
 
 inline constexpr std::array system_folders{"/usr",   "/bin",    "/sbin", "/lib",      "/lib32",
                                            "/lib64", "/libx32", "/opt",  "/nix/store"};
-/// Only root can read these, and a check may be run by root.
+/// Only root can read these paths. They are hidden because root may run a check.
 inline constexpr std::array system_secrets{"/etc/shadow",   "/etc/shadow-", "/etc/gshadow",
                                            "/etc/gshadow-", "/etc/ssh",     "/etc/ssl/private"};
 
@@ -23,14 +23,14 @@ inline std::filesystem::path user_home() {
   return home.is_absolute() && home.has_relative_path() ? home : "/home/user";
 }
 
-/// The entries of a folder, if there is one.
+/// Returns the entries of a folder, if there is one.
 inline path_list entries_of(std::filesystem::path const& folder) {
   std::error_code missing;
   return {std::filesystem::directory_iterator(folder, missing), {}};
 }
 
-/// Adds as few paths as cover `path` less the `closed` ones. A sandbox cannot take a file back out of a
-/// folder that it shows, so this goes round them.
+/// Adds as few paths as cover all of `path` except the `closed` ones. A sandbox cannot hide a file in a
+/// folder that it shows, so such a folder's other entries are added one by one.
 inline void add_all_but(path_list& parts, std::filesystem::path const& path, path_list const& closed) {
   auto const inside = [](std::filesystem::path const& inner, std::filesystem::path const& outer) {
     return (inner.native() + '/').starts_with(outer.native() + '/');
@@ -56,7 +56,8 @@ inline void add_matches(path_list& found, std::filesystem::path const& folder, s
   }
 }
 
-/// Where toolchains keep logins: at the top, and in each version that a version manager has installed.
+/// Returns the files in which a toolchain keeps logins: at its top, and in each version that a version
+/// manager has installed.
 inline path_list credentials_in(std::filesystem::path const& toolchain) {
   auto found = entries_of(toolchain);
   std::erase_if(found, [&](auto const& entry) {
@@ -71,13 +72,14 @@ inline path_list credentials_in(std::filesystem::path const& toolchain) {
   return found;
 }
 
-/// Something that a check may read, and where it expects to find it. They differ past a link.
+/// Pairs a path that a check may read with the path at which the check expects it. The two differ behind a
+/// link.
 struct readable_part {
   std::filesystem::path real;
   std::filesystem::path shown;
 };
 
-/// The toolchain folders less their credentials, and less the checkout if it is in one.
+/// Returns the toolchain folders less their credentials, and less the checkout if it is in one.
 inline std::vector<readable_part> toolchain_parts(path_list const& toolchains,
                                                   std::filesystem::path const& checkout) {
   std::vector<readable_part> all;

@@ -17,13 +17,14 @@ namespace remit::detail {
 /// calls.
 class subreaper {
 public:
-  /// `landlock` may be null. Under one, only files in `scratch` can have their modes and times changed.
+  /// `landlock` may be null. Under Landlock, only files in `scratch` can have their modes and times changed.
   subreaper(landlock_sandbox* landlock, std::filesystem::path const& scratch)
       : landlock_(landlock), inside_(std::filesystem::canonical(scratch) / "") {
     if (::access(children, R_OK) != 0) throw_errno("cannot follow a check's processes through ", children);
   }
 
-  /// For `command::prepare`. The calling process becomes the subreaper, and this returns in a new one.
+  /// Serves as `command::prepare`. The calling process becomes the subreaper, and the call returns in a new
+  /// process.
   [[nodiscard]] bool start() const {
     sigset_t handled{};
     ::sigemptyset(&handled);
@@ -33,7 +34,8 @@ public:
         ::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 || ::prctl(PR_SET_PDEATHSIG, SIGTERM) != 0 ||
         ::getppid() != host_)
       return false;
-    // Descriptors are shared until the program starts, which is how the landlock's listener gets here.
+    // Descriptors are shared until the program starts, which is how the seccomp listener reaches this
+    // process.
     auto const program = ::syscall(SYS_clone, CLONE_FILES | CLONE_VFORK | SIGCHLD, 0, 0, 0, 0);
     if (program < 0) return false;
     if (program == 0)
@@ -50,7 +52,7 @@ public:
 private:
   static constexpr char const* children = "/proc/thread-self/children";
 
-  /// Returns the program's exit code.
+  /// Reaps orphans and answers the guard's calls until the program ends. Returns the program's exit code.
   [[nodiscard]] int watch(long program, int signals) const {
     metadata_guard const guard(STDIN_FILENO, inside_);
     std::array<pollfd, 2> waiting{
@@ -67,7 +69,7 @@ private:
     return 128 + SIGKILL;
   }
 
-  /// A child's id stays its own until it is reaped, so no other process can be hit.
+  /// Kills every descendant. A child's id stays its own until it is reaped, so no other process can be hit.
   static void end_descendants() {
     do {
       std::array<char, 4096> text{};

@@ -3,6 +3,8 @@
 #include <remit/process/command.hpp>
 #include <remit/process/detail/group.hpp>
 
+#include <array>
+
 #include <poll.h>
 #include <sys/mman.h>
 
@@ -56,7 +58,7 @@ REMIT_DECL command_result run_command(command const& what, cancellation const& c
   descriptor const writer(ends[1]);
   write_all(input.get(), what.input, "a command's input");
   ::lseek(input.get(), 0, SEEK_SET);
-  // As large as the pipe, so that one read after the exit gets all that is left.
+  // The buffer is as large as the pipe, so that one read after the exit gets all that is left.
   std::string chunk(static_cast<std::size_t>(::fcntl(reader.get(), F_GETPIPE_SZ)), '\0');
 
   process_group const group(what, {input.get(), writer.get(), writer.get()});

@@ -25,7 +25,8 @@ inline std::vector<std::string> check_environment(sandbox_settings const& settin
   return variables;
 }
 
-/// The checkout appears at its own path, so that a build folder with absolute paths in it still works.
+/// Returns bubblewrap's command line. The checkout appears at its own path, so that a build folder with
+/// absolute paths in it still works.
 inline std::vector<std::string> bubblewrap_arguments(sandbox_layout const& layout,
                                                      sandbox_settings const& settings) {
   std::vector<std::string> words{"bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"};

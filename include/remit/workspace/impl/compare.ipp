@@ -19,7 +19,7 @@ REMIT_DECL std::set<std::string> changed_between(file_table const& before, file_
   return changed;
 }
 
-/// A file as the base has it and as the view has it. Either may be null.
+/// Pairs the base's version of a file with the view's. Either may be null.
 struct file_pair {
   file_ptr base;
   file_ptr now;
@@ -44,7 +44,7 @@ inline std::string describe_difference(file_view const& view, std::string const&
   }
 }
 
-/// The files that differ or may differ, told apart without reading any.
+/// Returns the files that differ or may differ, without reading any.
 inline std::map<std::string, file_pair> candidates(file_view& view, std::string const& start) {
   auto const base = view.at_base().table();
   auto const now = view.table();

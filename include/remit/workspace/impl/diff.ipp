@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/text.hpp>
 #include <remit/workspace/detail/git/libgit2.hpp>
 #include <remit/workspace/diff.hpp>
 
@@ -8,7 +9,7 @@
 namespace remit {
 namespace detail {
 
-/// The result points into both texts.
+/// Compares two texts line by line. The result points into both of them.
 inline auto diff_texts(std::string_view before, std::string_view after, std::uint32_t context) {
   use_libgit2();
   git_diff_options options{};
@@ -50,7 +51,7 @@ REMIT_DECL std::vector<line_change> changed_lines(std::string_view before, std::
 /// Removes most of the lines that both texts start and end with, since libgit2 spends some hundred bytes on
 /// each line that it is given. Returns how many went from the start.
 inline std::size_t trim_shared_lines(std::string_view& before, std::string_view& after) {
-  constexpr std::size_t margin = 200; // Room for the context, and for the heading of the first hunk.
+  constexpr std::size_t margin = 200; // This leaves the context, and the first hunk's heading.
   auto const head = static_cast<std::size_t>(std::ranges::mismatch(before, after).in1 - before.begin());
   auto start = head;
   for (std::size_t lines = 0; lines <= margin && start != npos; ++lines)

@@ -38,7 +38,7 @@ REMIT_DECL void replace_text(file_view& view, std::string_view path, std::string
   file.save(cat(text.substr(0, start), replacement, text.substr(start + original.size())));
 }
 
-/// A file keeps its last newline, or its lack of one, unless that is the only difference.
+/// Keeps the file's last newline, or its lack of one, unless that is the only difference.
 inline void keep_last_newline(std::string_view before, std::string& after) {
   auto const without_newline = [](std::string_view text) {
     if (consume_suffix(text, "\n")) consume_suffix(text, "\r");

@@ -13,7 +13,7 @@ namespace detail {
 inline constexpr std::size_t max_glob_bytes = 4096;
 inline constexpr std::size_t max_glob_alternatives = 256;
 
-/// Whether `text` has one of `marks` that no backslash escapes.
+/// Returns whether `text` has one of `marks` that no backslash escapes.
 inline bool has_unescaped(std::string_view text, std::string_view marks) {
   for (std::size_t at = 0; at < text.size(); at += text[at] == '\\' ? 2U : 1U)
     if (contains(marks, text[at])) return true;
@@ -47,7 +47,8 @@ REMIT_DECL bool pattern_list::matches(segment const& wanted, std::string_view na
   return fits(wanted.glob) || (!wanted.literal_glob.empty() && fits(wanted.literal_glob));
 }
 
-/// Only the latest `**` is ever retried, which is enough, and keeps the time polynomial.
+/// Matches a whole path. Only the latest `**` is ever retried, which is enough, and keeps the time
+/// polynomial.
 REMIT_DECL bool pattern_list::matches(std::span<segment const> wanted, std::string_view path) const {
   if (wanted.size() == 2 && wanted[0].glob == "**")
     return matches(wanted[1], path.substr(path.rfind('/') + 1));
@@ -114,7 +115,7 @@ REMIT_DECL bool pattern_list::reaches_into(std::string_view folder) const {
   });
 }
 
-/// `a.{h,c}` as `a.h` and `a.c`. Braces with no comma, and escaped ones, are ordinary characters.
+/// Expands `a.{h,c}` to `a.h` and `a.c`. Braces with no comma, and escaped ones, are ordinary characters.
 inline std::vector<std::string> expand_braces(std::string const& glob) {
   std::vector<std::string> done;
   std::vector<std::string> pending{glob};

@@ -6,7 +6,7 @@
 
 namespace remit::detail {
 
-/// The lines from each `<<<<<<<` to its `>>>>>>>`, with where they start.
+/// Returns the lines from each `<<<<<<<` to its `>>>>>>>`, with where they start.
 inline std::string conflict_hunks(std::string_view merged) {
   std::string hunks;
   bool inside = false;

@@ -56,7 +56,7 @@ private:
     out_ += text;
   }
 
-  /// One run of removed and added lines.
+  /// Applies one run of removed and added lines.
   void replace(std::span<hunk_line const> run) {
     std::string added;
     std::size_t removed = 0;
@@ -74,13 +74,15 @@ private:
       out_.resize(out_.size() - (out_.ends_with("\r\n") ? 2 : 1));
   }
 
-  /// Git puts a file's BOM on its first line, but here it has been set aside.
+  /// Strips a BOM from a hunk's line. Git puts a file's BOM on its first line, but `text_file` has set it
+  /// aside.
   [[nodiscard]] std::string_view without_bom(std::string_view body) const {
     if (at_ == 0 && !text_.empty()) consume_prefix(body, byte_order_mark);
     return body;
   }
 
-  /// Gives equal lines equal numbers, so that a hunk is found as a string is. Lines that no hunk has get 0.
+  /// Gives equal lines equal ids, so that a hunk can be found by a string search. Lines that no hunk has get
+  /// 0.
   void assign_ids(std::vector<hunk> const& hunks) {
     for (auto const& each : hunks)
       for (auto const& [sign, text] : each.lines)
@@ -100,7 +102,7 @@ private:
     return found == ids_.end() ? 0 : found->second;
   }
 
-  /// The line where the hunk's old text starts.
+  /// Returns the line where the hunk's old text starts.
   [[nodiscard]] std::size_t find(hunk const& each) {
     std::vector<std::uint32_t> wanted;
     for (auto const& [sign, text] : each.lines)
@@ -111,7 +113,7 @@ private:
       return after;
     }
 
-    // Where the header points, allowing for how far off the previous header was.
+    // Try where the header points, allowing for how far off the previous header was.
     std::span<std::uint32_t const> const file = line_ids_;
     for (auto const offset : {drift_, std::size_t{0}}) {
       auto const start = each.start ? *each.start - 1 + offset : npos;
@@ -120,7 +122,7 @@ private:
         return start;
     }
 
-    // Its rarest line says where to look, or a long patch would take quadratic time.
+    // The hunk's rarest line narrows the search, or a long patch would take quadratic time.
     auto from = at_;
     auto to = file.size();
     for (auto const id : wanted) {
@@ -137,7 +139,7 @@ private:
     return from + places[0];
   }
 
-  /// The first two, in linear time.
+  /// Returns the first two positions of `wanted` in `text`, in linear time.
   static std::vector<std::size_t> occurrences(std::span<std::uint32_t const> wanted,
                                               std::span<std::uint32_t const> text) {
     boost::algorithm::knuth_morris_pratt const search(wanted.begin(), wanted.end());
@@ -170,7 +172,7 @@ private:
   std::string out_;
   std::size_t at_ = 0;
   std::size_t hunk_number_ = 0;
-  std::size_t drift_ = 0; ///< Wraps around when it is negative.
+  std::size_t drift_ = 0; ///< The last header's error, which wraps around when it is negative.
 };
 
 inline void create_from_patch(file_view& view, std::string const& path, file_content content,
@@ -180,7 +182,8 @@ inline void create_from_patch(file_view& view, std::string const& path, file_con
   view.put(place, std::move(content), moved);
 }
 
-/// The file that a section edits in place. Two names, as in `diff -u a.orig a`, must clearly mean one file.
+/// Returns the file that a section edits in place. Two names, as in `diff -u a.orig a`, must clearly mean one
+/// file.
 inline std::string const& edited_name(file_view& view, patched_file const& patch) {
   auto const& from = patch.from;
   auto const& to = patch.to;

@@ -29,8 +29,8 @@ REMIT_DECL std::optional<std::string> relative_inside(std::filesystem::path cons
   return join(names, "/");
 }
 
-/// Files are stamped by a clock that lags by up to a tick. Once it has passed `moment`, every write is
-/// stamped later than `moment`, and none that came before it is.
+/// Waits until the clock that stamps files, which lags by up to a tick, has passed `moment`. After that every
+/// write is stamped later than `moment`, and no earlier write is.
 inline void wait_for_file_clock(std::chrono::nanoseconds moment) {
   for (std::timespec now{}; ::clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0;) {
     auto const behind = moment - since_epoch(now.tv_sec, now.tv_nsec);
@@ -81,7 +81,7 @@ struct repository::state {
     return table;
   }
 
-  /// Whether a sparse checkout's patterns leave `path` out, and the user has not put it back.
+  /// Returns whether a sparse checkout's patterns leave `path` out, and the user has not put it back.
   [[nodiscard]] bool sparse_omits(std::string_view path) const {
     if (!sparse || !disk || status_at(disk->top(), std::string(path).c_str())) return false;
     for (bool is_folder = false; !path.empty(); is_folder = true) {
@@ -104,7 +104,7 @@ struct repository::state {
     return file.verbatim && file.id ? file.store->blob_size(*file.id) : std::nullopt;
   }
 
-  /// `room` has the file's size.
+  /// Reads the file into `room`, which has the file's size, from the disk or else from git's objects.
   void load(file_record const& file, std::span<char> room) const {
     if (file.stamp && disk && read_stamped(disk->top(), file.path, *file.stamp, room)) return;
     if (!file.id || (file.stamp && stored_size_of(file) != room.size()))
@@ -238,7 +238,7 @@ REMIT_DECL bool repository::withholds(file_record const& file, std::optional<std
       file.secret =
           find_secret(has_content ? std::string_view(file.path) : "", bytes ? *bytes : peek(file, buffer));
   } catch (error const&) {
-    return false; // It is too large to be a key, or cannot be read by a check either.
+    return false; // The file is too large to be a key, or a check cannot read it either.
   }
   return file.secret != secret_kind::none && !is_exposed(file.path);
 }
@@ -280,7 +280,7 @@ REMIT_DECL std::set<std::string> repository::changed_since(repository_mark const
   try {
     if (!then.tree.empty()) old = self.table_of(self.store.tree_of(then.tree));
   } catch (error const&) {
-    old = {}; // Git has pruned it.
+    old = {}; // Git has pruned the tree.
   }
   // A deletion shows in the time of the nearest folder that is left.
   auto const has_just_gone = [&](std::string_view path) {

@@ -21,10 +21,10 @@ inline std::string excerpt(std::string_view line, std::size_t match) {
   return cat(skipped > 0 ? "[cut] " : "", to_utf8(part), skipped + part.size() < line.size() ? " [cut]" : "");
 }
 
-/// What a search found in some files.
+/// Holds what a search found in one batch of files.
 struct search_batch {
   std::vector<search_match> matches;
-  std::vector<std::pair<std::string_view, file_record const*>> skipped; ///< Each file comes after its reason.
+  std::vector<std::pair<std::string_view, file_record const*>> skipped; ///< Reasons, and their files.
 };
 
 /// Adds the file's matches to `into`, until that has more than `most`. Returns why it skipped the file or a

@@ -53,7 +53,8 @@ REMIT_DECL std::size_t count_replacements(std::string_view text) {
   return count;
 }
 
-/// Gives back the bytes that a model saw as U+FFFD. Where it is unclear which they are, it does nothing.
+/// Restores the invalid bytes that a model saw as U+FFFD. A line is left alone where it is unclear which
+/// bytes they were.
 class invalid_byte_restorer {
 public:
   explicit invalid_byte_restorer(std::span<text_line const> original) {
@@ -64,12 +65,13 @@ public:
           at->second = at->first;
   }
 
-  /// `line` is one of the original's, or else an edit of one of `removed`.
+  /// Returns `line` with its bytes restored. `line` is one of the original's, or else an edit of one of
+  /// `removed`.
   [[nodiscard]] std::string restore(std::string_view line, std::span<text_line const> removed) const {
     if (lines_.empty() || count_replacements(line) == 0) return std::string(line);
     if (auto const same = lines_.find(line); same != lines_.end()) return std::string(same->second);
 
-    // Its origin is the one removed line that starts or ends most like it, and has as many stand-ins.
+    // The line's origin is the one removed line that has as many U+FFFD, and starts or ends most like it.
     std::string_view origin;
     std::ptrdiff_t best = -1;
     for (auto const& old : removed.first(std::min(removed.size(), max_candidates))) {
@@ -94,7 +96,7 @@ public:
 private:
   static constexpr std::size_t max_candidates = 200;
 
-  std::map<std::string, std::string_view, std::less<>> lines_; ///< From the plain form, where that differs.
+  std::map<std::string, std::string_view, std::less<>> lines_; ///< The original lines, by their plain form.
 };
 
 REMIT_DECL std::string restore_form(std::string_view original, std::string_view text,

@@ -199,14 +199,14 @@ REMIT_DECL read_state file_view::knows(file_record const& file) const {
 }
 
 REMIT_DECL void file_view::check_creatable(std::string const& path) const {
-  if (base_) return; // The rules that count are on the machine that it came from.
+  if (base_) return; // The machine that sent this view applies its own rules.
   // A snapshot knows which files were ignored, but not whether a new one would be.
   if (!live_ && source_->lookup()(path).is == path_entry::kind::hidden) deny_hidden(path, path);
   if (source_->is_left_out(path)) deny_path(path, " is tracked by git, but left out of this sparse checkout");
 }
 
-/// The file's other hard links, if they are all in view. Otherwise none, and an edit parts the file from
-/// them, as git does: writing through would change a file that the agent may not touch.
+/// Returns the file's other hard links, if they are all in view. Otherwise returns none, and an edit breaks
+/// the link as git does, because writing through it would change a file that the agent may not touch.
 REMIT_DECL std::vector<file_ptr> file_view::other_hard_links(file_record const& file) {
   if (!file.stamp || file.stamp->links < 2 || file.origin) return {};
   auto const stamp = *file.stamp;
@@ -237,7 +237,7 @@ REMIT_DECL void file_view::record(std::string const& path, file_ptr const& base,
   recent_.push_back({path, std::move(before), std::move(after)});
 }
 
-/// The permissions that a file has on disk, or has brought along to `path` in this draft.
+/// Returns the permissions that a file has on disk, or that it kept when this view moved it to `path`.
 REMIT_DECL std::optional<std::uint32_t> file_view::permissions_of(std::string const& path,
                                                                   file_record const* file) const {
   auto const edited = edits_.find(path);

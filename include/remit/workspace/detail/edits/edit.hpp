@@ -6,14 +6,16 @@
 #include <string>
 #include <string_view>
 
-/// Edits to a draft. Each changes only what it names, and throws an `error` that says how to mend the call.
+/// These functions edit a view. Each changes only what it names, and throws an `error` that says how to mend
+/// the call.
 namespace remit::detail {
 
 /// Replaces the one place where the file's plain form has `old_text`.
 REMIT_DECL void replace_text(file_view& view, std::string_view path, std::string_view old_text,
                              std::string_view new_text);
 
-/// Creates a file, or rewrites in its own form one that the agent has read whole as it now is.
+/// Creates a file, or rewrites one that the agent has read whole in its current version. A rewritten file
+/// keeps its line endings and BOM.
 REMIT_DECL void write_text(file_view& view, std::string_view path, std::string_view text);
 
 /// Creates or replaces a file with exactly these bytes.

@@ -6,11 +6,11 @@
 #include <optional>
 #include <set>
 
-/// Two ways in which a model's new text for a file is not the file: a placeholder that stands for lines which
-/// it left out, and the line numbers of a read.
+/// These functions detect two ways in which a model's new text for a file is not the whole plain file: it has
+/// a placeholder for lines that the model left out, or it has the line numbers of a read.
 namespace remit::detail {
 
-/// The comment in a line, or the whole line if it is an aside in brackets or after an ellipsis.
+/// Returns the comment in a line, or the whole line if it is an aside in brackets or after an ellipsis.
 inline std::string_view comment_in(std::string_view line) {
   for (auto const start : split("# // /* {/* <!-- -- ; % * ( [ < ... \xE2\x80\xA6 ' REM", ' '))
     if (line.starts_with(start)) return line;
@@ -19,9 +19,9 @@ inline std::string_view comment_in(std::string_view line) {
   return {};
 }
 
-/// Whether a comment says that code belongs in its place. Beside an ellipsis, one telling word is enough.
-/// Otherwise nearly all of its words must be the usual ones, since real comments speak of unchanged things
-/// too.
+/// Returns whether a comment says that code belongs in its place. Beside an ellipsis, one telling word is
+/// enough. Otherwise nearly all of its words must be the usual ones, since real comments speak of unchanged
+/// things too.
 inline bool marks_omitted_code(std::string_view comment) {
   auto const words = words_of_name(comment);
   auto const count = [&](std::string_view list) {
@@ -45,13 +45,14 @@ inline bool marks_omitted_code(std::string_view comment) {
           count("no changes") == 2 || count("as before") == 2);
 }
 
-/// What follows the number and the tab that a read puts before a line; nothing if `line` has none.
+/// Returns the text after the number and the tab that a read puts before a line, or nothing if `line` has no
+/// number.
 inline std::optional<std::string_view> after_line_number(std::string_view line) {
   if (take_while(line, is_digit).empty() || !(line.empty() || line.starts_with('\t'))) return std::nullopt;
   return trim(line);
 }
 
-/// The lines of a text that are not blank, without the space around them.
+/// Returns the lines of a text that are not blank, without the space around them.
 inline std::vector<std::string_view> trimmed_lines(std::string_view text) {
   auto lines = split(text, '\n');
   for (auto& line : lines) line = trim(line);
@@ -59,8 +60,8 @@ inline std::vector<std::string_view> trimmed_lines(std::string_view text) {
   return lines;
 }
 
-/// Whether `lines` are what a read showed of `old_lines`, perhaps edited, as opposed to a table with an
-/// index.
+/// Returns whether `lines` are what a read showed of `old_lines`, perhaps edited, as opposed to a table with
+/// an index.
 inline bool is_numbered_read(std::vector<std::string_view> const& lines,
                              std::set<std::string_view> const& old_lines) {
   std::size_t numbered = 0;

@@ -10,11 +10,11 @@ namespace remit::detail {
 
 struct merge_conflict {
   file_change change;
-  std::string why; ///< With the hunks, if there are any.
+  std::string why; ///< The reason, with the conflicting hunks if there are any.
 };
 
-/// Merges `changes`, which were made to other files than the view has, into it three ways. Returns the
-/// conflicts; those files are left as they were, and the rest are merged.
+/// Merges `changes`, which started from other versions of the files, into the view with a three-way merge.
+/// Returns the conflicts. A file with a conflict is left as it was, and the other files are merged.
 [[nodiscard]] REMIT_DECL std::vector<merge_conflict>
 merge_changes(file_view& view, std::span<file_change const> changes, std::string const& label);
 

@@ -27,9 +27,9 @@ struct patched_file {
   std::string to;   ///< Empty for a deleted one.
   std::optional<file_mode> mode;
   std::vector<hunk> hunks;
-  bool moves = false; ///< Otherwise two names, as in `diff -u a.orig a`, mean one file.
+  bool moves = false; ///< Without this, two names, as in `diff -u a.orig a`, mean one file.
 
-  /// Whether this says to do anything.
+  /// Returns whether this section of the patch changes anything.
   [[nodiscard]] bool has_change() const {
     return !hunks.empty() || mode || moves || from.empty() || to.empty();
   }
@@ -72,12 +72,12 @@ private:
 
   [[nodiscard]] bool at_fence() const { return starts_with_any(peek(), {"```", "~~~"}); }
 
-  /// A mailed patch ends with this line and git's version.
+  /// Returns whether this is the signature that ends a mailed patch: `-- `, and then git's version.
   [[nodiscard]] bool at_signature() const {
     return peek() == "-- " && !peek(1).empty() && is_digit(peek(1)[0]);
   }
 
-  /// Whether the patch ends here, or goes on with another hunk or file.
+  /// Returns whether the patch ends here, or goes on with another hunk or file.
   [[nodiscard]] bool at_boundary() const {
     auto const line = peek();
     bool const is_title = starts_with_any(line, {"diff ", "Index: ", "===="});
@@ -189,7 +189,7 @@ private:
     return number_in<std::size_t>(take_while(text, is_digit));
   }
 
-  /// How many lines a hunk has of the old text and of the new.
+  /// Counts a hunk's lines of the old text and of the new.
   struct line_counts {
     std::size_t before = 0;
     std::size_t after = 0;
@@ -206,7 +206,8 @@ private:
     return line_counts{before, take_count()};
   }
 
-  /// Reads lines for as long as they can be the hunk's. `stated` is how many old ones the header promises.
+  /// Reads lines for as long as they can belong to the hunk. `stated` is the number of old lines in the
+  /// header.
   line_counts read_lines(std::vector<hunk_line>& into, std::size_t stated) {
     line_counts seen;
     for (++at_; at_ < lines_.size(); ++at_) {
@@ -236,7 +237,7 @@ private:
     auto const old_lines = stated ? stated->before : 1;
     auto seen = read_lines(read.lines, old_lines);
     auto const with_blanks = seen;
-    // An empty line is context that has lost its space, unless it only parts this hunk from what follows.
+    // An empty line is context that has lost its space, unless it only separates this hunk from what follows.
     for (; !read.lines.empty() && read.lines.back().sign == blank && seen.before != old_lines;
          --seen.before, --seen.after)
       read.lines.pop_back();
@@ -251,7 +252,7 @@ private:
   }
 
   /// Refuses the line that ended a hunk if it may be one that has lost its sign. Counts are often wrong, so
-  /// prose needs two of three marks: counts that are met, an empty line before it, and a sentence's form.
+  /// prose needs two of three signs: counts that are met, an empty line before it, and a sentence's form.
   void check_hunk_end(bool counts_are_met, bool wants_more) {
     if (at_boundary()) return;
     bool const is_bare_fence = at_fence() && trim(peek()).find_first_not_of("`~") == npos;
@@ -268,7 +269,7 @@ private:
   std::vector<patched_file> files_;
   bool in_git_header_ = false;
   bool in_fence_ = false;
-  bool may_have_lost_lines_ = false; ///< The last hunk ended in what is prose only if no hunk follows.
+  bool may_have_lost_lines_ = false; ///< The text after the last hunk is prose only if no hunk follows.
 };
 
 } // namespace remit::detail

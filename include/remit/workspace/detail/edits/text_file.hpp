@@ -9,7 +9,7 @@
 
 namespace remit::detail {
 
-/// Whether `after` has some character that is not ASCII more often than `before` has.
+/// Returns whether `after` has some character that is not ASCII more often than `before` has.
 inline bool adds_non_ascii(std::string_view before, std::string_view after) {
   std::map<char32_t, std::ptrdiff_t> gained;
   for (auto [rest, sign] : {std::pair(before, -1), std::pair(after, 1)})
@@ -18,7 +18,7 @@ inline bool adds_non_ascii(std::string_view before, std::string_view after) {
   return std::ranges::any_of(gained, [](auto const& each) { return each.second > 0; });
 }
 
-/// A file opened for editing as text. Its BOM and its mode are set aside, and put back on saving.
+/// Opens a file for editing as text. Its BOM and its mode are set aside, and put back on saving.
 class text_file {
 public:
   text_file(file_view& view, file_ptr file) : view_(view), file_(std::move(file)), bytes_(view.read(*file_)) {
@@ -32,8 +32,9 @@ public:
     return bytes().substr(has_bom() ? byte_order_mark.size() : 0);
   }
 
-  /// Throws if `body` has gained a U+FFFD that probably stands for a byte which could not be put back,
-  /// or if it would put UTF-8 text into a file that has another encoding.
+  /// Returns the file's content with a new body. Throws if `body` has gained a U+FFFD that probably stands
+  /// for a byte which could not be put back, or if it would put UTF-8 text into a file that has another
+  /// encoding.
   [[nodiscard]] file_content with_body(std::string_view body) const {
     auto& invalid_files = view_.log().had_invalid_utf8;
     bool const is_invalid = !is_utf8(bytes());

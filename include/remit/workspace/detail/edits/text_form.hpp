@@ -23,21 +23,22 @@ REMIT_DECL std::vector<text_line> lines_of(std::string_view bytes);
 
 REMIT_DECL bool is_utf8(std::string_view bytes);
 
-/// The plain form of bytes that have no BOM.
+/// Returns the plain form of `bytes`, which have no BOM.
 REMIT_DECL std::string plain_text(std::string_view bytes);
 
-/// How many of `bytes` make the first `size` bytes of their plain form.
+/// Returns how many of `bytes` make the first `size` bytes of their plain form.
 REMIT_DECL std::size_t stored_size(std::string_view bytes, std::size_t size);
 
-/// The ending of the line around `offset`, or else of the line before it, or else LF.
+/// Returns the ending of the line around `offset`, or else of the line before it, or else LF.
 REMIT_DECL std::string_view ending_near(std::string_view bytes, std::size_t offset);
 
-/// How many times `text` has U+FFFD.
+/// Returns how many times `text` has U+FFFD.
 REMIT_DECL std::size_t count_replacements(std::string_view text);
 
-/// `text` in the form of the `original` bytes that it replaces. A line that stays, or only moves, keeps its
-/// bytes. A new line takes the ending of the one that it replaces or follows, and gets back the bytes that
-/// were shown as U+FFFD where it is clear which they are. `ending` stands for one that `original` lacks.
+/// Converts `text` to the form of the `original` bytes that it replaces. A line that stays, or only moves,
+/// keeps its bytes. A new line takes the ending of the line that it replaces or follows, and gets back the
+/// bytes that were shown as U+FFFD where it is clear which they are. `ending` is used where `original` has no
+/// line ending.
 REMIT_DECL std::string restore_form(std::string_view original, std::string_view text,
                                     std::string_view ending);
 

@@ -11,7 +11,7 @@
 
 namespace remit::detail {
 
-/// What is hidden whatever git thinks of it.
+/// Says what is hidden from agents, whether or not git ignores it.
 struct hiding_rules {
   glob_set exposed{};
   std::vector<std::string> closed{}; ///< Folders that not even `exposed` opens.
@@ -26,7 +26,8 @@ struct hiding_rules {
   }
 };
 
-/// The user's files on disk, and which of them agents may see. Scans and single lookups both ask here.
+/// Gives access to the user's files on disk, and says which of them agents may see. Scans and single lookups
+/// both use it.
 class checkout {
 public:
   checkout(git_store const& store, hiding_rules const& hiding)
@@ -37,8 +38,9 @@ public:
 
   [[nodiscard]] int top() const { return top_.get(); }
 
-  /// The rules inside the folder at `prefix`, which is in `outer`, or is the top. `has` says whether the
-  /// folder may contain a name, so that a caller who has listed it saves the system calls.
+  /// Returns the rules inside the folder at `prefix`. `outer` has its parent's rules, and is null at the top.
+  /// `has` says whether the folder may contain a name, so that a caller who has listed it saves the system
+  /// calls.
   template <class Has>
   [[nodiscard]] folder_ptr enter(folder_ptr const& outer, std::string const& prefix, Has has) const {
     auto rules = share<folder_rules>(folder_rules{.prefix = prefix, .fold_case = fold_case_});
@@ -71,13 +73,13 @@ public:
                                          hiding_.exposed.contains(path) || is_tracked(in, path));
   }
 
-  /// From now on these count as ignored, whatever the ignore files come to say.
+  /// Treats `paths` as ignored from now on, whatever the ignore files come to say.
   void keep_ignoring(std::span<std::string const> paths) {
     std::scoped_lock const lock(mutex_);
     once_ignored_.insert(paths.begin(), paths.end());
   }
 
-  /// The repository whose top is at `prefix`, or null if none opens there.
+  /// Returns the repository whose top is at `prefix`, or null if none opens there.
   [[nodiscard]] git_store const* store_at(std::string const& prefix) const {
     if (prefix.empty()) return &store_;
     std::scoped_lock const lock(mutex_);
@@ -90,7 +92,7 @@ public:
     return inner.get();
   }
 
-  /// A record of the file at `path` that nothing has been read into yet.
+  /// Makes a record for the file at `path`. Only a link's content is read.
   [[nodiscard]] std::shared_ptr<file_record> describe(folder_rules const& in, std::string path,
                                                       file_mode mode, file_stamp const& stamp) const {
     auto file = std::make_shared<file_record>();
@@ -104,8 +106,8 @@ public:
   }
 
 private:
-  /// Where `HEAD` stands in for the index, a file may have been untracked since. It then counts only while it
-  /// is what was committed.
+  /// Returns whether git tracks the file. When `HEAD` is used in place of the index, the file may have been
+  /// untracked since, so it counts only while it equals what was committed.
   [[nodiscard]] bool is_tracked(folder_rules const& in, std::string_view path) const {
     auto const* const tracked = in.tree->find(path);
     if (tracked == nullptr || tracked->in_index) return tracked != nullptr;

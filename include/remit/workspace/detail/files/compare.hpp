@@ -7,10 +7,11 @@
 
 namespace remit::detail {
 
-/// The view against the base, at or under the path `typed`. Past `limit` bytes it only names files.
+/// Returns the diff from the base to the view, at or under the path `typed`. Past `limit` bytes it only names
+/// files.
 REMIT_DECL std::string diff_against_base(file_view& view, std::string_view typed, std::size_t limit);
 
-/// The paths at which two snapshots differ. Bytes on disk are judged by their stamps.
+/// Returns the paths at which two snapshots differ. Bytes on disk are judged by their stamps.
 REMIT_DECL std::set<std::string> changed_between(file_table const& before, file_table const& after);
 
 } // namespace remit::detail

@@ -22,18 +22,19 @@ inline shared_bytes charge(std::shared_ptr<quota> const& budget, std::string& by
   return {kept, &kept->bytes};
 }
 
-/// Room for the contents of files that can be read again. It comes in slabs, since most of the cost of a
-/// first search would otherwise be page faults. A slab is charged to the budget until its last file has gone.
+/// Allocates memory for the contents of files that can be read again. The memory comes in slabs, since most
+/// of the cost of a first search would otherwise be page faults. A slab is charged to the budget until its
+/// last file has gone.
 ///
-/// Nothing is evicted to make room: searches read files in order, so the one that was used least recently is
-/// the one that is needed next. Thread-safe.
+/// Nothing is evicted to make room: searches read files in order, so the file that was used least recently is
+/// the one that is needed next. The class is thread-safe.
 class content_cache {
 public:
   explicit content_cache(std::shared_ptr<quota> budget) : budget_(std::move(budget)) {}
 
   [[nodiscard]] std::shared_ptr<quota> const& budget() const { return budget_; }
 
-  /// Null if there is none.
+  /// Allocates `size` bytes, or returns null if there is no room.
   std::shared_ptr<char> take(std::size_t size) {
     if (size > slab_size / 4) return make_slab(size, size >= slab_size);
     std::scoped_lock const lock(mutex_);
@@ -78,10 +79,10 @@ private:
   std::size_t slabs_ = 0;
 };
 
-/// Where file contents are kept.
+/// Holds the memory in which file contents are kept.
 struct content_memory {
   content_cache cache;
-  std::shared_ptr<quota> pins; ///< For bytes that only the disk has, and may lose.
+  std::shared_ptr<quota> pins; ///< The budget for bytes that only the disk has, and may lose.
 };
 
 } // namespace remit::detail

@@ -26,7 +26,7 @@ inline file_stamp stamp_of(file_status const& status) {
           since_epoch(status.st_ctim.tv_sec, status.st_ctim.tv_nsec)};
 }
 
-/// Nothing for a folder, a device, a pipe or a socket.
+/// Returns the file's mode, or nothing for a folder, a device, a pipe or a socket.
 inline std::optional<file_mode> mode_of(file_status const& status) {
   if (S_ISLNK(status.st_mode)) return file_mode::link;
   if (!S_ISREG(status.st_mode)) return std::nullopt;
@@ -46,12 +46,12 @@ inline std::optional<file_status> status_of(descriptor const& file) {
   return status;
 }
 
-/// Never waits, even if the path has become a pipe.
+/// Opens a file for reading. The call never blocks, even if the path has become a pipe.
 inline descriptor open_at(int folder, std::string const& path, int flags = O_NOFOLLOW) {
   return descriptor(::openat(folder, path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags));
 }
 
-/// Closed unless `name` is a folder, and no link.
+/// Opens the subfolder `name`. The result is closed if `name` is a link or is not a folder.
 inline descriptor open_inner(int folder, std::string const& name) {
   return open_at(folder, name, O_DIRECTORY | O_NOFOLLOW);
 }
@@ -61,7 +61,8 @@ struct folder_entry {
   bool is_folder;
 };
 
-/// A closed folder has no entries. Unlike `readdir`, this leaves the descriptor to its owner.
+/// Lists a folder; a closed descriptor gives no entries. Unlike `readdir`, this leaves the descriptor to its
+/// owner.
 inline std::vector<folder_entry> list_folder(descriptor const& folder) {
   std::vector<folder_entry> entries;
   std::array<dirent64, 32> records{};
@@ -92,9 +93,9 @@ inline std::string read_link(int folder, std::string const& path) {
   return target.substr(0, size < 0 ? 0 : static_cast<std::size_t>(size));
 }
 
-/// Fills `room`, which has the stamp's size, with the bytes that the file had when it was stamped, if it
-/// still has them. The stamp is compared on the open file after reading, so neither a write nor a link
-/// swapped into the path can slip other bytes in.
+/// Reads the file into `room`, which has the stamp's size, and returns whether the file still matches the
+/// stamp. The stamp is compared on the open file after reading, so neither a write nor a link swapped into
+/// the path can slip other bytes in.
 inline bool read_stamped(int folder, std::string const& path, file_stamp const& stamp, std::span<char> room) {
   auto const file = open_at(folder, path);
   if (!file && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)) return false;
@@ -116,8 +117,8 @@ inline std::optional<std::string> read_stamped(int folder, std::string const& pa
   return read_stamped(folder, path, stamp, bytes) ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
-/// A file of patterns, such as `.gitignore`; empty if there is none. One that this user may not read could
-/// name anything, and so names everything.
+/// Reads a file of patterns, such as `.gitignore`. A missing file is empty. A file that this user may not
+/// read could name anything, so it counts as `*`.
 inline std::string read_rules(int folder, std::string const& path, int flags = O_NOFOLLOW) {
   auto const file = open_at(folder, path, flags);
   if (!file && errno != ELOOP && ::faccessat(folder, path.c_str(), F_OK, 0) == 0) return "*";

@@ -45,7 +45,7 @@ inline void check_tree_size(std::size_t count, std::string_view path) {
 class git_store;
 using object_id = std::array<unsigned char, 20>;
 
-/// Enough of `stat` to tell that a file has been written to or replaced.
+/// Holds enough of `stat` to tell that a file has been written to or replaced.
 struct file_stamp {
   std::uint64_t device = 0;
   std::uint64_t inode = 0;
@@ -62,28 +62,28 @@ struct file_stamp {
   }
 };
 
-/// What the machine that a file came from knows of it.
+/// Holds what a worker is told about a file by the machine that sent it.
 struct file_origin {
   bool is_newer_than_run = false;
   std::optional<std::uint32_t> permissions{};
 };
 
-/// One version of one file, and the ways to get its bytes. Snapshots share the records of unchanged files,
-/// and with them whatever has been cached.
+/// Describes one version of one file, and the ways to get its bytes. Snapshots share the records of unchanged
+/// files, and with them whatever has been cached.
 struct file_record {
   std::string path{};
   file_mode mode = file_mode::regular;
   std::optional<file_stamp> stamp{}; ///< The disk has these bytes while its stamp is still this one.
   git_store const* store = nullptr;  ///< The repository, or submodule, that the file belongs to.
   std::optional<object_id> id{};     ///< The blob that git stores for these bytes, if known.
-  bool verbatim = false;             ///< That blob is these very bytes.
+  bool verbatim = false;             ///< Whether that blob equals the bytes exactly.
   bool filtered = false;             ///< Git stores it through a filter program, which remit never runs.
   bool reusable = false;             ///< A later snapshot may trust the stamp, and keep this record.
 
-  std::optional<file_origin> origin{}; ///< On a worker. A stamp then only says where the bytes are.
-  shared_bytes bytes{};                ///< If they were at hand when it was made.
+  std::optional<file_origin> origin{}; ///< Set on a worker, where a stamp only locates the bytes.
+  shared_bytes bytes{};                ///< The content, if it was at hand when the record was made.
 
-  mutable std::mutex mutex{}; ///< Held while the next two are filled, which happens once.
+  mutable std::mutex mutex{}; ///< Guards the one-time filling of the next two fields.
   mutable std::shared_ptr<char> cached{};
   mutable std::atomic<std::size_t> cached_size = npos;
   mutable std::atomic<secret_kind> secret = secret_kind::unknown;
@@ -96,7 +96,7 @@ struct file_record {
 
 using file_ptr = std::shared_ptr<file_record const>;
 
-/// What is at a path.
+/// Says what is at a path.
 struct path_entry {
   enum class kind { absent, hidden, folder, file };
 
@@ -104,9 +104,9 @@ struct path_entry {
   file_ptr file{};
 };
 
-/// A snapshot: every visible file at one moment. It never changes, so agents share it freely.
+/// A snapshot lists every visible file at one moment. It never changes, so agents share it freely.
 struct file_table {
-  std::vector<file_ptr> files;     ///< By path.
+  std::vector<file_ptr> files;     ///< The visible files, ordered by path.
   std::vector<std::string> hidden; ///< The files and whole folders that were left out, in order.
 
   static std::string_view path_of(file_ptr const& file) { return file->path; }
@@ -116,7 +116,7 @@ struct file_table {
     return found != files.end() && (*found)->path == path ? *found : nullptr;
   }
 
-  /// The file at `path`, or all the files below it.
+  /// Returns the file at `path`, or all the files below it.
   [[nodiscard]] std::span<file_ptr const> under(std::string_view path) const {
     if (path.empty()) return files;
     auto const from = [&](std::string_view start) {
@@ -126,7 +126,7 @@ struct file_table {
     return {from(cat(path, '/')), from(cat(path, static_cast<char>('/' + 1)))};
   }
 
-  /// Whether no file is at or under `path`, not even a hidden one.
+  /// Returns whether no file is at or under `path`, not even a hidden one.
   [[nodiscard]] bool is_vacant(std::string_view path) const {
     auto const next = std::ranges::lower_bound(hidden, cat(path, '/'));
     return !path.empty() && under(path).empty() && (next == hidden.end() || !is_under(*next, path));
@@ -143,7 +143,7 @@ struct file_table {
 
 using snapshot_ptr = std::shared_ptr<file_table const>;
 
-/// Git's own test.
+/// Applies git's own test for a binary file.
 inline bool is_binary(std::string_view bytes) { return bytes.substr(0, 8000).find('\0') != npos; }
 
 } // namespace remit::detail

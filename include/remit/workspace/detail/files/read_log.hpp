@@ -15,14 +15,15 @@
 
 namespace remit::detail {
 
-/// How well an agent knows a version of a file.
+/// Says how well an agent knows a version of a file.
 enum class read_state {
   none,
   aware, ///< Nothing in it is someone else's work that would come as a surprise, so it may be deleted.
   whole, ///< The model has seen every line, so it may be written anew.
 };
 
-/// What an agent has seen of each file. An edit that would throw a file's contents away asks here first.
+/// Records what an agent has seen of each file. An edit that would throw a file's contents away checks the
+/// log first.
 class read_log {
 public:
   /// Notes that the lines from `first` up to `end`, counted from 0, of a file of `total` were shown in full.
@@ -46,7 +47,7 @@ public:
                                                                              : read_state::none;
   }
 
-  /// For one of its `paths`.
+  /// Returns whether the agent saw another version of the file than `bytes`. `path` must be one of `paths()`.
   [[nodiscard]] bool is_outdated(std::string const& path, std::string_view bytes) const {
     return files_.at(path).version != version_of(bytes);
   }
@@ -57,25 +58,25 @@ public:
     return all;
   }
 
-  /// What has been noted since this was last called, for `restore`; null if nothing has.
+  /// Returns the entries that changed since the last call, for `restore`, or null if none did.
   [[nodiscard]] json take_news() { return encode(std::exchange(unsaved_, {})); }
 
   /// Returns every entry, for `restore`.
   [[nodiscard]] json everything() const { return encode(paths()); }
 
-  /// Another build may hash otherwise, and then knows less, never more.
+  /// Loads stored entries. A build that hashes differently takes those files for unread, which is safe.
   void restore(json const& stored) {
     for (auto const& item : stored.items())
       files_[unquote_path(item.key())] = {item.value().at(0), item.value().at(1), item.value().at(2)};
   }
 
-  /// Files that had bytes that are not UTF-8, which a model knows only as U+FFFD.
+  /// These files had bytes that are not UTF-8, which a model knows only as U+FFFD.
   std::set<std::string> had_invalid_utf8;
 
 private:
   struct entry {
     std::size_t version = 0;
-    std::size_t lines = 0; ///< Seen from the top, with no gap.
+    std::size_t lines = 0; ///< The number of lines seen from the top, with no gap.
     read_state level = read_state::none;
   };
 

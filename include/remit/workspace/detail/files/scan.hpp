@@ -12,7 +12,7 @@ namespace remit::detail {
 /// Larger files are not pinned, so that one of them cannot crowd out many.
 inline constexpr std::size_t max_pinned_file_bytes = 16 * mebibyte;
 
-/// Takes one snapshot of a checkout. It reads no file that git's index vouches for.
+/// Takes one snapshot of a checkout. A file whose stamp matches git's index is not read.
 class scanner {
 public:
   /// Records of `previous` are reused where the file has not changed.
@@ -131,7 +131,7 @@ private:
     try {
       bytes = read_stamped(files_.top(), file.path, stamp);
     } catch (error const&) {
-      return; // It is listed, and reading it gives the reason.
+      return; // The file is still listed, and reading it gives the reason.
     }
     if (!bytes) return;
     if (candidate != nullptr && hash_blob(*bytes) == candidate->id) file.id = candidate->id;

@@ -3,7 +3,7 @@
 #include <remit/core/json.hpp>
 #include <remit/workspace/change.hpp>
 
-/// A file's mode and permissions, as the journal and the events store them.
+/// These functions write and read a file's mode and permissions, as the journal and the events store them.
 namespace remit::detail {
 
 inline json with_mode_of(file_content const& content, json stored) {

@@ -18,7 +18,7 @@
 
 namespace remit::detail {
 
-/// Where a path led.
+/// Holds the real path that a typed path resolved to, and what is there.
 struct location {
   std::string path;
   path_entry entry;
@@ -26,69 +26,72 @@ struct location {
 
 inline location place_of(file_ptr const& file) { return {file->path, {path_entry::kind::file, file}}; }
 
-/// One agent's files: a snapshot or the live checkout, seen through the path rule, with the agent's edits on
-/// top. Every tool goes through here. A copy is a private draft, and copies no file.
+/// Shows one agent its files: a snapshot or the live checkout, seen through the path rule, with the agent's
+/// edits on top. Every tool goes through a view. A fork is a private copy of a view, and copies no file.
 ///
 /// Only the const members are thread-safe.
 class file_view {
 public:
-  /// A view that follows the disk.
+  /// Makes a live view, which follows the disk.
   file_view(std::shared_ptr<repository> source, path_scope scope)
       : source_(std::move(source)), scope_(std::move(scope)), live_(source_->lookup()) {}
 
-  /// A fixed view. One from another machine has that machine's `base`, in place of the source's.
+  /// Makes a fixed view. A view from another machine passes that machine's `base`, which replaces the
+  /// source's.
   file_view(std::shared_ptr<repository> source, path_scope scope, snapshot_ptr files, snapshot_ptr base)
       : source_(std::move(source)), scope_(std::move(scope)), snapshot_(std::move(files)),
         base_(std::move(base)) {}
 
-  /// This view as it is now, fixed for good, with its edits as part of the snapshot.
+  /// Returns a fixed copy of this view, with its edits as part of the snapshot.
   [[nodiscard]] file_view frozen() { return {source_, scope_, table(), base_}; }
 
   [[nodiscard]] REMIT_DECL file_view narrowed(std::span<std::string const> globs) const;
 
-  /// `globs`, in which a name such as `[locale]` means only itself if a file or a folder here has that name.
+  /// Returns `globs`, escaped so that a name such as `[locale]` means only itself if a file or a folder here
+  /// has that name.
   [[nodiscard]] REMIT_DECL std::vector<std::string>
   with_paths_escaped(std::span<std::string const> globs) const;
 
-  /// The base, in the same scope.
+  /// Returns a view of the base, with the same scope.
   [[nodiscard]] file_view at_base() const {
     return {source_, scope_, base_ ? base_ : source_->base(), base_};
   }
-  /// A copy to edit. If this view follows the disk, the copy looks at it anew.
+  /// Returns a private copy to edit. The fork of a live view reads the disk afresh.
   [[nodiscard]] REMIT_DECL file_view fork() const;
 
   [[nodiscard]] repository& source() const { return *source_; }
   [[nodiscard]] path_scope const& scope() const { return scope_; }
   [[nodiscard]] read_log& log() { return log_; }
 
-  /// What to do about a link at the very end of a path.
+  /// Says what to do about a link at the very end of a path.
   enum class last_link { follow, keep };
 
-  /// The path rule. Finds the file that `typed` names, or the free place for it. Throws `denied_error` if it
-  /// is outside the repository or the scope, or is hidden.
+  /// Applies the path rule, and finds the file that `typed` names, or the free place for it. Throws
+  /// `denied_error` if it is outside the repository or the scope, or is hidden.
   [[nodiscard]] REMIT_DECL location locate(std::string_view typed, last_link link = last_link::follow);
 
-  /// As `locate`, for a file that must exist.
+  /// Works like `locate`, for a file that must exist.
   [[nodiscard]] REMIT_DECL file_ptr open(std::string_view typed, last_link link = last_link::follow);
 
-  /// The real path of a file or folder to look under. Its files are yet to be checked against the scope.
+  /// Returns the real path of a file or folder to look under. The caller must check its files against the
+  /// scope.
   [[nodiscard]] REMIT_DECL std::string start_of(std::string_view typed, last_link link = last_link::follow);
 
-  /// The files in scope at or under `start`, by path.
+  /// Returns the files in scope at or under `start`, by path.
   [[nodiscard]] REMIT_DECL std::vector<file_ptr> files_under(std::string_view start);
 
-  /// As `files_under` for a typed path and glob, less the links that lead to no readable file. Throws
-  /// `error` if there is nothing under the path.
+  /// Works like `files_under` for a typed path and a glob, but leaves out links that lead to no readable
+  /// file. Throws `error` if there is nothing under the path.
   [[nodiscard]] REMIT_DECL std::vector<file_ptr> select(std::string_view typed, std::string const& glob);
 
-  /// The whole snapshot, whatever the scope.
+  /// Returns the whole snapshot, whatever the scope.
   [[nodiscard]] REMIT_DECL snapshot_ptr table();
 
   [[nodiscard]] bool is_live() const { return live_ != nullptr; }
-  /// The snapshot under the edits, once `table` has been called.
+  /// Returns the snapshot under the edits, once `table` has been called.
   [[nodiscard]] snapshot_ptr const& base_snapshot() const { return snapshot_; }
 
-  /// Throws `denied_error` if the file turns out to hold a secret.
+  /// Returns the file's bytes. Throws `denied_error` if the file turns out to hold a secret.
   [[nodiscard]] REMIT_DECL shared_bytes read(file_record const& file) const;
 
   /// Reads the file's bytes and mode. A null `file` has no content.
@@ -96,27 +99,28 @@ public:
     return file ? file_content{read(*file), file->mode} : file_content{};
   }
 
-  /// An agent is aware of a file that is older than the run, even unread.
+  /// Returns how well the agent knows the file. A file that is older than the run counts as `aware`, even
+  /// unread.
   [[nodiscard]] REMIT_DECL read_state knows(file_record const& file) const;
 
-  /// What an edit does to a file's other names.
+  /// Says what an edit does to a file's other hard links.
   enum class hard_links { edit, leave };
 
-  /// Creates, replaces or, with no content, deletes the file at a place that `locate` gave. The agent knows
-  /// the result as well as it knew the file, or else `moved`, that it was made from.
+  /// Creates, replaces or, with no content, deletes the file at a place that `locate` gave. The result
+  /// inherits the read state of the file that it replaces, or else of `moved`.
   REMIT_DECL void put(location const& place, file_content content, file_record const* moved = nullptr,
                       hard_links others = hard_links::edit);
 
-  /// As `put`, for content that has been merged with others' work, of which the agent has seen nothing.
+  /// Works like `put`, for content that has been merged with others' work, which the agent has not seen.
   REMIT_DECL void put_merged(location const& place, file_content content);
 
-  /// The changes made by `put` since this was last called, in order.
+  /// Returns the changes made by `put` since this was last called, in order.
   [[nodiscard]] std::vector<file_change> take_recent() { return std::exchange(recent_, {}); }
 
-  /// The net effect of every edit, by path.
+  /// Returns the net effect of every edit, by path.
   [[nodiscard]] REMIT_DECL std::vector<file_change> changes() const;
 
-  /// Call once the edits have been published, and so are part of what lies beneath.
+  /// Drops the edits after they have been published, when the checkout itself has them.
   void forget_edits() { edits_.clear(); }
 
 private:
@@ -139,7 +143,7 @@ private:
 
   std::shared_ptr<repository> source_;
   path_scope scope_;
-  snapshot_ptr snapshot_; ///< In a live view, taken only when something needs every file.
+  snapshot_ptr snapshot_; ///< A live view takes this only when something needs every file.
   snapshot_ptr base_;
   std::function<path_entry(std::string const&)> live_;
   std::map<std::string, edit, std::less<>> edits_;

@@ -43,7 +43,7 @@ inline void make_branch(std::filesystem::path const& place, std::string const& r
   check(git_commit_create_v(&id, git, nullptr, author.get(), author.get(), nullptr, message.c_str(),
                             tree.get(), 1, parent.get()));
   // libgit2 dates the reflog with `mktime`, which reloads the time zone under a lock that ThreadSanitizer
-  // cannot see. This one, it can.
+  // cannot see. This mutex shows it that the calls are serialised.
   static std::mutex time_zone;
   std::scoped_lock const lock(time_zone);
   c_handle<git_reference, git_reference_free> branch;

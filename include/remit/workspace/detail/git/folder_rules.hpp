@@ -8,7 +8,8 @@
 
 namespace remit::detail {
 
-/// The top of the checkout, or of a submodule or other repository inside it, during one look at the disk.
+/// Looks up what git tracks in the checkout, or in a submodule or other repository inside it, during one pass
+/// over the disk.
 class work_tree {
 public:
   work_tree(std::string prefix, git_store const& store) : prefix_(std::move(prefix)), store_(store) {}
@@ -27,7 +28,8 @@ public:
   }
 
 private:
-  /// The index is loaded on first use: reading one file that is not ignored has no need of it.
+  /// Returns the first tracked file that is not before `path`. The index is loaded on first use, because
+  /// reading one file that is not ignored does not need it.
   [[nodiscard]] tracked_file const* first_from(std::string_view path) const {
     if (!loaded_) {
       std::scoped_lock const lock(mutex_);
@@ -46,14 +48,14 @@ private:
   mutable std::shared_ptr<tracked_files const> tracked_;
 };
 
-/// Git's ignore and attribute rules as they stand in one folder. remit applies them itself, because libgit2
-/// misses a `!` that excepts a pattern of an outer file, and rereads the rules for every path.
+/// Holds git's ignore and attribute rules as they stand in one folder. remit applies them itself, because
+/// libgit2 misses a `!` that excepts a pattern of an outer file, and rereads the rules for every path.
 struct folder_rules {
-  std::string prefix{};                        ///< With its final `/`; empty at the top.
+  std::string prefix{};                        ///< The folder's path with a final `/`; empty at the top.
   std::shared_ptr<folder_rules const> outer{}; ///< Null at the top of a work tree.
   std::shared_ptr<work_tree const> tree{};
   bool fold_case = false;
-  bool ignored = false;  ///< The folder itself is, so all that is in it is too.
+  bool ignored = false;  ///< Whether the folder is ignored, with all that is in it.
   bool converts = false; ///< Git may store files here as other bytes than the disk has.
   pattern_list ignores{fold_case};
   pattern_list filters{fold_case};

@@ -12,7 +12,7 @@ namespace remit::detail {
 using repository_handle = c_handle<git_repository, git_repository_free>;
 using config_handle = c_handle<git_config, git_config_free>;
 
-/// Each setting that starts with `prefix`, as `name = value` in lower case.
+/// Returns each setting that starts with `prefix`, as `name = value` in lower case.
 inline std::vector<std::string> settings_like(config_handle const& config, std::string_view prefix) {
   c_handle<git_config_iterator, git_config_iterator_free> entries;
   check_git(git_config_iterator_new(out(entries), config.get()), "cannot read git's settings");
@@ -23,13 +23,13 @@ inline std::vector<std::string> settings_like(config_handle const& config, std::
   return found;
 }
 
-/// Empty if there is none.
+/// Returns the git folder of the repository around `place`, or an empty string if there is none.
 inline std::string git_folder_around(std::filesystem::path const& place) {
   git_text found;
   return git_repository_discover(&found.buffer, place.c_str(), 1, nullptr) == 0 ? found.str() : "";
 }
 
-/// Most extensions change nothing that remit reads.
+/// Throws unless each of the repository's extensions is one that changes nothing that remit reads.
 inline void check_extensions(std::filesystem::path const& git_folder, std::filesystem::path const& place) {
   config_handle config;
   check_git(git_config_open_ondisk(out(config), (git_folder / "config").c_str()),
@@ -49,7 +49,7 @@ inline void check_owner_is_trusted(std::filesystem::path const& place) {
               " belongs to another user; if you trust it, add its top folder to git's safe.directory");
 }
 
-/// With `search` off, the repository must be at `place` itself.
+/// Opens the repository around `place`. With `search` off, the repository must be at `place` itself.
 inline repository_handle open_repository(std::filesystem::path const& place, bool search) {
   use_libgit2();
   repository_handle opened;

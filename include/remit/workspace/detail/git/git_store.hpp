@@ -12,7 +12,7 @@
 
 namespace remit::detail {
 
-/// An entry of a tree or of the index.
+/// Describes an entry of a tree or of the index.
 struct tracked_file {
   std::string path{};
   file_mode mode = file_mode::regular;
@@ -21,11 +21,12 @@ struct tracked_file {
   bool in_index = false;
 };
 
-/// Ordered by path.
+/// The files are ordered by path.
 using tracked_files = std::vector<tracked_file>;
 
-/// Read-only access to one repository's objects, index and settings. It takes no lock in `.git` and writes
-/// nothing there. It is thread-safe: libgit2 shares the object database, and the rest is serialised here.
+/// Gives read-only access to one repository's objects, index and settings. It takes no lock in `.git` and
+/// writes nothing there. It is thread-safe: libgit2 shares the object database, and the rest is serialised
+/// here.
 class git_store {
 public:
   /// Opens the repository around `place`, or with `search` off, only the one at `place`.
@@ -51,24 +52,25 @@ public:
 
   [[nodiscard]] std::filesystem::path const& git_dir() const { return git_dir_; }
   [[nodiscard]] std::filesystem::path const& common_dir() const { return common_dir_; }
-  /// Empty for a bare repository.
+  /// Returns the top of the checkout, or an empty path for a bare repository.
   [[nodiscard]] std::filesystem::path const& work_dir() const { return work_dir_; }
 
-  /// A value that is not a boolean, such as `core.autocrlf = input`, counts as true.
+  /// Reads a boolean setting. A value that is not a boolean, such as `core.autocrlf = input`, counts as true.
   [[nodiscard]] bool flag(char const* name, bool otherwise = false) const {
     std::scoped_lock const lock(mutex_);
     int value = 1;
     return git_config_get_bool(&value, config_.get(), name) == GIT_ENOTFOUND ? otherwise : value != 0;
   }
 
-  /// Empty if it is not set. A relative path starts at the top of the checkout.
+  /// Reads a setting that is a path, which is empty if it is not set. A relative path starts at the top of
+  /// the checkout.
   [[nodiscard]] std::filesystem::path path_setting(char const* name) const {
     std::scoped_lock const lock(mutex_);
     git_text value;
     return git_config_get_path(&value.buffer, config_.get(), name) == 0 ? work_dir_ / value.str() : "";
   }
 
-  /// The tree of `revision`, or nothing for the `HEAD` of a repository with no commit yet.
+  /// Returns the tree of `revision`, or nothing for the `HEAD` of a repository with no commit yet.
   [[nodiscard]] std::optional<object_id> tree_of(std::string const& revision) const {
     std::scoped_lock const lock(mutex_);
     if (revision == "HEAD" && git_repository_head_unborn(repository_.get()) == 1) return std::nullopt;
@@ -109,8 +111,8 @@ public:
     return files;
   }
 
-  /// What git tracks now. Where the index does not load (split, sparse, or without its hash), `HEAD` stands
-  /// in: it has no stamps, so each file is then compared by content.
+  /// Returns the files that git tracks now. If the index does not load (split, sparse, or without its hash),
+  /// `HEAD` is used instead. It has no stamps, so each file is then compared by content.
   [[nodiscard]] std::shared_ptr<tracked_files const> tracked() const {
     std::scoped_lock const lock(index_mutex_);
     auto const status = status_at(AT_FDCWD, (git_dir_ / "index").c_str());
@@ -124,12 +126,12 @@ public:
     return tracked_;
   }
 
-  /// From now on, this also reads the objects in `folder`.
+  /// Adds `folder` as an alternate, so that its objects can be read too.
   void borrow_from(std::filesystem::path const& folder) {
     check_git(git_odb_add_disk_alternate(objects_.get(), folder.c_str()), "cannot open ", folder.string());
   }
 
-  /// Nothing if the blob is not here, as in a partial clone.
+  /// Returns the blob's size, or nothing if the blob is missing, as in a partial clone.
   [[nodiscard]] std::optional<std::size_t> blob_size(object_id const& id) const {
     auto const oid = to_git(id);
     std::size_t size = 0;
@@ -145,7 +147,7 @@ public:
     return {static_cast<char const*>(git_odb_object_data(object.get())), git_odb_object_size(object.get())};
   }
 
-  /// `bytes` after git's built-in conversions for storage: line endings and `ident`.
+  /// Returns `bytes` after git's built-in conversions for storage: line endings and `ident`.
   [[nodiscard]] std::string as_stored(std::string const& path, std::string const& bytes) const {
     std::scoped_lock const lock(mutex_);
     c_handle<git_filter_list, git_filter_list_free> filters;

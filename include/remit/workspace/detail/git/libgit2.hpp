@@ -9,7 +9,8 @@
 
 namespace remit::detail {
 
-/// libgit2 counts its users, so this disturbs no other in the process. remit sets none of its options.
+/// Initialises libgit2 once. libgit2 counts its users and remit sets none of its options, so no other user in
+/// the process is disturbed.
 inline void use_libgit2() {
   struct user {
     user() { git_libgit2_init(); }
@@ -58,7 +59,7 @@ inline std::string to_hex(object_id const& id) {
   return git_oid_tostr_s(&oid);
 }
 
-/// The id that a blob of these bytes would have.
+/// Returns the id that a blob of these bytes would have.
 inline object_id hash_blob(std::string_view bytes) {
   use_libgit2();
   git_oid oid{};

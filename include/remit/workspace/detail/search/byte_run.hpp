@@ -8,7 +8,7 @@
 
 namespace remit::detail {
 
-/// `length` bytes in a row, within one line, each of which is one of `ascii` or is not ASCII.
+/// Finds `length` bytes in a row, within one line, each of which is one of `ascii` or is not ASCII.
 class byte_run {
 public:
   explicit byte_run(std::string_view ascii = {}, std::size_t length = 1)
@@ -17,8 +17,8 @@ public:
     for (char const c : ascii) members_.at(static_cast<unsigned char>(c)) = c != '\n';
   }
 
-  /// Where it first is, or the text's size. Each place is tried from its far end, so one byte that does not
-  /// belong rules out a whole length.
+  /// Returns the position of the first run, or the text's size. Each window is checked from its last byte, so
+  /// one byte that does not belong skips a whole length.
   [[nodiscard]] std::size_t find_in(std::string_view text) const {
     auto const is_member = [&](std::size_t at) { return members_[static_cast<unsigned char>(text[at])]; };
     for (auto end = (has_ascii_ ? 0 : ascii_blocks_in(text)) + length_; end <= text.size();) {
@@ -35,7 +35,7 @@ public:
   }
 
 private:
-  /// How much of the text's start is ASCII, in whole blocks.
+  /// Returns how much of the text's start is ASCII, in whole blocks.
   static std::size_t ascii_blocks_in(std::string_view text) {
     std::size_t at = 0;
     for (std::array<std::uint64_t, 4> words{}; text.size() - at >= sizeof words; at += sizeof words) {

@@ -19,7 +19,7 @@ namespace remit::detail {
 
 inline constexpr std::size_t max_pattern_bytes = 16 * kibibyte;
 
-/// A pattern that is matched against single lines, compiled once and shared by threads.
+/// Holds a pattern that is matched against single lines. It is compiled once and shared by threads.
 class line_pattern {
 public:
   line_pattern(std::string_view pattern, bool literal, bool ignore_case) {
@@ -48,7 +48,8 @@ private:
   friend class line_matcher;
   using code = c_handle<pcre2_code, pcre2_code_free>;
 
-  /// A literal or, if that is null, a run. By default, any byte that is not ASCII.
+  /// A needle is a compiled literal or, if that is null, a run of bytes. The default needle is any byte that
+  /// is not ASCII.
   struct needle {
     code literal{};
     byte_run bytes{};
@@ -92,31 +93,32 @@ private:
       });
       return ascii;
     } catch (error const&) {
-      return ascii; // It was not a whole class.
+      return ascii; // The text was not a complete class.
     }
   }
 
-  /// An expression for `text`. PCRE2 stops at each place that has two of its bytes, and takes no account of
-  /// how common they are, so all but the rarest two are put in assertions.
+  /// Returns an expression that matches `text`. PCRE2 stops wherever it sees two of the expression's bytes,
+  /// however common they are, so all but the rarest pair go into assertions.
   static std::string by_rarest_pair(std::string_view text, bool folds) {
     if (text.size() < 3 || text.size() > 200 ||
         std::ranges::any_of(text, [](char c) { return (c & 0x80) != 0; }))
       return escape(text);
     constexpr std::string_view commonest_first = " etaosrni_lpc,dmu:f>h<yTbg()SOE/vA.PIRN;CLD*x=BM";
     auto const rarity = [&](std::size_t at) -> std::size_t {
-      if (folds && to_lower(text[at]) == 'k') return 0; // It has a third form, the Kelvin sign.
+      if (folds && to_lower(text[at]) == 'k') return 0; // K has a third case, the Kelvin sign.
       return std::min(commonest_first.find(text[at]), commonest_first.size());
     };
     std::size_t best = 0;
     for (std::size_t at = 1; at + 1 < text.size(); ++at)
       if (rarity(at) + rarity(at + 1) > rarity(best) + rarity(best + 1)) best = at;
     if (rarity(best) + rarity(best + 1) < commonest_first.size() / 2)
-      return escape(text); // It does better by itself.
+      return escape(text); // No pair is rare enough to help.
     return cat(escape(text.substr(best, 2)), "(?<=", escape(text.substr(0, best + 2)),
                ")(?=", escape(text.substr(best + 2)), ')');
   }
 
-  /// Each needle is a pass over the text. A few are quicker than one expression, and many are slower.
+  /// Builds a prefilter. Each needle costs a pass over the text, so a few needles are quicker than one
+  /// expression, and many are slower.
   static std::vector<needle> needles_for(literal_extractor::literal_set const& literals,
                                          std::uint32_t options) {
     constexpr std::size_t few = 6;
@@ -142,15 +144,15 @@ private:
     return needles;
   }
 
-  std::vector<needle> line_prefilter_; ///< Find the lines that are worth trying; with none, every line is.
-  std::vector<needle> file_prefilter_; ///< Rule out files, since the longest literal may be a common word.
+  std::vector<needle> line_prefilter_; ///< Finds candidate lines. If it is empty, every line is one.
+  std::vector<needle> file_prefilter_; ///< Rules out files, since the best literal may be a common word.
   code fast_;
-  code interruptible_; ///< Slower, but calls back at every step, so that it can be stopped.
+  code interruptible_; ///< A slower form, whose callouts let it be stopped.
 };
 
-/// One thread's use of a pattern. It may spend a fixed time_budget of processor time, and more for each byte
+/// Runs a pattern on one thread. The matcher has a fixed budget of processor time, plus some for each byte
 /// that it is given, so a search takes time in proportion to the files, or fails. Very long lines, on which
-/// even a reasonable pattern is slow, have an time_budget of their own, and are skipped when they overrun it.
+/// even a reasonable pattern is slow, have a budget of their own, and are skipped when they overrun it.
 class line_matcher {
 public:
   line_matcher(line_pattern const& pattern, cancellation const& cancel) : pattern_(pattern), cancel_(cancel) {
@@ -217,7 +219,8 @@ private:
     return run(pattern_.interruptible_, line, interruptible_.get());
   }
 
-  /// Gives the line a part of what is left for long ones, and clears `has_finished` if that is not enough.
+  /// Matches a long line with a part of the budget for such lines. Clears `has_finished` if that part runs
+  /// out.
   bool matches_long(std::string_view line, bool& has_finished) {
     auto const start = thread_time();
     auto const usual = std::exchange(deadline_, start + time_for(line) + (long_line_budget_ / 4));
@@ -234,11 +237,11 @@ private:
     auto const with = [&](auto* function) {
       return function(code.get(), line_pattern::units(text), text.size(), 0, 0, data_.get(), limits);
     };
-    int const status = with(pcre2_jit_match); // It skips checks that cost as much as a short line does.
+    int const status = with(pcre2_jit_match); // This skips checks that cost as much as a short line.
     return status == PCRE2_ERROR_JIT_BADOPTION ? with(pcre2_match) : status;
   }
 
-  /// Where the needle first is; the text's size if it is not there.
+  /// Returns the needle's first position, or the text's size if it is not there.
   std::size_t find(line_pattern::needle const& needle, std::string_view text) {
     if (!needle.literal) return needle.bytes.find_in(text);
     int const status = run(needle.literal, text, nullptr);
@@ -246,7 +249,8 @@ private:
     return status >= 0 ? match_start() : 0;
   }
 
-  /// The first place of any required needle in `rest`, which is the end of the text that is being scanned.
+  /// Returns the first hit of the line prefilter in `rest`, which is the end of the text that is being
+  /// scanned.
   std::size_t next_candidate(std::string_view rest) {
     auto nearest = next_hits_.empty() ? rest.size() : 0;
     for (std::size_t at = 0; at < next_hits_.size(); ++at) {
@@ -260,13 +264,14 @@ private:
   [[nodiscard]] std::size_t match_start() const { return *pcre2_get_ovector_pointer(data_.get()); }
 
   static int on_callout(pcre2_callout_block* callout, void* self) {
-    // One step can cross the whole line.
+    // The work between two callouts can cross the whole line.
     return static_cast<line_matcher*>(self)->must_stop(1 + (callout->subject_length / 1024))
                ? PCRE2_ERROR_CALLOUT
                : 0;
   }
 
-  /// Reads the clock only after so much work, because that is a system call.
+  /// Returns whether the match is out of time or cancelled. The clock is read only now and then, because that
+  /// is a system call.
   bool must_stop(std::size_t work) {
     unchecked_ += work;
     if (unchecked_ < 4096) return false;
@@ -288,7 +293,7 @@ private:
   context fast_{pcre2_match_context_create(nullptr)};
   context interruptible_{pcre2_match_context_create(nullptr)};
   c_handle<pcre2_jit_stack, pcre2_jit_stack_free> stack_;
-  std::vector<std::size_t> next_hits_; ///< Of each required needle, counted from the text's end.
+  std::vector<std::size_t> next_hits_; ///< Each needle's next hit, counted from the text's end.
   std::size_t unchecked_ = 0;
   duration deadline_ = thread_time() + time_budget;
   duration long_line_budget_ = time_budget;

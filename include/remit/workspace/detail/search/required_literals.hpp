@@ -10,8 +10,8 @@
 
 namespace remit::detail {
 
-/// Something that is quick to find: a literal or, if `run` is set, a class that matches so many times in a
-/// row.
+/// Describes something that a match must contain, and that is quick to find. It is a literal or, if `run` is
+/// set, a class that matches `run` times in a row.
 struct required_literal {
   std::string text{};
   std::size_t run = 0;
@@ -21,24 +21,25 @@ struct required_literal {
   /// Stands for any character that is not ASCII. It counts as four bytes, since most source code has none.
   static constexpr std::string_view not_ascii = "\xFF\xFF\xFF\xFF";
 
-  /// The longer the rarer, and any literal is quicker to find than any run.
+  /// A higher score makes a better prefilter: longer text is rarer, and any literal is quicker to find than
+  /// any run.
   using score = std::pair<std::size_t, std::size_t>;
   [[nodiscard]] score selectivity() const { return {run == 0 ? text.size() : 0, run}; }
 };
 
-/// Finds literal_set of which every match of a regular expression contains at least one. Looking for those
-/// first is many times faster than running the expression, and cannot backtrack. Whatever syntax this does
-/// not know, it gives up on.
+/// Extracts a set of literals from a regular expression, such that every match contains at least one of them.
+/// Looking for the literals first is many times faster than running the expression, and cannot backtrack. The
+/// extractor gives up on any syntax that it does not know.
 class literal_extractor {
 public:
-  /// Empty if there is no such set.
+  /// An empty set means that nothing is known to be required.
   using literal_set = std::vector<required_literal>;
 
-  /// The ASCII characters of a class, such as `[a-z]` or `\p{Greek}`.
+  /// A class reader returns the ASCII characters of a class, such as `[a-z]` or `\p{Greek}`.
   using class_reader = std::function<std::string(std::string_view)>;
 
-  /// The best such set, and the next best. `pattern` has compiled, so its brackets balance and do not nest
-  /// deeply.
+  /// Returns the best set and the second best. `pattern` has compiled, so its brackets balance and do not
+  /// nest deeply.
   static std::array<literal_set, 2> required_by(std::string_view pattern, class_reader const& ascii_of) {
     if (has_any_of(pattern, {"\\Q", "\\c", "\\E"})) return {};
     literal_extractor extractor(pattern, ascii_of);
@@ -51,7 +52,7 @@ private:
   literal_extractor(std::string_view pattern, class_reader const& ascii_of)
       : rest_(pattern), ascii_of_(ascii_of) {}
 
-  /// Shorter runs are too common to be score looking for.
+  /// Shorter runs are too common to be worth looking for.
   static constexpr std::size_t shortest_run = 3;
 
   /// A class with no more ASCII characters than this is looked for one character at a time.
@@ -62,7 +63,7 @@ private:
     bool is_once = false;
   };
 
-  /// A single character, a class, or something else that requires `inner`.
+  /// An atom is a single character, a class, or a group. Every match of it contains one of `inner`.
   struct atom {
     std::string_view character{};
     std::string_view set{};
@@ -92,8 +93,9 @@ private:
     while (!unsupported_ && !rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
       auto next = take_atom();
       auto const times = take_repeat();
+      // A class with no ASCII characters already has a better literal than its run.
       if (times.least >= shortest_run && !next.set.empty() && next.inner.size() != 1)
-        next.inner = {{std::string(next.set), times.least}}; // Unless it has no ASCII, which is better still.
+        next.inner = {{std::string(next.set), times.least}};
       if (times.least > 0) {
         word.text += next.character;
         consider(std::move(next.inner));
@@ -186,7 +188,7 @@ private:
 
   std::string_view rest_;
   class_reader const& ascii_of_;
-  literal_set second_best_; ///< Of the sequence that ended last, which is the outermost.
+  literal_set second_best_; ///< From the outermost sequence, which ends last.
   bool unsupported_ = false;
 };
 
