@@ -154,7 +154,7 @@ private:
     auto const& in = folder_at(std::string(prefix_of(path)));
     if (!in.rules) return {kind::hidden};
     auto const status = in.exists ? status_at(files_.top(), path.c_str()) : std::nullopt;
-    if (in.exists && !status && errno != ENOENT) throw_errno("cannot inspect at ", quote_path(path));
+    if (in.exists && !status && errno != ENOENT) throw_errno("cannot look at ", quote_path(path));
     if (status && S_ISDIR(status->st_mode))
       return {files_.shows_folder(*in.rules, path) ? kind::folder : kind::hidden};
     if (!files_.shows_file(*in.rules, path)) return {kind::hidden};
