@@ -1,10 +1,10 @@
 #include "support/world.hpp"
 
 TEST_CASE("each invalid byte becomes one replacement character, and the bytes around it are kept") {
-  CHECK(to_utf8("caf\xE9\nend") == "caf\uFFFD\nend");
-  CHECK(to_utf8("\xF0\x9F\x98") == "\uFFFD\uFFFD\uFFFD");
-  CHECK(to_utf8("\xED\xA0\x80") == "\uFFFD\uFFFD\uFFFD");
-  CHECK(to_utf8("é😀") == "é😀");
+  CHECK(detail::to_utf8("caf\xE9\nend") == "caf\uFFFD\nend");
+  CHECK(detail::to_utf8("\xF0\x9F\x98") == "\uFFFD\uFFFD\uFFFD");
+  CHECK(detail::to_utf8("\xED\xA0\x80") == "\uFFFD\uFFFD\uFFFD");
+  CHECK(detail::to_utf8("é😀") == "é😀");
 }
 
 TEST_CASE("bounded text fits its limit, is marked, and splits no character") {
@@ -12,7 +12,7 @@ TEST_CASE("bounded text fits its limit, is marked, and splits no character") {
   for (std::size_t limit = 60; limit < 80; ++limit) {
     auto const cut = bounded(text, limit, "ask");
     CHECK(cut.size() <= limit);
-    CHECK(to_utf8(cut) == cut);
+    CHECK(detail::to_utf8(cut) == cut);
     CHECK_THAT(cut, has("of 700 bytes; ask]"));
   }
   CHECK(bounded(text, text.size()) == text);

@@ -4,7 +4,7 @@
 
 namespace {
 
-wave_plan build(std::vector<plan_node> const& nodes) { return build_waves(nodes); }
+detail::wave_plan build(std::vector<detail::plan_node> const& nodes) { return detail::build_waves(nodes); }
 
 } // namespace
 
@@ -28,7 +28,7 @@ TEST_CASE("an unsafe id, a repeated id and an unknown dependency are refused") {
 }
 
 TEST_CASE("a long chain does not overflow the stack") {
-  std::vector<plan_node> chain;
+  std::vector<detail::plan_node> chain;
   chain.reserve(100'001);
   for (int at = 0; at < 100'000; ++at) chain.push_back({std::to_string(at), {std::to_string(at + 1)}});
   chain.push_back({"100000"});
@@ -38,7 +38,7 @@ TEST_CASE("a long chain does not overflow the stack") {
 TEST_CASE("in a random plan, a node's wave follows its latest dependency's") {
   dice roll(2);
   for (int round = 0; round < 100; ++round) {
-    std::vector<plan_node> nodes(1 + roll.below(30));
+    std::vector<detail::plan_node> nodes(1 + roll.below(30));
     std::vector<std::size_t> expected(nodes.size());
     for (auto at = nodes.size(); at-- > 0;) {
       nodes[at].id = std::to_string(at);

@@ -66,12 +66,12 @@ TEST_CASE("in a random file, an edit changes no byte outside the lines that it n
       std::string all = plain ? "" : mark;
       for (std::size_t at = 0; at < bodies.size(); ++at)
         all += bodies[at] + (plain && !endings[at].empty() ? "\n" : endings[at]);
-      return plain ? to_utf8(all) : all;
+      return plain ? detail::to_utf8(all) : all;
     };
     w.repo.write({{"f", text(false)}});
     auto const shown = text(true);
     auto const line = roll.below(bodies.size());
-    auto const old_line = to_utf8(bodies[line]);
+    auto const old_line = detail::to_utf8(bodies[line]);
     bodies[line] += "!";
     auto const hunk = "--- a/f\n+++ b/f\n@@\n-" + old_line + "\n+" + old_line + "!\n";
     std::array const ways{replace_text("f", shown, text(true)), replace_text("f", old_line, old_line + "!"),

@@ -141,7 +141,7 @@ TEST_CASE("a folder that the operator hides stays hidden, and a pipe does not bl
 
 TEST_CASE("globs follow git's rules") {
   auto const covers = [](std::string const& glob, std::string_view path) {
-    return glob_set(strings{glob}).contains(path);
+    return detail::glob_set(strings{glob}).contains(path);
   };
   CHECK((covers("src/**", "src/a/b") && !covers("src/**", "src2/a") && !covers("src/**", "src")));
   CHECK((covers("src/*.c", "src/a.c") && !covers("src/*.c", "src/in/a.c") && !covers("src/*", "src/in/a.c")));
@@ -152,7 +152,7 @@ TEST_CASE("globs follow git's rules") {
   CHECK((covers("pkg/*/src", "pkg/a/src/b") && covers("[a-c]?", "b1") && covers("\\[id\\].js", "[id].js")));
   CHECK((!covers("!private*", "private_x/a") && !covers("!notes", "d/notes") && covers("!notes", "a")));
   CHECK_FALSE(covers(repeated("**/a/", 30) + "b", repeated("a/", 200) + "c"));
-  CHECK_THROWS_WITH(glob_set(strings{"../**"}), has(".."));
+  CHECK_THROWS_WITH(detail::glob_set(strings{"../**"}), has(".."));
 }
 
 TEST_CASE("random ignore rules hide what git hides") {
@@ -276,7 +276,7 @@ TEST_CASE("brackets in a glob match an existing path literally, and are otherwis
                                            {"*.[ch]", "app/[[...slug]]/a.c"},
                                            {"[Mm]akefile", "Makefile"}}) {
     CAPTURE(glob);
-    CHECK(glob_set(strings{glob}).contains(path));
+    CHECK(detail::glob_set(strings{glob}).contains(path));
     CHECK(w.ask(call("list_files", {{"glob", glob}})) == path + '\n');
     CHECK(w.play_child({call("list_files")}, task("a", "scout", {{"allowed_paths", {glob}}})).at(0) ==
           path + '\n');

@@ -17,12 +17,15 @@ inline constexpr int max_json_depth = 128;
 /// Parses untrusted text. Throws `error` if it is not JSON or nests too deeply.
 REMIT_DECL json parse_json(std::string_view text, int max_depth = max_json_depth);
 
-/// Parses a settings file, which may have `//` and `/* */` comments. Throws as `parse_json` does.
-REMIT_DECL json parse_commented_json(std::string_view text);
-
 /// Returns `value` as one line of JSON. Bytes that are not UTF-8 become U+FFFD.
 REMIT_DECL std::string dump_json(json const& value);
 
+namespace detail {
+
+/// Parses a settings file, which may have `//` and `/* */` comments. Throws as `parse_json` does.
+REMIT_DECL json parse_commented_json(std::string_view text);
+
+} // namespace detail
 } // namespace remit
 
 #ifndef REMIT_SEPARATE_COMPILATION

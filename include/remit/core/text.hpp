@@ -7,6 +7,19 @@
 #include <string_view>
 
 namespace remit {
+namespace detail {
+
+inline constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+struct character {
+  std::string_view bytes;
+  char32_t code = 0;
+  bool valid = false;
+};
+
+/// Removes one character, or one invalid byte, from `rest`, which must not be empty.
+REMIT_DECL character take_character(std::string_view& rest);
 
 /// Returns valid UTF-8, in which each byte that was not part of a character has become one U+FFFD.
 REMIT_DECL std::string to_utf8(std::string_view bytes);
@@ -19,14 +32,17 @@ inline std::string_view utf8_suffix(std::string_view text, std::size_t limit) {
   return text.substr(utf8_prefix(text, text.size() > limit ? text.size() - limit : 0).size());
 }
 
+} // namespace detail
+
 /// Returns `text` if it fits in `limit` bytes. Otherwise returns as much as fits, with a note that gives
 /// `advice`.
 REMIT_DECL std::string bounded(std::string_view text, std::size_t limit, std::string_view advice = {});
 
 /// Returns `text` if it fits in `limit` bytes, and otherwise its start and an ellipsis.
 inline std::string shortened(std::string_view text, std::size_t limit) {
-  return text.size() <= limit ? std::string(text)
-                              : std::string(utf8_prefix(text, limit - (limit > 0 ? 1 : 0))) + "\xE2\x80\xA6";
+  return text.size() <= limit
+             ? std::string(text)
+             : std::string(detail::utf8_prefix(text, limit - (limit > 0 ? 1 : 0))) + "\xE2\x80\xA6";
 }
 
 /// Makes text safe to show in a terminal. Control characters other than newline and tab, invisible and
@@ -44,21 +60,6 @@ REMIT_DECL std::string quote_path(std::string_view path);
 /// Reverses `quote_path`.
 REMIT_DECL std::string unquote_path(std::string_view text);
 
-namespace detail {
-
-inline constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
-inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-struct character {
-  std::string_view bytes;
-  char32_t code = 0;
-  bool valid = false;
-};
-
-/// Removes one character, or one invalid byte, from `rest`, which must not be empty.
-REMIT_DECL character take_character(std::string_view& rest);
-
-} // namespace detail
 } // namespace remit
 
 #ifndef REMIT_SEPARATE_COMPILATION

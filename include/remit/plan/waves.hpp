@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace remit {
+namespace remit::detail {
 
 struct plan_node {
   std::string id{};
@@ -26,7 +26,7 @@ struct wave_plan {
 /// unsafe or used twice, an unknown dependency, or a cycle, whose members it names.
 REMIT_DECL wave_plan build_waves(std::span<plan_node const> nodes);
 
-} // namespace remit
+} // namespace remit::detail
 
 #ifndef REMIT_SEPARATE_COMPILATION
 #include <remit/plan/impl/waves.ipp>

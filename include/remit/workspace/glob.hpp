@@ -9,8 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace remit {
-namespace detail {
+namespace remit::detail {
 
 /// Holds patterns in the syntax of `.gitignore`. The last pattern that matches decides.
 class pattern_list {
@@ -55,8 +54,6 @@ private:
 REMIT_DECL std::vector<std::string> escape_paths(std::span<std::string const> globs,
                                                  std::function<bool(std::string_view)> const& exists);
 
-} // namespace detail
-
 /// Names a set of files by git's globs: `*` and `?` stay within a folder, `**` crosses folders, `[a-z]` is a
 /// class, `{a,b}` is either, and a leading `!` takes files out again. A glob with no `/` matches at any
 /// depth. One that ends in a plain name or in `/`, or starts with `!`, also covers everything below it.
@@ -78,10 +75,10 @@ public:
   [[nodiscard]] bool reaches_into(std::string_view folder) const { return patterns_.reaches_into(folder); }
 
 private:
-  detail::pattern_list patterns_;
+  pattern_list patterns_;
 };
 
-} // namespace remit
+} // namespace remit::detail
 
 #ifndef REMIT_SEPARATE_COMPILATION
 #include <remit/workspace/impl/glob.ipp>

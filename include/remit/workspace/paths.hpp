@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-namespace remit {
+namespace remit::detail {
 
 /// Says which files an agent may read and write: those that its own globs and every ancestor's allow.
 class path_scope {
@@ -24,10 +24,9 @@ public:
   [[nodiscard]] path_scope narrowed(std::span<std::string const> globs) const {
     auto scope = *this;
     if (globs.empty()) return scope;
-    scope.levels_.push_back(detail::share<level const>(level{glob_set(globs), {globs.begin(), globs.end()}}));
-    auto const shown =
-        detail::replace_all(detail::replace_all(detail::join(globs, ", "), "\\[", "["), "\\]", "]");
-    scope.description_ = detail::cat(shown, is_everything() ? "" : ", within ", description_);
+    scope.levels_.push_back(share<level const>(level{glob_set(globs), {globs.begin(), globs.end()}}));
+    auto const shown = replace_all(replace_all(join(globs, ", "), "\\[", "["), "\\]", "]");
+    scope.description_ = cat(shown, is_everything() ? "" : ", within ", description_);
     return scope;
   }
 
@@ -56,8 +55,6 @@ private:
   std::vector<std::shared_ptr<level const>> levels_;
   std::string description_;
 };
-
-namespace detail {
 
 inline constexpr std::size_t max_path_bytes = 4095;
 
@@ -98,5 +95,4 @@ inline bool is_under(std::string_view path, std::string_view folder) {
          (path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/'));
 }
 
-} // namespace detail
-} // namespace remit
+} // namespace remit::detail

@@ -48,14 +48,14 @@ inline json parse_bounded(std::string_view text, int max_depth, bool ignore_comm
   }
 }
 
+REMIT_DECL json parse_commented_json(std::string_view text) {
+  return parse_bounded(text, max_json_depth, /*ignore_comments=*/true);
+}
+
 } // namespace detail
 
 REMIT_DECL json parse_json(std::string_view text, int max_depth) {
   return detail::parse_bounded(text, max_depth, /*ignore_comments=*/false);
-}
-
-REMIT_DECL json parse_commented_json(std::string_view text) {
-  return detail::parse_bounded(text, max_json_depth, /*ignore_comments=*/true);
 }
 
 REMIT_DECL std::string dump_json(json const& value) {

@@ -29,16 +29,14 @@ constexpr bool is_unprintable(char32_t c) {
 inline constexpr std::string_view escape_letters = "abtnvfr\"\\";
 inline constexpr std::string_view escaped_bytes = "\a\b\t\n\v\f\r\"\\";
 
-} // namespace detail
-
 REMIT_DECL std::string to_utf8(std::string_view bytes) {
   std::string out;
   std::size_t copied = 0;
   for (auto rest = bytes; !rest.empty();) {
-    detail::take_while(rest, [](char c) { return static_cast<unsigned char>(c) <= 0x7F; });
+    take_while(rest, [](char c) { return static_cast<unsigned char>(c) <= 0x7F; });
     auto const at = bytes.size() - rest.size();
-    if (rest.empty() || detail::take_character(rest).valid) continue;
-    out.append(bytes.substr(copied, at - copied)).append(detail::replacement_character);
+    if (rest.empty() || take_character(rest).valid) continue;
+    out.append(bytes.substr(copied, at - copied)).append(replacement_character);
     copied = at + 1;
   }
   out += bytes.substr(copied);
@@ -53,13 +51,15 @@ REMIT_DECL std::string_view utf8_prefix(std::string_view text, std::size_t limit
   return text.substr(0, end);
 }
 
+} // namespace detail
+
 REMIT_DECL std::string bounded(std::string_view text, std::size_t limit, std::string_view advice) {
   if (text.size() <= limit) return std::string(text);
   auto const mark = [&](std::size_t kept) {
     return detail::cat("\n[cut at ", kept, " of ", text.size(), " bytes", advice.empty() ? "" : "; ", advice,
                        "]");
   };
-  auto const kept = utf8_prefix(text, limit - std::min(limit, mark(limit).size()));
+  auto const kept = detail::utf8_prefix(text, limit - std::min(limit, mark(limit).size()));
   return detail::cat(kept, mark(kept.size()));
 }
 

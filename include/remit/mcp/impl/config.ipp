@@ -68,7 +68,7 @@ REMIT_DECL remit::mcp::config remit::mcp::read_config(std::filesystem::path cons
   text << stream.rdbuf();
   json all;
   try {
-    all = parse_commented_json(text.view());
+    all = detail::parse_commented_json(text.view());
     if (!field_of(all, "mcpServers").is_object()) throw error("it has no object mcpServers");
   } catch (error& failure) {
     failure.add_context(file.string() + ": ");

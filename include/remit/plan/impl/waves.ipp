@@ -15,8 +15,7 @@
 
 #include <map>
 
-namespace remit {
-namespace detail {
+namespace remit::detail {
 
 /// The graph lists each node's dependencies, which Boost.Graph takes as its edges.
 using dependency_graph = std::vector<std::vector<std::size_t>>;
@@ -57,18 +56,16 @@ inline std::map<std::string_view, std::size_t> index_by_id(std::span<plan_node c
   return positions;
 }
 
-} // namespace detail
-
 REMIT_DECL wave_plan build_waves(std::span<plan_node const> nodes) {
-  auto const positions = detail::index_by_id(nodes);
+  auto const positions = index_by_id(nodes);
   wave_plan plan{{}, std::vector<std::vector<std::size_t>>(nodes.size())};
-  std::vector<std::size_t> last_dependant(nodes.size(), detail::npos);
+  std::vector<std::size_t> last_dependant(nodes.size(), npos);
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     for (auto const& id : nodes[at].depends_on) {
       auto const found = positions.find(id);
       if (found == positions.end())
-        throw error(detail::cat("'", nodes[at].id, "' depends on '", utf8_prefix(id, 80),
-                                "', which is not in this plan"));
+        throw error(
+            cat("'", nodes[at].id, "' depends on '", utf8_prefix(id, 80), "', which is not in this plan"));
       if (std::exchange(last_dependant[found->second], at) == at) continue;
       plan.dependencies[at].push_back(found->second);
     }
@@ -77,8 +74,7 @@ REMIT_DECL wave_plan build_waves(std::span<plan_node const> nodes) {
   std::vector<std::size_t> levels(nodes.size());
   std::vector<boost::default_color_type> colours(nodes.size());
   if (!nodes.empty())
-    boost::depth_first_search(plan.dependencies, detail::level_visitor{{}, nodes, &levels, {}},
-                              colours.data());
+    boost::depth_first_search(plan.dependencies, level_visitor{{}, nodes, &levels, {}}, colours.data());
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     plan.waves.resize(std::max(plan.waves.size(), levels[at] + 1));
     plan.waves[levels[at]].push_back(at);
@@ -86,4 +82,4 @@ REMIT_DECL wave_plan build_waves(std::span<plan_node const> nodes) {
   return plan;
 }
 
-} // namespace remit
+} // namespace remit::detail

@@ -54,7 +54,7 @@ REMIT_DECL model_reply replay_model::complete(model_request const& request) {
     auto const differs =
         static_cast<std::size_t>(std::ranges::mismatch(sent.text, recorded).in2 - recorded.begin());
     auto const excerpt = [&](std::string_view text) {
-      return to_utf8(text.substr(differs - std::min<std::size_t>(differs, 40), 200));
+      return detail::to_utf8(text.substr(differs - std::min<std::size_t>(differs, 40), 200));
     };
     throw error(cat("'", id, "' left the recording at message ", at + 1, ": it was sent '",
                     excerpt(sent.text), "', not '", excerpt(recorded), "'"));

@@ -104,11 +104,11 @@ REMIT_DECL void json_schema::check(json const& value, std::string const& place) 
   if (!foreign.is_null()) return detail::check_against(foreign, value, place);
   if (auto const wanted = detail::misfit(*this, value); !wanted.empty())
     throw error(cat(place.empty() ? "the arguments" : cat("'", place, "'"), " must be ", wanted, ", not ",
-                    utf8_prefix(dump_json(value), 80)));
+                    detail::utf8_prefix(dump_json(value), 80)));
   if (type == kind::object) detail::check_fields(*this, value, place.empty() ? "" : place + '.');
   if (type == kind::array || type == kind::map)
     for (auto const& element : value.items())
-      members.at(0).check(element.value(), cat(place, '[', utf8_prefix(element.key(), 80), ']'));
+      members.at(0).check(element.value(), cat(place, '[', detail::utf8_prefix(element.key(), 80), ']'));
 }
 
 REMIT_DECL json_schema& json_schema::operator[](std::string_view field) {

@@ -30,7 +30,7 @@ REMIT_DECL std::string to_text(run_trace const& trace) {
   using namespace detail;
   std::string text;
   auto const say = [&](auto const&... parts) { text += printable_line(cat(parts...)) + '\n'; };
-  say("task: ", utf8_prefix(trace.instruction, 200));
+  say("task: ", detail::utf8_prefix(trace.instruction, 200));
   say(run_line(trace));
 
   std::vector<std::vector<std::string>> rows{

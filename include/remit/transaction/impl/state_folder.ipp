@@ -16,7 +16,8 @@ REMIT_DECL std::filesystem::path state_folder(std::filesystem::path const& root,
     if (!home.is_absolute()) return {};
   }
   return std::filesystem::absolute(home) / "remit" /
-         detail::cat(utf8_prefix(root.filename().native(), 40), '-', detail::stable_hash(root.native()));
+         detail::cat(detail::utf8_prefix(root.filename().native(), 40), '-',
+                     detail::stable_hash(root.native()));
 }
 
 REMIT_DECL void detail::make_private_folder(std::filesystem::path const& folder) {

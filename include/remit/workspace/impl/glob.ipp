@@ -7,8 +7,7 @@
 
 #include <fnmatch.h>
 
-namespace remit {
-namespace detail {
+namespace remit::detail {
 
 inline constexpr std::size_t max_glob_bytes = 4096;
 inline constexpr std::size_t max_glob_alternatives = 256;
@@ -159,10 +158,7 @@ inline void add_glob(pattern_list& patterns, std::string_view text, bool is_at_t
     patterns.add(cat(stem.substr(0, stem.size() - last.size()), escape_brackets(last), "/**"), syntax);
 }
 
-} // namespace detail
-
 REMIT_DECL glob_set::glob_set(std::span<std::string const> globs, plain_names names) {
-  using namespace detail;
   if (!globs.empty() && globs.front().starts_with('!')) patterns_.add("*");
   for (auto const& glob : globs) {
     if (glob.size() > max_glob_bytes) throw error(cat("a glob is longer than ", max_glob_bytes, " bytes"));
@@ -177,4 +173,4 @@ REMIT_DECL glob_set::glob_set(std::span<std::string const> globs, plain_names na
   }
 }
 
-} // namespace remit
+} // namespace remit::detail
