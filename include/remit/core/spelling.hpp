@@ -1,19 +1,20 @@
 #pragma once
 
-#include <remit/core/detail/strings.hpp>
+#include <remit/core/words.hpp>
 
 /// Compares the words of settings files, which people type by hand.
 namespace remit::detail {
 
-/// The ASCII letters and digits of `word` in lower case, so that `maxTurns` and `max-turns` are equal.
+/// Returns the ASCII letters and digits of `word` in lower case, so that `maxTurns` and `max-turns` are
+/// equal.
 inline std::string plain_spelling(std::string_view word) {
   auto plain = lowercase(word);
   std::erase_if(plain, [](char c) { return !is_alphanumeric(c); });
   return plain;
 }
 
-/// Whether `typed` becomes `meant` in at most `typos` steps, each of which adds, drops or changes a letter,
-/// or swaps two.
+/// Returns whether `typed` becomes `meant` in at most `typos` edits, each of which adds, drops or changes a
+/// letter, or swaps two.
 inline bool is_within_typos(std::string_view typed, std::string_view meant, int typos) {
   auto const same = std::ranges::mismatch(typed, meant).in1 - typed.begin();
   typed.remove_prefix(static_cast<std::size_t>(same));
@@ -26,14 +27,9 @@ inline bool is_within_typos(std::string_view typed, std::string_view meant, int 
   return rest_matches(1, 0) || rest_matches(0, 1) || rest_matches(1, 1) || (is_swap && rest_matches(2, 2));
 }
 
-/// Whether `typed` is `meant`, or is likely a misspelling of it.
+/// Returns whether `typed` is `meant`, or is likely a misspelling of it.
 inline bool resembles(std::string_view typed, std::string_view meant) {
   return is_within_typos(typed, meant, meant.size() > 7 ? 2 : 1);
-}
-
-/// Whether any of `parts` occurs in `word`.
-inline bool has_any_of(std::string_view word, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) { return word.find(part) != npos; });
 }
 
 } // namespace remit::detail

@@ -1,6 +1,9 @@
 #pragma once
 
-#include <remit/core/config.hpp>
+#include <remit/core/detail/share.hpp>
+#include <remit/core/detail/strings.hpp>
+#include <remit/core/error.hpp>
+#include <remit/core/text.hpp>
 #include <remit/workspace/glob.hpp>
 
 #include <memory>
@@ -9,24 +12,34 @@
 #include <string_view>
 #include <vector>
 
-namespace remit {
+namespace remit::detail {
 
-/// The files that an agent may read and write: those that every ancestor's globs allow, and its own.
+/// Says which files an agent may read and write: those that its own globs and every ancestor's allow.
 class path_scope {
 public:
-  /// Every file.
+  /// The default scope has every file.
   path_scope() = default;
 
-  /// This scope intersected with `globs`. No globs leave it as it is.
-  [[nodiscard]] REMIT_DECL path_scope narrowed(std::span<std::string const> globs) const;
+  /// Returns this scope intersected with `globs`. An empty list leaves it as it is.
+  [[nodiscard]] path_scope narrowed(std::span<std::string const> globs) const {
+    auto scope = *this;
+    if (globs.empty()) return scope;
+    scope.levels_.push_back(share<level const>(level{glob_set(globs), {globs.begin(), globs.end()}}));
+    auto const shown = replace_all(replace_all(join(globs, ", "), "\\[", "["), "\\]", "]");
+    scope.description_ = cat(shown, is_everything() ? "" : ", within ", description_);
+    return scope;
+  }
 
-  [[nodiscard]] REMIT_DECL bool contains(std::string_view path) const;
+  [[nodiscard]] bool contains(std::string_view path) const {
+    return std::ranges::all_of(levels_, [&](auto const& each) { return each->paths.contains(path); });
+  }
+
   [[nodiscard]] bool is_everything() const { return levels_.empty(); }
 
-  /// The globs, for a prompt or an error.
+  /// Returns the globs, for a prompt or an error.
   [[nodiscard]] std::string const& description() const { return description_; }
 
-  /// What each narrowing was given.
+  /// Returns the globs of each narrowing, outermost first.
   [[nodiscard]] std::vector<std::vector<std::string>> globs() const {
     std::vector<std::vector<std::string>> all;
     for (auto const& each : levels_) all.push_back(each->globs);
@@ -43,38 +56,43 @@ private:
   std::string description_;
 };
 
-namespace detail {
-
 inline constexpr std::size_t max_path_bytes = 4095;
 
-[[noreturn]] REMIT_DECL void deny_path(std::string_view path, std::string_view why);
+inline bool is_git_name(std::string_view name) { return name.size() == 4 && lowercase(name) == ".git"; }
 
-/// A path as someone typed it, in its one plain spelling; empty for the top of the repository. Throws
-/// `denied_error` if it is absolute or has `..` or `.git` in it.
-REMIT_DECL std::string clean_path(std::string_view typed);
+[[noreturn]] inline void deny_path(std::string_view path, std::string_view why) {
+  throw denied_error(denial_cause::path_rule, cat(quote_path(path), why));
+}
 
-REMIT_DECL bool is_git_name(std::string_view name);
+/// Normalises a path that someone typed. The top of the repository becomes an empty string. Throws
+/// `denied_error` if the path is absolute or has `..` or `.git` in it.
+inline std::string clean_path(std::string_view typed) {
+  auto const path = unquote_path(typed);
+  if (path.size() > max_path_bytes) throw error(cat("the path is longer than ", max_path_bytes, " bytes"));
+  if (path.find('\0') != npos) deny_path(path, " has a NUL byte in it");
+  if (path.starts_with('/')) deny_path(path, " is absolute; give a path from the top of the repository");
+  auto names = split(path, '/');
+  if (contains(names, "..")) deny_path(path, " has '..' in it; give a path from the top of the repository");
+  if (std::ranges::any_of(names, is_git_name)) deny_path(path, " is git's own, and closed to agents");
+  std::erase(names, ".");
+  return join(names, "/");
+}
 
 inline std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-/// The folder of `path` with its final `/`, or nothing at the top.
+/// Returns the folder of `path` with its final `/`, or nothing at the top.
 inline std::string_view prefix_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
 
-/// The same without the `/`.
+/// Returns the folder of `path` without a final `/`.
 inline std::string_view parent_of(std::string_view path) {
   auto const prefix = prefix_of(path);
   return prefix.substr(0, prefix.empty() ? 0 : prefix.size() - 1);
 }
 
-/// Whether `path` is `folder` or lies below it.
+/// Returns whether `path` is `folder` or lies below it.
 inline bool is_under(std::string_view path, std::string_view folder) {
   return folder.empty() ||
          (path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/'));
 }
 
-} // namespace detail
-} // namespace remit
-
-#ifndef REMIT_SEPARATE_COMPILATION
-#include <remit/workspace/impl/paths.ipp>
-#endif
+} // namespace remit::detail

@@ -7,33 +7,29 @@
 
 namespace remit::detail {
 
-/// Whether an entry of the environment, `NAME=value`, is an API key.
-inline bool is_key_entry(std::string_view entry) { return take_until(entry, '=').ends_with("API_KEY"); }
-
-/// The texts that no agent may be shown: known values, and any token with a well-known issuer's prefix.
+/// Finds and redacts the texts that no agent may be shown: known values, and any token with a well-known
+/// issuer's prefix.
 class secret_values {
 public:
   secret_values() = default;
 
-  /// Knows the values that are `given`, and the secrets of the environment.
+  /// Collects the values that are `given`, and the secrets of the environment.
   explicit secret_values(std::vector<std::string> given) : values_(std::move(given)) {
     for (auto* const* entry = ::environ; entry != nullptr && *entry != nullptr; ++entry)
       for (auto& value : secrets_of_variable(*entry))
         if (!contains(values_, value)) values_.push_back(std::move(value));
     std::erase(values_, "");
     // A value that has another one in it must be redacted first.
-    std::sort(values_.begin(), values_.end(),
-              [](auto const& a, auto const& b) { return a.size() > b.size(); });
+    std::ranges::sort(values_, std::greater{}, [](std::string const& value) { return value.size(); });
   }
 
-  /// Whether no value is known.
+  /// Returns whether no value is known.
   [[nodiscard]] bool empty() const { return values_.empty(); }
 
-  /// Returns `value`, `token` or `none`.
+  /// Returns the kind of secret that `text` contains: `value`, `token` or `none`.
   [[nodiscard]] secret_kind find_in(std::string_view text) const {
-    if (std::ranges::any_of(values_,
-                            [&](std::string const& value) { return find_text(text, value) != npos; }))
-      return secret_kind::value;
+    for (auto const& value : values_)
+      if (find_text(text, value) != npos) return secret_kind::value;
     return find_token(text).empty() ? secret_kind::none : secret_kind::token;
   }
 

@@ -8,7 +8,8 @@
 namespace remit {
 namespace detail {
 
-/// The position of the last character of the comment that starts at `at`, or `at` if none starts there.
+/// Returns the position of the last character of the comment that starts at `at`, or `at` if none starts
+/// there.
 inline std::size_t end_of_comment(std::string_view text, std::size_t at) {
   constexpr std::string_view line_ends("\n\r\0", 3);
   if (text.substr(at, 2) == "//") return std::min(text.find_first_of(line_ends, at), text.size());
@@ -47,14 +48,14 @@ inline json parse_bounded(std::string_view text, int max_depth, bool ignore_comm
   }
 }
 
+REMIT_DECL json parse_commented_json(std::string_view text) {
+  return parse_bounded(text, max_json_depth, /*ignore_comments=*/true);
+}
+
 } // namespace detail
 
 REMIT_DECL json parse_json(std::string_view text, int max_depth) {
   return detail::parse_bounded(text, max_depth, /*ignore_comments=*/false);
-}
-
-REMIT_DECL json parse_commented_json(std::string_view text) {
-  return detail::parse_bounded(text, max_json_depth, /*ignore_comments=*/true);
 }
 
 REMIT_DECL std::string dump_json(json const& value) {

@@ -7,15 +7,11 @@
 
 #include <fnmatch.h>
 
-/// The files in which tools keep credentials: which they are, and whether one has any.
+/// These functions recognise the files in which tools keep credentials, and tell whether such a file has any.
 namespace remit::detail {
 
-/// What follows the last dot of a path's last name, or else that whole name.
-inline std::string_view extension_of(std::string_view path) {
-  return path.substr(path.find_last_of("./") + 1);
-}
-
-/// The table's file patterns. Every file of a checkout is looked up, so they are kept by extension.
+/// Holds the table's file patterns. They are indexed by extension, because every file of a checkout is looked
+/// up.
 class file_patterns {
 public:
   file_patterns() {
@@ -24,7 +20,7 @@ public:
     add(secret_table::settings_files, file_class::settings);
   }
 
-  /// `path` is in lower case.
+  /// Returns the class of the first pattern that matches `path`, which is in lower case.
   [[nodiscard]] file_class classify(std::string_view path) const {
     for (auto [at, end] = by_extension_.equal_range(key_of(path)); at != end; ++at) {
       auto const& [glob, kind] = at->second;
@@ -41,15 +37,12 @@ private:
   static std::string_view key_of(std::string_view path) { return path.substr(path.find_last_of("./-") + 1); }
 
   void add(std::string_view patterns, file_class kind) {
-    auto const add_one = [&](std::string const& glob) {
-      by_extension_.emplace(key_of(glob), std::pair(glob, kind));
-    };
     for (auto pattern : split(patterns, ' '))
       if (consume_suffix(pattern, ".*"))
         for (auto const extension : split(secret_table::data_extensions, ' '))
-          add_one(cat(pattern, '.', extension));
+          add(cat(pattern, '.', extension), kind);
       else
-        add_one(std::string(pattern));
+        by_extension_.emplace(key_of(pattern), std::pair(pattern, kind));
   }
 
   std::multimap<std::string, std::pair<std::string, file_class>, std::less<>> by_extension_;
@@ -100,18 +93,16 @@ REMIT_DECL file_class classify_file(std::string_view path) {
   return kind;
 }
 
-/// Whether `value` is a secret itself, and neither a placeholder nor a way to get one, such as `${TOKEN}`.
+/// Returns whether `value` is a secret itself, and neither a placeholder nor a way to get one, such as
+/// `${TOKEN}`.
 inline bool is_literal(std::string_view value) {
   value = trim(value);
-  if (value.empty() || is_sample_value(value)) return false;
-  auto const has_any = [&](std::string_view marks, auto test) {
-    return std::ranges::any_of(split(marks, ' '), test);
-  };
+  if (value.empty() || is_placeholder_value(value)) return false;
   bool const is_variable = (value.size() > 1 && value[0] == '$' && !is_digit(value[1])) ||
                            (value.starts_with('%') && value.ends_with('%')) ||
                            (value.starts_with('<') && value.ends_with('>'));
-  return !is_variable && !has_any("${ $( {{ <% {env:", [&](auto mark) { return value.find(mark) != npos; }) &&
-         !has_any("./ ~/ op://", [&](auto mark) { return value.starts_with(mark); });
+  return !is_variable && !has_any_of(value, {"${", "$(", "{{", "<%", "{env:"}) &&
+         !starts_with_any(value, {"./", "~/", "op://"});
 }
 
 struct assigned_value {
@@ -119,9 +110,9 @@ struct assigned_value {
   bool is_quoted = false;
 };
 
-/// The value that `rest`, which follows a name, gives to it: after `=`, `:` or `=>`, or as an XML element's
-/// text or `value`. For an argument, as in `define('NAME', 'value')` or `["--token", "value"]`, it is the
-/// next one.
+/// Returns the value that is assigned to a name, given the `rest` of the text after the name. The value
+/// follows `=`, `:` or `=>`, or is an XML element's text or `value`. If the name is an argument, as in
+/// `define('NAME', 'value')` or `["--token", "value"]`, the value is the next argument.
 inline assigned_value value_after(std::string_view rest, bool is_argument) {
   auto const is_quote = [](char c) { return c == '"' || c == '\''; };
   auto const skip = [&](std::string_view marks) {
@@ -145,7 +136,7 @@ inline assigned_value value_after(std::string_view rest, bool is_argument) {
   return word.ends_with('(') || word.ends_with('[') ? assigned_value{} : assigned_value{word};
 }
 
-/// Whether `text` gives a literal to a name such as `password`, or has a URL with a password.
+/// Returns whether `text` gives a literal to a name such as `password`, or has a URL with a password.
 inline bool assigns_credential(std::string_view text, file_class kind, bool is_code) {
   if (std::ranges::any_of(url_passwords(text), is_literal)) return true;
   auto const is_in_name = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-' || c == '.'; };
@@ -156,11 +147,11 @@ inline bool assigns_credential(std::string_view text, file_class kind, bool is_c
         value_after(rest.substr(0, 512), contains(gap, '(') || name.starts_with("--"));
     if (value.empty() || gap.ends_with("</")) continue;
     auto const named = classify_name(name);
-    if (named == name_class::ordinary || !is_literal(value)) continue;
+    if (named == name_kind::ordinary || !is_literal(value)) continue;
     // In code, a bare word is an expression, and a string such as "access_token" is another name.
-    if (is_code && (!is_quoted || (classify_name(value) != name_class::ordinary && !looks_random(value))))
+    if (is_code && (!is_quoted || (classify_name(value) != name_kind::ordinary && !looks_random(value))))
       continue;
-    if (named != name_class::any_key || kind == file_class::store || looks_random(value)) return true;
+    if (named != name_kind::any_key || kind == file_class::store || looks_random(value)) return true;
   }
   return false;
 }
@@ -169,13 +160,13 @@ inline bool has_random_word(std::string_view text) {
   auto const is_in_word = [](char c) { return is_alphanumeric(c) || contains(std::string_view("+/_-"), c); };
   while (!text.empty()) {
     take_while(text, [&](char c) { return !is_in_word(c); });
-    if (auto const word = take_while(text, is_in_word); looks_random(word) && !is_sample_value(word))
+    if (auto const word = take_while(text, is_in_word); looks_random(word) && !is_placeholder_value(word))
       return true;
   }
   return false;
 }
 
-/// Whether the text is a single word, which is how a key or a password is stored alone.
+/// Returns whether the text is a single word, which is how a key or a password is stored alone.
 inline bool is_lone_word(std::string_view text) {
   text = trim(text);
   while (text.ends_with('=')) text.remove_suffix(1);
@@ -200,10 +191,10 @@ REMIT_DECL bool holds_credential(std::string_view path, std::string_view bytes) 
   auto const kind = classify_file(path);
   if (kind != file_class::settings && kind != file_class::store) return false;
   if (bytes.find('\0') != npos) return true;
-  if (kind == file_class::settings)
-    return assigns_credential(bytes, kind, is_one_of(extension_of(path), secret_table::code_extensions));
+  bool const is_code = is_one_of(path.substr(path.find_last_of("./") + 1), secret_table::code_extensions);
+  if (kind == file_class::settings) return assigns_credential(bytes, kind, is_code);
   // Certificates and public keys are random words too, and so are the fingerprints around them.
-  if (bytes.starts_with("ssh-") || bytes.starts_with("ecdsa-") ||
+  if (starts_with_any(bytes, {"ssh-", "ecdsa-"}) ||
       (bytes.find(pem_start) != npos && !trim(bytes).starts_with('{')))
     return !has_only_public_blocks(bytes) || assigns_credential(bytes, file_class::settings, false);
   bool const has_control_bytes = std::ranges::any_of(bytes, [](char c) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <remit/core/detail/strings.hpp>
 #include <remit/core/text.hpp>
+#include <remit/core/words.hpp>
 
 #include <boost/nowide/utf/utf.hpp>
 
@@ -18,35 +18,25 @@ REMIT_DECL character take_character(std::string_view& rest) {
   return {bytes, valid ? code : static_cast<unsigned char>(bytes[0]), valid};
 }
 
-/// Whether a character can move a cursor, reorder what is around it, or pass unseen.
-constexpr bool is_deceptive(char32_t c) {
+/// Returns whether a character can move a cursor, reorder what is around it, or pass unseen.
+constexpr bool is_unprintable(char32_t c) {
   return c < 0x20 || (c >= 0x7F && c <= 0x9F) || c == 0x61C || c == 0x200B || c == 0x200E || c == 0x200F ||
          (c >= 0x2028 && c <= 0x202E) || (c >= 0x2060 && c <= 0x2069) || c == 0xFEFF ||
          (c >= 0xE0000 && c <= 0xE007F);
 }
 
-inline std::string digits(char32_t value, unsigned base, std::size_t width) {
-  std::string out;
-  for (; value != 0 || out.size() < width; value /= base) out += "0123456789abcdef"[value % base];
-  return {out.rbegin(), out.rend()};
-}
-
-/// Git's single-letter escapes, and the bytes that they stand for.
+/// These two strings pair git's single-letter escapes with the bytes that they stand for.
 inline constexpr std::string_view escape_letters = "abtnvfr\"\\";
 inline constexpr std::string_view escaped_bytes = "\a\b\t\n\v\f\r\"\\";
-
-} // namespace detail
 
 REMIT_DECL std::string to_utf8(std::string_view bytes) {
   std::string out;
   std::size_t copied = 0;
   for (auto rest = bytes; !rest.empty();) {
-    rest.remove_prefix(static_cast<std::size_t>(
-        std::ranges::find_if(rest, [](char c) { return static_cast<unsigned char>(c) > 0x7F; }) -
-        rest.begin()));
+    take_while(rest, [](char c) { return static_cast<unsigned char>(c) <= 0x7F; });
     auto const at = bytes.size() - rest.size();
-    if (rest.empty() || detail::take_character(rest).valid) continue;
-    out.append(bytes.substr(copied, at - copied)).append(detail::replacement_character);
+    if (rest.empty() || take_character(rest).valid) continue;
+    out.append(bytes.substr(copied, at - copied)).append(replacement_character);
     copied = at + 1;
   }
   out += bytes.substr(copied);
@@ -61,13 +51,15 @@ REMIT_DECL std::string_view utf8_prefix(std::string_view text, std::size_t limit
   return text.substr(0, end);
 }
 
+} // namespace detail
+
 REMIT_DECL std::string bounded(std::string_view text, std::size_t limit, std::string_view advice) {
   if (text.size() <= limit) return std::string(text);
   auto const mark = [&](std::size_t kept) {
     return detail::cat("\n[cut at ", kept, " of ", text.size(), " bytes", advice.empty() ? "" : "; ", advice,
                        "]");
   };
-  auto const kept = utf8_prefix(text, limit - std::min(limit, mark(limit).size()));
+  auto const kept = detail::utf8_prefix(text, limit - std::min(limit, mark(limit).size()));
   return detail::cat(kept, mark(kept.size()));
 }
 
@@ -75,14 +67,14 @@ REMIT_DECL std::string printable(std::string_view bytes) {
   std::string out;
   while (!bytes.empty()) {
     auto const [raw, code, valid] = detail::take_character(bytes);
-    if (valid && (code == '\n' || code == '\t' || !detail::is_deceptive(code)))
+    if (valid && (code == '\n' || code == '\t' || !detail::is_unprintable(code)))
       out += raw;
     else if (code == '\r')
       out += "\\r";
     else if (raw.size() == 1)
-      out += detail::cat("\\x", detail::digits(code, 16, 2));
+      out += detail::cat("\\x", detail::to_digits(code, 16, 2));
     else
-      out += detail::cat("\\u{", detail::digits(code, 16, 4), '}');
+      out += detail::cat("\\u{", detail::to_digits(code, 16, 4), '}');
   }
   return out;
 }
@@ -99,11 +91,11 @@ REMIT_DECL std::string quote_path(std::string_view path) {
     auto const [raw, code, valid] = detail::take_character(rest);
     if (auto const at = detail::escaped_bytes.find(raw); at != detail::npos)
       out += {'\\', detail::escape_letters[at]};
-    else if (valid && !detail::is_deceptive(code))
+    else if (valid && !detail::is_unprintable(code))
       out += raw;
     else
       for (char const byte : raw)
-        out += detail::cat('\\', detail::digits(static_cast<unsigned char>(byte), 8, 3));
+        out += detail::cat('\\', detail::to_digits(static_cast<unsigned char>(byte), 8, 3));
   }
   return out.size() == path.size() ? out : detail::cat('"', out, '"');
 }

@@ -6,7 +6,7 @@
 
 namespace remit::detail {
 
-/// Which nodes may start, as others end.
+/// Tracks which nodes may start, as others end.
 class ready_nodes {
 public:
   ready_nodes(wave_plan const& plan, schedule when)
@@ -25,7 +25,7 @@ public:
 
   void end(std::size_t at) {
     if (when_ == schedule::waves) {
-      if (--left_in_wave_ == 0) open_wave();
+      if (++ended_ == ready_.size()) open_wave();
       return;
     }
     for (auto const dependant : dependants_[at])
@@ -35,24 +35,23 @@ public:
 private:
   void open_wave() {
     if (next_wave_ == plan_.waves.size()) return;
-    auto const& wave = plan_.waves[next_wave_++];
-    for (auto const at : wave) ready_.push_back(at);
-    left_in_wave_ = wave.size();
+    for (auto const at : plan_.waves[next_wave_++]) ready_.push_back(at);
   }
 
   wave_plan const& plan_;
   schedule when_;
   std::vector<std::vector<std::size_t>> dependants_;
   std::vector<std::size_t> unmet_;
-  std::vector<std::size_t> ready_; ///< In the order in which they became so.
+  std::vector<std::size_t> ready_; ///< The nodes in the order in which they became ready.
   std::size_t taken_ = 0;
   std::size_t next_wave_ = 0;
-  std::size_t left_in_wave_ = 0;
+  std::size_t ended_ = 0;
 };
 
-/// One thread at a time waits for a slot, and calls for the next before it goes to work. So there is one more
-/// thread than there are nodes at work, however the number of slots changes.
-struct plan_workers {
+/// Runs a plan's nodes on a pool that grows on demand. One thread at a time waits for a slot, and wakes
+/// another thread before it starts its node. So there is one more thread than there are running nodes,
+/// however the number of slots changes.
+struct plan_runner {
   void serve() {
     std::unique_lock lock(mutex);
     for (;;) {
@@ -65,13 +64,13 @@ struct plan_workers {
       admitting = true;
       unlocked(lock, [&] { slot = admit(at); });
       admitting = false;
-      if (nodes.has_one()) call_help();
+      if (nodes.has_one()) wake_worker();
       unlocked(lock, [&] { work(at, std::move(slot)); });
       nodes.end(at);
     }
   }
 
-  void call_help() {
+  void wake_worker() {
     if (idle > 0) return changed.notify_one();
     try {
       if (auto loan = threads.try_borrow()) helpers.emplace_back([this, held = std::move(loan)] { serve(); });
@@ -107,10 +106,10 @@ struct plan_workers {
 REMIT_DECL void run_plan(wave_plan const& plan, schedule when, quota& threads,
                          std::function<quota::loan(std::size_t)> const& admit,
                          std::function<void(std::size_t, quota::loan)> const& work) {
-  plan_workers workers{{plan, when}, threads, admit, work};
-  workers.serve();
-  workers.helpers.clear();
-  if (workers.failure) std::rethrow_exception(workers.failure);
+  plan_runner runner{{plan, when}, threads, admit, work};
+  runner.serve();
+  runner.helpers.clear();
+  if (runner.failure) std::rethrow_exception(runner.failure);
 }
 
 } // namespace remit::detail

@@ -10,27 +10,27 @@
 #define BOOST_ALLOW_DEPRECATED_HEADERS
 #endif
 #include <boost/graph/vector_as_graph.hpp>
-// The search must see that first.
+// The search needs the declarations of the header above.
 #include <boost/graph/depth_first_search.hpp>
 
 #include <map>
 
-namespace remit {
-namespace detail {
+namespace remit::detail {
 
-/// Each node's dependencies, which Boost.Graph takes as its edges.
+/// The graph lists each node's dependencies, which Boost.Graph takes as its edges.
 using dependency_graph = std::vector<std::vector<std::size_t>>;
 
-/// A search finishes a node after all of its dependencies, so its level is known by then.
-struct leveller : boost::default_dfs_visitor {
+/// Computes each node's level. A depth-first search finishes a node after all of its dependencies, so their
+/// levels are known by then.
+struct level_visitor : boost::default_dfs_visitor {
   std::span<plan_node const> nodes;
   std::vector<std::size_t>* levels;
-  std::vector<std::size_t> trail;
+  std::vector<std::size_t> stack;
 
-  void discover_vertex(std::size_t node, dependency_graph const& /*graph*/) { trail.push_back(node); }
+  void discover_vertex(std::size_t node, dependency_graph const& /*graph*/) { stack.push_back(node); }
 
   void finish_vertex(std::size_t node, dependency_graph const& graph) {
-    trail.pop_back();
+    stack.pop_back();
     for (auto const dependency : graph[node])
       (*levels)[node] = std::max((*levels)[node], (*levels)[dependency] + 1);
   }
@@ -38,7 +38,7 @@ struct leveller : boost::default_dfs_visitor {
   void back_edge(std::pair<std::size_t, std::size_t> edge, dependency_graph const& /*graph*/) const {
     auto const first = edge.second;
     std::string cycle;
-    for (auto member = std::ranges::find(trail, first); member != trail.end(); ++member)
+    for (auto member = std::ranges::find(stack, first); member != stack.end(); ++member)
       cycle += nodes[*member].id + " -> ";
     throw error(cat("the dependencies form a cycle: ", cycle, nodes[first].id, "; remove one of them"));
   }
@@ -56,18 +56,16 @@ inline std::map<std::string_view, std::size_t> index_by_id(std::span<plan_node c
   return positions;
 }
 
-} // namespace detail
-
 REMIT_DECL wave_plan build_waves(std::span<plan_node const> nodes) {
-  auto const positions = detail::index_by_id(nodes);
+  auto const positions = index_by_id(nodes);
   wave_plan plan{{}, std::vector<std::vector<std::size_t>>(nodes.size())};
-  std::vector<std::size_t> last_dependant(nodes.size(), detail::npos);
+  std::vector<std::size_t> last_dependant(nodes.size(), npos);
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     for (auto const& id : nodes[at].depends_on) {
       auto const found = positions.find(id);
       if (found == positions.end())
-        throw error(detail::cat("'", nodes[at].id, "' depends on '", utf8_prefix(id, 80),
-                                "', which is not in this plan"));
+        throw error(
+            cat("'", nodes[at].id, "' depends on '", utf8_prefix(id, 80), "', which is not in this plan"));
       if (std::exchange(last_dependant[found->second], at) == at) continue;
       plan.dependencies[at].push_back(found->second);
     }
@@ -76,7 +74,7 @@ REMIT_DECL wave_plan build_waves(std::span<plan_node const> nodes) {
   std::vector<std::size_t> levels(nodes.size());
   std::vector<boost::default_color_type> colours(nodes.size());
   if (!nodes.empty())
-    boost::depth_first_search(plan.dependencies, detail::leveller{{}, nodes, &levels, {}}, colours.data());
+    boost::depth_first_search(plan.dependencies, level_visitor{{}, nodes, &levels, {}}, colours.data());
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     plan.waves.resize(std::max(plan.waves.size(), levels[at] + 1));
     plan.waves[levels[at]].push_back(at);
@@ -84,4 +82,4 @@ REMIT_DECL wave_plan build_waves(std::span<plan_node const> nodes) {
   return plan;
 }
 
-} // namespace remit
+} // namespace remit::detail

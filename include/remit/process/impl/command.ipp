@@ -1,6 +1,5 @@
 #pragma once
 
-#include <remit/core/detail/secret_values.hpp>
 #include <remit/process/command.hpp>
 #include <remit/process/detail/group.hpp>
 
@@ -44,7 +43,8 @@ private:
 REMIT_DECL std::vector<std::string> environment_without_keys() {
   std::vector<std::string> kept;
   for (auto* const* entry = ::environ; entry != nullptr && *entry != nullptr; ++entry)
-    if (!detail::is_key_entry(*entry)) kept.emplace_back(*entry);
+    if (std::string_view rest = *entry; !detail::take_until(rest, '=').ends_with("API_KEY"))
+      kept.emplace_back(*entry);
   return kept;
 }
 
@@ -58,7 +58,7 @@ REMIT_DECL command_result run_command(command const& what, cancellation const& c
   descriptor const writer(ends[1]);
   write_all(input.get(), what.input, "a command's input");
   ::lseek(input.get(), 0, SEEK_SET);
-  // As large as the pipe, so that one read after the exit gets all that is left.
+  // The buffer is as large as the pipe, so that one read after the exit gets all that is left.
   std::string chunk(static_cast<std::size_t>(::fcntl(reader.get(), F_GETPIPE_SZ)), '\0');
 
   process_group const group(what, {input.get(), writer.get(), writer.get()});

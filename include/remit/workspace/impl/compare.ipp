@@ -1,7 +1,7 @@
 #pragma once
 
 #include <remit/workspace/detail/files/compare.hpp>
-#include <remit/workspace/impl/diff.ipp>
+#include <remit/workspace/diff.hpp>
 
 namespace remit::detail {
 
@@ -19,7 +19,7 @@ REMIT_DECL std::set<std::string> changed_between(file_table const& before, file_
   return changed;
 }
 
-/// A file as the base has it and as the view has it. Either may be null.
+/// Pairs the base's version of a file with the view's. Either may be null.
 struct file_pair {
   file_ptr base;
   file_ptr now;
@@ -28,11 +28,8 @@ struct file_pair {
 inline std::string describe_difference(file_view const& view, std::string const& path,
                                        file_pair const& pair) {
   try {
-    file_change change{path};
-    if (pair.base) change.before = {view.read(*pair.base), pair.base->mode};
-    if (pair.now) change.after = {view.read(*pair.now), pair.now->mode};
-    if (pair.base && pair.now) {
-      if (change.before == change.after) return {};
+    file_change change{path, view.content_of(pair.base), view.content_of(pair.now)};
+    if (pair.base && pair.now && change.before != change.after) {
       if (pair.now->filtered)
         return cat(quote_path(path),
                    ": may have changed; git stores it through a filter, so it cannot be compared\n");
@@ -47,7 +44,7 @@ inline std::string describe_difference(file_view const& view, std::string const&
   }
 }
 
-/// The files that differ or may differ, told apart without reading any.
+/// Returns the files that differ or may differ, without reading any.
 inline std::map<std::string, file_pair> candidates(file_view& view, std::string const& start) {
   auto const base = view.at_base().table();
   auto const now = view.table();

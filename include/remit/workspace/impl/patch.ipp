@@ -17,9 +17,9 @@ public:
       : name_(std::move(name)), text_(text), lines_(lines_of(text)) {}
 
   std::string apply(std::vector<hunk> const& hunks) && {
-    number_lines(hunks);
+    assign_ids(hunks);
     for (auto const& each : hunks) {
-      ++number_;
+      ++hunk_number_;
       copy_until(find(each));
       for (auto line = each.lines.begin(); line != each.lines.end();) {
         auto const context =
@@ -36,6 +36,9 @@ public:
   }
 
 private:
+  /// An extent runs from the first line that has some text to just past the last line that has it.
+  using extent = std::pair<std::size_t, std::size_t>;
+
   [[nodiscard]] std::size_t offset_of(std::size_t line) const {
     return line < lines_.size() ? static_cast<std::size_t>(lines_[line].body.data() - text_.data())
                                 : text_.size();
@@ -53,63 +56,65 @@ private:
     out_ += text;
   }
 
-  /// One run of removed and added lines.
+  /// Applies one run of removed and added lines.
   void replace(std::span<hunk_line const> run) {
     std::string added;
     std::size_t removed = 0;
     bool names_last_newline = false;
     for (auto const& [sign, text] : run) {
-      if (sign == '+') added += cat(without_mark(text.body), text.ending);
+      if (sign == '+') added += cat(without_bom(text.body), text.ending);
       removed += sign == '-' ? 1U : 0U;
       names_last_newline = names_last_newline || text.ending.empty();
     }
     auto const ending = ending_near(text_, offset_of(at_));
     auto const original = take_until_line(at_ + removed);
-    emit(in_form_of(original, added, ending));
+    emit(restore_form(original, added, ending));
     if (at_ == lines_.size() && !text_.empty() && !text_.ends_with('\n') && !names_last_newline &&
         out_.ends_with('\n'))
       out_.resize(out_.size() - (out_.ends_with("\r\n") ? 2 : 1));
   }
 
-  /// Git puts a file's BOM on its first line, but here it has been set aside.
-  [[nodiscard]] std::string_view without_mark(std::string_view body) const {
+  /// Strips a BOM from a hunk's line. Git puts a file's BOM on its first line, but `text_file` has set it
+  /// aside.
+  [[nodiscard]] std::string_view without_bom(std::string_view body) const {
     if (at_ == 0 && !text_.empty()) consume_prefix(body, byte_order_mark);
     return body;
   }
 
-  /// Gives equal lines equal numbers, so that a hunk is found as a string is. Lines that no hunk has get 0.
-  void number_lines(std::vector<hunk> const& hunks) {
+  /// Gives equal lines equal ids, so that a hunk can be found by a string search. Lines that no hunk has get
+  /// 0.
+  void assign_ids(std::vector<hunk> const& hunks) {
     for (auto const& each : hunks)
       for (auto const& [sign, text] : each.lines)
-        if (sign != '+') numbers_.try_emplace(to_utf8(without_mark(text.body)), numbers_.size() + 1);
-    numbered_.reserve(lines_.size());
-    extents_.resize(numbers_.size() + 1, {lines_.size(), 0});
+        if (sign != '+') ids_.try_emplace(to_utf8(without_bom(text.body)), ids_.size() + 1);
+    line_ids_.reserve(lines_.size());
+    extents_.resize(ids_.size() + 1, {lines_.size(), 0});
     for (auto const& line : lines_) {
-      auto& [first, end] = extents_[numbered_.emplace_back(number_of(line.body))];
-      first = std::min(first, numbered_.size() - 1);
-      end = numbered_.size();
+      auto& [first, end] = extents_[line_ids_.emplace_back(id_of(line.body))];
+      first = std::min(first, line_ids_.size() - 1);
+      end = line_ids_.size();
     }
   }
 
-  [[nodiscard]] std::uint32_t number_of(std::string_view body) const {
+  [[nodiscard]] std::uint32_t id_of(std::string_view body) const {
     if (!text_.empty()) consume_prefix(body, byte_order_mark);
-    auto const found = numbers_.find(to_utf8(body));
-    return found == numbers_.end() ? 0 : found->second;
+    auto const found = ids_.find(to_utf8(body));
+    return found == ids_.end() ? 0 : found->second;
   }
 
-  /// The line where the hunk's old text starts.
+  /// Returns the line where the hunk's old text starts.
   [[nodiscard]] std::size_t find(hunk const& each) {
     std::vector<std::uint32_t> wanted;
     for (auto const& [sign, text] : each.lines)
-      if (sign != '+') wanted.push_back(number_of(text.body));
+      if (sign != '+') wanted.push_back(id_of(text.body));
     if (wanted.empty()) {
       auto const after = each.start.value_or(lines_.empty() ? 0 : npos);
       if (after < at_ || after > lines_.size()) fail("has no context, and no line number that the file has");
       return after;
     }
 
-    // Where the header points, allowing for how far off the previous header was.
-    std::span<std::uint32_t const> const file = numbered_;
+    // Try where the header points, allowing for how far off the previous header was.
+    std::span<std::uint32_t const> const file = line_ids_;
     for (auto const offset : {drift_, std::size_t{0}}) {
       auto const start = each.start ? *each.start - 1 + offset : npos;
       if (start >= at_ && start < file.size() && wanted.size() <= file.size() - start &&
@@ -117,11 +122,11 @@ private:
         return start;
     }
 
-    // Its rarest line says where to look, or a long patch would take quadratic time.
+    // The hunk's rarest line narrows the search, or a long patch would take quadratic time.
     auto from = at_;
     auto to = file.size();
-    for (auto const number : wanted) {
-      auto const [first, end] = extents_[number];
+    for (auto const id : wanted) {
+      auto const [first, end] = extents_[id];
       from = std::max(from, first - std::min(first, wanted.size()));
       to = std::min(to, end + wanted.size());
     }
@@ -134,7 +139,7 @@ private:
     return from + places[0];
   }
 
-  /// The first two, in linear time.
+  /// Returns the first two positions of `wanted` in `text`, in linear time.
   static std::vector<std::size_t> occurrences(std::span<std::uint32_t const> wanted,
                                               std::span<std::uint32_t const> text) {
     boost::algorithm::knuth_morris_pratt const search(wanted.begin(), wanted.end());
@@ -148,29 +153,26 @@ private:
   }
 
   [[noreturn]] void fail_unmatched(hunk const& each) const {
-    std::vector<bool> present(numbers_.size() + 1);
-    for (auto const number : numbered_) present[number] = true;
     for (auto const& [sign, text] : each.lines)
-      if (sign != '+' && !present[number_of(text.body)])
+      if (sign != '+' && extents_[id_of(text.body)].second == 0)
         fail(cat("expects the line '", bounded(text.body, 200), "', which the file does not have"));
     fail("does not match the file, or is out of order; read the file, and copy its lines exactly");
   }
 
   [[noreturn]] void fail(std::string_view why) const {
-    throw error(cat("hunk ", number_, " for ", name_, ' ', why));
+    throw error(cat("hunk ", hunk_number_, " for ", name_, ' ', why));
   }
 
   std::string name_;
   std::string_view text_;
   std::vector<text_line> lines_;
-  std::unordered_map<std::string, std::uint32_t> numbers_;
-  std::vector<std::uint32_t> numbered_;
-  std::vector<std::pair<std::size_t, std::size_t>>
-      extents_; ///< By number: the first such line, and the end of the last.
+  std::unordered_map<std::string, std::uint32_t> ids_;
+  std::vector<std::uint32_t> line_ids_;
+  std::vector<extent> extents_; ///< Indexed by a line's id.
   std::string out_;
   std::size_t at_ = 0;
-  std::size_t number_ = 0;
-  std::size_t drift_ = 0; ///< Wraps around when it is negative.
+  std::size_t hunk_number_ = 0;
+  std::size_t drift_ = 0; ///< The last header's error, which wraps around when it is negative.
 };
 
 inline void create_from_patch(file_view& view, std::string const& path, file_content content,
@@ -180,7 +182,8 @@ inline void create_from_patch(file_view& view, std::string const& path, file_con
   view.put(place, std::move(content), moved);
 }
 
-/// The file that a section edits in place. Two names, as in `diff -u a.orig a`, must clearly mean one file.
+/// Returns the file that a section edits in place. Two names, as in `diff -u a.orig a`, must clearly mean one
+/// file.
 inline std::string const& edited_name(file_view& view, patched_file const& patch) {
   auto const& from = patch.from;
   auto const& to = patch.to;
@@ -204,16 +207,15 @@ inline std::string const& edited_name(file_view& view, patched_file const& patch
 
 inline void apply_to_file(file_view& view, patched_file const& patch) {
   if (patch.from.empty() && patch.to.empty()) throw error("the patch names no file");
-  if (patch.from.empty())
-    return create_from_patch(
-        view, patch.to,
-        {std::make_shared<std::string const>(hunk_applier(patch.to, "").apply(patch.hunks)),
-         patch.mode.value_or(file_mode::regular)});
+  if (patch.from.empty()) {
+    auto text = share_bytes(hunk_applier(patch.to, "").apply(patch.hunks));
+    return create_from_patch(view, patch.to, {std::move(text), patch.mode.value_or(file_mode::regular)});
+  }
 
   bool const stays = !patch.to.empty() && !patch.moves;
   auto const& name = stays ? edited_name(view, patch) : patch.from;
   auto const old = view.open(name, stays ? file_view::last_link::follow : file_view::last_link::keep);
-  file_content content{view.read(*old), old->mode};
+  auto content = view.content_of(old);
   if (!patch.hunks.empty()) {
     text_file const file(view, old);
     content = file.with_body(hunk_applier(file.name(), file.body()).apply(patch.hunks));

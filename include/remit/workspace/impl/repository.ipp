@@ -1,6 +1,5 @@
 #pragma once
 
-#include <remit/core/detail/share.hpp>
 #include <remit/workspace/detail/files/scan.hpp>
 #include <remit/workspace/detail/git/branch.hpp>
 #include <remit/workspace/repository.hpp>
@@ -15,10 +14,10 @@ inline std::filesystem::path root_of(git_store const& store) {
   return store.work_dir().empty() ? std::filesystem::canonical(store.git_dir()) : store.work_dir();
 }
 
-inline std::filesystem::path existing_folder(std::filesystem::path const& place) {
+inline git_store open_store(std::filesystem::path const& place) {
   std::error_code ignored;
   if (!std::filesystem::is_directory(place, ignored)) throw error(place.string() + " is not a folder");
-  return place;
+  return {place, true};
 }
 
 REMIT_DECL std::optional<std::string> relative_inside(std::filesystem::path const& root,
@@ -30,9 +29,9 @@ REMIT_DECL std::optional<std::string> relative_inside(std::filesystem::path cons
   return join(names, "/");
 }
 
-/// Files are stamped by a clock that lags by up to a tick. Once it has passed `moment`, every write is
-/// stamped later than `moment`, and none that came before it is.
-inline void await_file_clock(std::chrono::nanoseconds moment) {
+/// Waits until the clock that stamps files, which lags by up to a tick, has passed `moment`. After that every
+/// write is stamped later than `moment`, and no earlier write is.
+inline void wait_for_file_clock(std::chrono::nanoseconds moment) {
   for (std::timespec now{}; ::clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0;) {
     auto const behind = moment - since_epoch(now.tv_sec, now.tv_nsec);
     if (behind.count() < 0 || behind > std::chrono::seconds(1)) return;
@@ -42,8 +41,8 @@ inline void await_file_clock(std::chrono::nanoseconds moment) {
 
 struct repository::state {
   explicit state(repository_settings const& settings)
-      : store(existing_folder(settings.place), true), root(root_of(store)),
-        secrets{glob_set(escape_paths(
+      : store(open_store(settings.place)), root(root_of(store)),
+        hiding{glob_set(escape_paths(
             settings.exposed,
             [&](std::string_view path) { return status_at(AT_FDCWD, (root / path).c_str()).has_value(); }))},
         memory{content_cache({settings.capacity, &settings.capacity->cache}),
@@ -58,8 +57,7 @@ struct repository::state {
     for (auto const& entry : from.list_tree(tree)) {
       auto file = std::make_shared<file_record>();
       file->path = prefix + entry.path;
-      if (secrets.hides_file(file->path) || std::ranges::any_of(split(entry.path, '/'), is_git_name))
-        continue;
+      if (hiding.hides_file(file->path) || std::ranges::any_of(split(entry.path, '/'), is_git_name)) continue;
       if (entry.mode == file_mode::submodule && disk) {
         auto const* const inner = disk->store_at(file->path + '/');
         if (inner != nullptr && inner->blob_size(entry.id))
@@ -71,7 +69,7 @@ struct repository::state {
       file->id = entry.id;
       file->verbatim = true;
       if (entry.mode == file_mode::submodule)
-        file->bytes = std::make_shared<std::string const>(cat("Subproject commit ", to_hex(entry.id), '\n'));
+        file->bytes = share_bytes(cat("Subproject commit ", to_hex(entry.id), '\n'));
       table.files.push_back(std::move(file));
     }
   }
@@ -83,7 +81,7 @@ struct repository::state {
     return table;
   }
 
-  /// Whether a sparse checkout's patterns leave `path` out, and the user has not put it back.
+  /// Returns whether a sparse checkout's patterns leave `path` out, and the user has not put it back.
   [[nodiscard]] bool sparse_omits(std::string_view path) const {
     if (!sparse || !disk || status_at(disk->top(), std::string(path).c_str())) return false;
     for (bool is_folder = false; !path.empty(); is_folder = true) {
@@ -96,8 +94,8 @@ struct repository::state {
   [[nodiscard]] static std::size_t size_of(file_record const& file) {
     auto const size = file.stamp ? file.stamp->size : stored_size_of(file);
     if (!size)
-      throw error(quote_path(file.path) +
-                  " is not among git's objects here; in a partial clone, fetch it first");
+      throw_git(quote_path(file.path),
+                " is not among git's objects here; in a partial clone, fetch it first");
     check_file_size(file.path, *size);
     return *size;
   }
@@ -106,7 +104,7 @@ struct repository::state {
     return file.verbatim && file.id ? file.store->blob_size(*file.id) : std::nullopt;
   }
 
-  /// `room` has the file's size.
+  /// Reads the file into `room`, which has the file's size, from the disk or else from git's objects.
   void load(file_record const& file, std::span<char> room) const {
     if (file.stamp && disk && read_stamped(disk->top(), file.path, *file.stamp, room)) return;
     if (!file.id || (file.stamp && stored_size_of(file) != room.size()))
@@ -118,7 +116,7 @@ struct repository::state {
   std::chrono::nanoseconds opened = std::chrono::system_clock::now().time_since_epoch();
   git_store store;
   std::filesystem::path root;
-  secrecy secrets;
+  hiding_rules hiding;
   content_memory memory;
   std::optional<object_id> base_tree;
   std::optional<object_id> own_tree;
@@ -140,7 +138,7 @@ REMIT_DECL repository::repository(repository_settings settings)
     closed.insert(closed.end(), {self.store.git_dir(), self.store.common_dir()});
   for (auto const& folder : closed)
     if (auto inside = relative_inside(self.root, std::filesystem::weakly_canonical(self.root / folder)))
-      self.secrets.closed.push_back(std::move(*inside));
+      self.hiding.closed.push_back(std::move(*inside));
   if (settings_.revision) {
     self.latest = share<file_table const>(self.table_of(self.own_tree));
     return;
@@ -148,10 +146,10 @@ REMIT_DECL repository::repository(repository_settings settings)
   if (self.store.work_dir().empty())
     throw error(self.root.string() + " is a bare repository, with no checkout; name a revision to work on");
 
-  self.disk = std::make_unique<checkout>(self.store, self.secrets);
+  self.disk = std::make_unique<checkout>(self.store, self.hiding);
   if (self.store.flag("core.sparseCheckout"))
     self.sparse.emplace().add_lines(read_rules(AT_FDCWD, self.store.git_dir() / "info/sparse-checkout"));
-  await_file_clock(self.opened);
+  wait_for_file_clock(self.opened);
 }
 
 REMIT_DECL repository::~repository() = default;
@@ -191,7 +189,7 @@ REMIT_DECL std::function<path_entry(std::string const&)> repository::lookup() co
   return [disk = share<disk_lookup>(*state_->disk)](std::string const& path) { return disk->find(path); };
 }
 
-REMIT_DECL std::string_view repository::peek(file_record const& file, std::string& spare) const {
+REMIT_DECL std::string_view repository::peek(file_record const& file, std::string& buffer) const {
   if (file.bytes) return *file.bytes;
   if (auto const size = file.cached_size.load(); size != npos) return {file.cached.get(), size};
   std::scoped_lock const lock(file.mutex);
@@ -199,8 +197,8 @@ REMIT_DECL std::string_view repository::peek(file_record const& file, std::strin
 
   auto const size = state::size_of(file);
   auto room = state_->memory.cache.take(size);
-  if (!room && spare.size() < size) spare.resize(size);
-  std::span const into(room ? room.get() : spare.data(), size);
+  if (!room && buffer.size() < size) buffer.resize(size);
+  std::span const into(room ? room.get() : buffer.data(), size);
   state_->load(file, into);
   if (room) {
     file.cached = std::move(room);
@@ -210,8 +208,8 @@ REMIT_DECL std::string_view repository::peek(file_record const& file, std::strin
 }
 
 REMIT_DECL shared_bytes repository::read(file_record const& file) const {
-  std::string spare;
-  return file.bytes ? file.bytes : std::make_shared<std::string const>(peek(file, spare));
+  std::string buffer;
+  return file.bytes ? file.bytes : share_bytes(std::string(peek(file, buffer)));
 }
 
 REMIT_DECL file_content repository::as_stored(file_content content, file_record const& stored,
@@ -222,7 +220,7 @@ REMIT_DECL file_content repository::as_stored(file_content content, file_record 
   // Like git, leave the line endings of a file that was committed with CRLF.
   if (stored_bytes.find("\r\n") == npos) {
     auto const path = (root() / stored.path).lexically_relative(store.work_dir());
-    content.bytes = std::make_shared<std::string const>(store.as_stored(path, *content.bytes));
+    content.bytes = share_bytes(store.as_stored(path, *content.bytes));
   }
   return content;
 }
@@ -236,11 +234,11 @@ REMIT_DECL secret_kind repository::find_secret(std::string_view path, std::strin
 REMIT_DECL bool repository::withholds(file_record const& file, std::optional<std::string_view> bytes) const {
   bool const has_content = file.mode != file_mode::link && file.mode != file_mode::submodule;
   try {
-    if (std::string spare; file.secret == secret_kind::unknown)
+    if (std::string buffer; file.secret == secret_kind::unknown)
       file.secret =
-          find_secret(has_content ? std::string_view(file.path) : "", bytes ? *bytes : peek(file, spare));
+          find_secret(has_content ? std::string_view(file.path) : "", bytes ? *bytes : peek(file, buffer));
   } catch (error const&) {
-    return false; // It is too large to be a key, or cannot be read by a check either.
+    return false; // The file is too large to be a key, or a check cannot read it either.
   }
   return file.secret != secret_kind::none && !is_exposed(file.path);
 }
@@ -251,22 +249,20 @@ REMIT_DECL void repository::save_branch(std::string const& name, std::vector<fil
   auto const now = snapshot();
   for (auto& [path, before, after] : changes) {
     if (auto const file = now->file_at(path); file && file->filtered)
-      throw error(cat("cannot make the branch ", name, ": git stores ", quote_path(path),
-                      " through a filter, which remit does not run"));
+      throw_git("cannot make the branch ", name, ": git stores ", quote_path(path),
+                " through a filter, which remit does not run");
     if (auto const old = stored.file_at(path); old && after) after = as_stored(after, *old, *read(*old));
   }
   make_branch(root(), settings_.revision.value_or("HEAD"), name, changes, message);
 }
 
-REMIT_DECL bool repository::is_closed(std::string_view path) const { return state_->secrets.closes(path); }
+REMIT_DECL bool repository::is_closed(std::string_view path) const { return state_->hiding.closes(path); }
 
 REMIT_DECL bool repository::is_exposed(std::string_view path) const {
-  return state_->secrets.exposed.contains(path);
+  return state_->hiding.exposed.contains(path);
 }
 
-REMIT_DECL bool repository::is_secret(std::string_view path) const {
-  return state_->secrets.hides_file(path);
-}
+REMIT_DECL bool repository::is_secret(std::string_view path) const { return state_->hiding.hides_file(path); }
 
 REMIT_DECL bool repository::is_left_out(std::string_view path) const {
   return state_->sparse_omits(path) && work_tree("", state_->store).find(path) != nullptr;
@@ -284,7 +280,7 @@ REMIT_DECL std::set<std::string> repository::changed_since(repository_mark const
   try {
     if (!then.tree.empty()) old = self.table_of(self.store.tree_of(then.tree));
   } catch (error const&) {
-    old = {}; // Git has pruned it.
+    old = {}; // Git has pruned the tree.
   }
   // A deletion shows in the time of the nearest folder that is left.
   auto const has_just_gone = [&](std::string_view path) {
@@ -336,7 +332,7 @@ REMIT_DECL void repository::keep_ignoring(std::span<std::string const> paths) {
 } // namespace detail
 
 REMIT_DECL std::filesystem::path repository_root(std::filesystem::path const& place) {
-  return detail::root_of(detail::git_store(detail::existing_folder(place), true));
+  return detail::root_of(detail::open_store(place));
 }
 
 } // namespace remit

@@ -32,11 +32,6 @@ REMIT_DECL void file_view::deny_hidden(std::string_view typed, std::string const
   deny_path(typed, cat(" is hidden: it is ignored by git", expose_advice));
 }
 
-REMIT_DECL file_view::file_view(std::shared_ptr<repository> source, path_scope scope)
-    : source_(std::move(source)), scope_(std::move(scope)), live_(source_->lookup()) {}
-
-REMIT_DECL file_view file_view::frozen() { return {source_, scope_, table(), base_}; }
-
 REMIT_DECL file_view file_view::narrowed(std::span<std::string const> globs) const {
   auto copy = fork();
   copy.scope_ = scope_.narrowed(with_paths_escaped(globs));
@@ -53,10 +48,6 @@ REMIT_DECL std::vector<std::string> file_view::with_paths_escaped(std::span<std:
       return file->path.find(name) != npos && contains(split(file->path, '/'), name);
     });
   });
-}
-
-REMIT_DECL file_view file_view::at_base() const {
-  return {source_, scope_, base_ ? base_ : source_->base(), base_};
 }
 
 REMIT_DECL file_view file_view::fork() const {
@@ -207,16 +198,16 @@ REMIT_DECL read_state file_view::knows(file_record const& file) const {
   return std::max(log_.of(file.path, *read(file)), untouched ? read_state::aware : read_state::none);
 }
 
-REMIT_DECL void file_view::check_free(std::string const& path) const {
-  if (base_) return; // The rules that count are on the machine that it came from.
+REMIT_DECL void file_view::check_creatable(std::string const& path) const {
+  if (base_) return; // The machine that sent this view applies its own rules.
   // A snapshot knows which files were ignored, but not whether a new one would be.
   if (!live_ && source_->lookup()(path).is == path_entry::kind::hidden) deny_hidden(path, path);
   if (source_->is_left_out(path)) deny_path(path, " is tracked by git, but left out of this sparse checkout");
 }
 
-/// The file's other hard links, if they are all in view. Otherwise none, and an edit parts the file from
-/// them, as git does: writing through would change a file that the agent may not touch.
-REMIT_DECL std::vector<file_ptr> file_view::other_names(file_record const& file) {
+/// Returns the file's other hard links, if they are all in view. Otherwise returns none, and an edit breaks
+/// the link as git does, because writing through it would change a file that the agent may not touch.
+REMIT_DECL std::vector<file_ptr> file_view::other_hard_links(file_record const& file) {
   if (!file.stamp || file.stamp->links < 2 || file.origin) return {};
   auto const stamp = *file.stamp;
   if (!snapshot_) snapshot_ = source_->snapshot();
@@ -246,7 +237,7 @@ REMIT_DECL void file_view::record(std::string const& path, file_ptr const& base,
   recent_.push_back({path, std::move(before), std::move(after)});
 }
 
-/// The permissions that a file has on disk, or has brought along to `path` in this draft.
+/// Returns the permissions that a file has on disk, or that it kept when this view moved it to `path`.
 REMIT_DECL std::optional<std::uint32_t> file_view::permissions_of(std::string const& path,
                                                                   file_record const* file) const {
   auto const edited = edits_.find(path);
@@ -259,8 +250,8 @@ REMIT_DECL void file_view::put(location const& place, file_content content, file
                                hard_links others) {
   auto const& [path, entry] = place;
   if (content) check_file_size(path, content.bytes->size(), "would be");
-  if (!entry.file) check_free(path);
-  auto const before = entry.file ? file_content{read(*entry.file), entry.file->mode} : file_content{};
+  if (!entry.file) check_creatable(path);
+  auto const before = content_of(entry.file);
 
   if (auto const* const origin = entry.file ? entry.file.get() : moved; content)
     log_.note(path, *content.bytes, origin != nullptr ? knows(*origin) : read_state::whole);
@@ -270,7 +261,7 @@ REMIT_DECL void file_view::put(location const& place, file_content content, file
   auto const earlier = edits_.find(path);
   auto const base = earlier == edits_.end() ? entry.file : earlier->second.base;
   if (base && before && content && others == hard_links::edit)
-    for (auto const& other : other_names(*base))
+    for (auto const& other : other_hard_links(*base))
       if (find(other->path).file) record(other->path, other, before, content);
   record(path, base, before, std::move(content));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/core/detail/strings.hpp>
+#include <remit/core/detail/number.hpp>
 #include <remit/core/error.hpp>
 #include <remit/core/text.hpp>
 #include <remit/core/words.hpp>
@@ -8,7 +8,6 @@
 #include <remit/workspace/detail/edits/text_form.hpp>
 
 #include <array>
-#include <charconv>
 #include <optional>
 
 namespace remit::detail {
@@ -28,9 +27,9 @@ struct patched_file {
   std::string to;   ///< Empty for a deleted one.
   std::optional<file_mode> mode;
   std::vector<hunk> hunks;
-  bool moves = false; ///< Otherwise two names, as in `diff -u a.orig a`, mean one file.
+  bool moves = false; ///< Without this, two names, as in `diff -u a.orig a`, mean one file.
 
-  /// Whether this says to do anything.
+  /// Returns whether this section of the patch changes anything.
   [[nodiscard]] bool has_change() const {
     return !hunks.empty() || mode || moves || from.empty() || to.empty();
   }
@@ -42,7 +41,7 @@ class patch_parser {
 public:
   static std::vector<patched_file> parse(std::string_view patch) {
     patch_parser parser(patch);
-    while (parser.at_ < parser.lines_.size()) parser.step();
+    while (parser.at_ < parser.lines_.size()) parser.read_next();
     if (parser.files_.empty())
       throw error("the patch has no '--- a/PATH' and '+++ b/PATH' lines; give a unified diff");
     for (auto const& file : parser.files_)
@@ -68,25 +67,23 @@ private:
   }
 
   [[nodiscard]] bool at_hunk(std::size_t ahead = 0) const {
-    auto const line = peek(ahead);
-    return line == "@@" || line.starts_with("@@ ") || line.starts_with("@@-");
+    return peek(ahead) == "@@" || starts_with_any(peek(ahead), {"@@ ", "@@-"});
   }
 
-  [[nodiscard]] bool at_fence() const { return peek().starts_with("```") || peek().starts_with("~~~"); }
+  [[nodiscard]] bool at_fence() const { return starts_with_any(peek(), {"```", "~~~"}); }
 
-  /// A mailed patch ends with this line and git's version.
+  /// Returns whether this is the signature that ends a mailed patch: `-- `, and then git's version.
   [[nodiscard]] bool at_signature() const {
     return peek() == "-- " && !peek(1).empty() && is_digit(peek(1)[0]);
   }
 
-  /// Whether the patch ends here, or goes on with another hunk or file.
+  /// Returns whether the patch ends here, or goes on with another hunk or file.
   [[nodiscard]] bool at_boundary() const {
     auto const line = peek();
-    bool const is_title =
-        line.starts_with("diff ") || line.starts_with("Index: ") || line.starts_with("====");
+    bool const is_title = starts_with_any(line, {"diff ", "Index: ", "===="});
     return at_ == lines_.size() || at_hunk() || at_names() || at_signature() ||
-           line.starts_with("diff --git ") || line.starts_with("*** End ") || line == "</patch>" ||
-           line == "</diff>" || (is_title && (at_names(1) || at_names(2)));
+           starts_with_any(line, {"diff --git ", "*** End "}) || line == "</patch>" || line == "</diff>" ||
+           (is_title && (at_names(1) || at_names(2)));
   }
 
   [[nodiscard]] bool at_sentence() const {
@@ -105,7 +102,7 @@ private:
              "' is outside any hunk; a hunk starts with '@@', and each of its lines with ' ', '+' or '-'"));
   }
 
-  void step() {
+  void read_next() {
     auto line = peek();
     if (at_hunk()) return read_hunk();
     if (at_names()) {
@@ -115,7 +112,7 @@ private:
       auto const name = name_in(line.substr(0, line.size() / 2), "a/");
       files_.push_back({name, name, std::nullopt, {}});
       in_git_header_ = true;
-    } else if (line.starts_with("Binary files ") || line.starts_with("GIT binary patch")) {
+    } else if (starts_with_any(line, {"Binary files ", "GIT binary patch"})) {
       fail("binary patches are not supported");
     } else if (at_fence()) {
       in_fence_ = !in_fence_;
@@ -130,12 +127,11 @@ private:
 
   void skip_prose() const {
     auto const line = peek();
-    for (auto const* const order :
-         {"*** Add File", "*** Update File", "*** Delete File", "*** Move to", "rename from ", "rename to ",
-          "deleted file mode ", "new file mode ", "new mode ", "Only in "})
-      if (line.starts_with(order))
-        fail(cat('\'', shortened(line, 80),
-                 "' cannot be applied; give a unified diff, as git diff writes one"));
+    if (starts_with_any(line,
+                        {"*** Add File", "*** Update File", "*** Delete File", "*** Move to", "rename from ",
+                         "rename to ", "deleted file mode ", "new file mode ", "new mode ", "Only in "}))
+      fail(
+          cat('\'', shortened(line, 80), "' cannot be applied; give a unified diff, as git diff writes one"));
     // Before the first file, a dash starts a list's item or ends a commit's message.
     bool const is_removal =
         files_.empty() ? line.starts_with("--- ") : line.starts_with('-') && !at_signature();
@@ -190,13 +186,10 @@ private:
   }
 
   static std::optional<std::size_t> take_number(std::string_view& text) {
-    std::size_t number = 0;
-    auto const [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-    text.remove_prefix(static_cast<std::size_t>(end - text.data()));
-    return failure == std::errc{} ? std::optional(number) : std::nullopt;
+    return number_in<std::size_t>(take_while(text, is_digit));
   }
 
-  /// How many lines a hunk has of the old text and of the new.
+  /// Counts a hunk's lines of the old text and of the new.
   struct line_counts {
     std::size_t before = 0;
     std::size_t after = 0;
@@ -213,7 +206,8 @@ private:
     return line_counts{before, take_count()};
   }
 
-  /// Reads lines for as long as they can be the hunk's. `stated` is how many old ones the header promises.
+  /// Reads lines for as long as they can belong to the hunk. `stated` is the number of old lines in the
+  /// header.
   line_counts read_lines(std::vector<hunk_line>& into, std::size_t stated) {
     line_counts seen;
     for (++at_; at_ < lines_.size(); ++at_) {
@@ -243,7 +237,7 @@ private:
     auto const old_lines = stated ? stated->before : 1;
     auto seen = read_lines(read.lines, old_lines);
     auto const with_blanks = seen;
-    // An empty line is context that has lost its space, unless it only parts this hunk from what follows.
+    // An empty line is context that has lost its space, unless it only separates this hunk from what follows.
     for (; !read.lines.empty() && read.lines.back().sign == blank && seen.before != old_lines;
          --seen.before, --seen.after)
       read.lines.pop_back();
@@ -258,7 +252,7 @@ private:
   }
 
   /// Refuses the line that ended a hunk if it may be one that has lost its sign. Counts are often wrong, so
-  /// prose needs two of three marks: counts that are met, an empty line before it, and a sentence's form.
+  /// prose needs two of three signs: counts that are met, an empty line before it, and a sentence's form.
   void check_hunk_end(bool counts_are_met, bool wants_more) {
     if (at_boundary()) return;
     bool const is_bare_fence = at_fence() && trim(peek()).find_first_not_of("`~") == npos;
@@ -275,7 +269,7 @@ private:
   std::vector<patched_file> files_;
   bool in_git_header_ = false;
   bool in_fence_ = false;
-  bool may_have_lost_lines_ = false; ///< The last hunk ended in what is prose only if no hunk follows.
+  bool may_have_lost_lines_ = false; ///< The text after the last hunk is prose only if no hunk follows.
 };
 
 } // namespace remit::detail

@@ -2,7 +2,7 @@
 
 #include <remit/core/detail/secrets.hpp>
 #include <remit/core/detail/share.hpp>
-#include <remit/workspace/detail/files/folder.hpp>
+#include <remit/workspace/detail/git/folder_rules.hpp>
 #include <remit/workspace/paths.hpp>
 
 #include <map>
@@ -11,8 +11,8 @@
 
 namespace remit::detail {
 
-/// What is hidden whatever git thinks of it.
-struct secrecy {
+/// Says what is hidden from agents, whether or not git ignores it.
+struct hiding_rules {
   glob_set exposed{};
   std::vector<std::string> closed{}; ///< Folders that not even `exposed` opens.
 
@@ -26,19 +26,21 @@ struct secrecy {
   }
 };
 
-/// The user's files on disk, and which of them agents may see. Scans and single lookups both ask here.
+/// Gives access to the user's files on disk, and says which of them agents may see. Scans and single lookups
+/// both use it.
 class checkout {
 public:
-  checkout(git_store const& store, secrecy const& secrets)
-      : store_(store), secrets_(secrets), top_(open_at(AT_FDCWD, store.work_dir(), O_DIRECTORY)),
+  checkout(git_store const& store, hiding_rules const& hiding)
+      : store_(store), hiding_(hiding), top_(open_at(AT_FDCWD, store.work_dir(), O_DIRECTORY)),
         fold_case_(store.flag("core.ignoreCase")) {
     if (!top_) throw_errno("cannot open ", store.work_dir().string());
   }
 
   [[nodiscard]] int top() const { return top_.get(); }
 
-  /// The rules inside the folder at `prefix`, which is in `outer`, or is the top. `has` says whether the
-  /// folder may contain a name, so that a caller who has listed it saves the system calls.
+  /// Returns the rules inside the folder at `prefix`. `outer` has its parent's rules, and is null at the top.
+  /// `has` says whether the folder may contain a name, so that a caller who has listed it saves the system
+  /// calls.
   template <class Has>
   [[nodiscard]] folder_ptr enter(folder_ptr const& outer, std::string const& prefix, Has has) const {
     auto rules = share<folder_rules>(folder_rules{.prefix = prefix, .fold_case = fold_case_});
@@ -61,23 +63,23 @@ public:
   }
 
   [[nodiscard]] bool shows_folder(folder_rules const& in, std::string_view path) const {
-    return !secrets_.closes(path) && (!ignores(in, path, true) || secrets_.exposed.reaches_into(path) ||
-                                      in.tree->find(path) != nullptr || in.tree->tracks_inside(path));
+    return !hiding_.closes(path) && (!ignores(in, path, true) || hiding_.exposed.reaches_into(path) ||
+                                     in.tree->find(path) != nullptr || in.tree->tracks_inside(path));
   }
 
   [[nodiscard]] bool shows_file(folder_rules const& in, std::string_view path,
                                 bool known_in_index = false) const {
-    return !secrets_.hides_file(path) && (known_in_index || !ignores(in, path, false) ||
-                                          secrets_.exposed.contains(path) || is_tracked(in, path));
+    return !hiding_.hides_file(path) && (known_in_index || !ignores(in, path, false) ||
+                                         hiding_.exposed.contains(path) || is_tracked(in, path));
   }
 
-  /// From now on these count as ignored, whatever the ignore files come to say.
+  /// Treats `paths` as ignored from now on, whatever the ignore files come to say.
   void keep_ignoring(std::span<std::string const> paths) {
     std::scoped_lock const lock(mutex_);
     once_ignored_.insert(paths.begin(), paths.end());
   }
 
-  /// The repository whose top is at `prefix`, or null if none opens there.
+  /// Returns the repository whose top is at `prefix`, or null if none opens there.
   [[nodiscard]] git_store const* store_at(std::string const& prefix) const {
     if (prefix.empty()) return &store_;
     std::scoped_lock const lock(mutex_);
@@ -90,7 +92,7 @@ public:
     return inner.get();
   }
 
-  /// A record of the file at `path` that nothing has been read into yet.
+  /// Makes a record for the file at `path`. Only a link's content is read.
   [[nodiscard]] std::shared_ptr<file_record> describe(folder_rules const& in, std::string path,
                                                       file_mode mode, file_stamp const& stamp) const {
     auto file = std::make_shared<file_record>();
@@ -99,14 +101,13 @@ public:
     file->stamp = stamp;
     file->store = &in.tree->store();
     file->filtered = in.filter(file->path);
-    if (mode == file_mode::link)
-      file->bytes = std::make_shared<std::string const>(read_link(top(), file->path));
+    if (mode == file_mode::link) file->bytes = share_bytes(read_link(top(), file->path));
     return file;
   }
 
 private:
-  /// Where `HEAD` stands in for the index, a file may have been untracked since. It then counts only while it
-  /// is what was committed.
+  /// Returns whether git tracks the file. When `HEAD` is used in place of the index, the file may have been
+  /// untracked since, so it counts only while it equals what was committed.
   [[nodiscard]] bool is_tracked(folder_rules const& in, std::string_view path) const {
     auto const* const tracked = in.tree->find(path);
     if (tracked == nullptr || tracked->in_index) return tracked != nullptr;
@@ -123,7 +124,7 @@ private:
   }
 
   git_store const& store_;
-  secrecy const& secrets_;
+  hiding_rules const& hiding_;
   descriptor top_;
   bool fold_case_;
   mutable std::shared_mutex mutex_;
@@ -139,7 +140,7 @@ public:
 
   path_entry find(std::string const& path) {
     if (auto const known = entries_.find(path); known != entries_.end()) return known->second;
-    return entries_[path] = look(path);
+    return entries_[path] = inspect(path);
   }
 
 private:
@@ -148,7 +149,7 @@ private:
     bool exists = false;
   };
 
-  path_entry look(std::string const& path) {
+  path_entry inspect(std::string const& path) {
     using kind = path_entry::kind;
     auto const& in = folder_at(std::string(prefix_of(path)));
     if (!in.rules) return {kind::hidden};

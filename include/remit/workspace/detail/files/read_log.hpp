@@ -15,26 +15,27 @@
 
 namespace remit::detail {
 
-/// How well an agent knows a version of a file.
+/// Says how well an agent knows a version of a file.
 enum class read_state {
   none,
   aware, ///< Nothing in it is someone else's work that would come as a surprise, so it may be deleted.
   whole, ///< The model has seen every line, so it may be written anew.
 };
 
-/// What an agent has seen of each file. An edit that would throw a file's contents away asks here first.
+/// Records what an agent has seen of each file. An edit that would throw a file's contents away checks the
+/// log first.
 class read_log {
 public:
   /// Notes that the lines from `first` up to `end`, counted from 0, of a file of `total` were shown in full.
   void note_lines(std::string const& path, std::string_view bytes, std::size_t first, std::size_t end,
                   std::size_t total) {
-    auto& seen = reading_of(path, bytes);
+    auto& seen = entry_of(path, bytes);
     if (first <= seen.lines && end > seen.lines) seen.lines = end;
     if (seen.lines >= total) seen.level = read_state::whole;
   }
 
   void note(std::string const& path, std::string_view bytes, read_state level) {
-    auto& seen = reading_of(path, bytes);
+    auto& seen = entry_of(path, bytes);
     seen.level = std::max(seen.level, level);
   }
 
@@ -46,7 +47,7 @@ public:
                                                                              : read_state::none;
   }
 
-  /// For one of its `paths`.
+  /// Returns whether the agent saw another version of the file than `bytes`. `path` must be one of `paths()`.
   [[nodiscard]] bool is_outdated(std::string const& path, std::string_view bytes) const {
     return files_.at(path).version != version_of(bytes);
   }
@@ -57,49 +58,47 @@ public:
     return all;
   }
 
-  /// What has been noted since this was last called, for `restore`; null if nothing has.
-  [[nodiscard]] json take_news() {
-    json news;
-    for (auto const& path : std::exchange(news_, {}))
-      if (auto const seen = files_.find(path); seen != files_.end())
-        news[quote_path(path)] = {seen->second.version, seen->second.lines, seen->second.level};
-    return news;
-  }
+  /// Returns the entries that changed since the last call, for `restore`, or null if none did.
+  [[nodiscard]] json take_news() { return encode(std::exchange(unsaved_, {})); }
 
-  /// The same of everything.
-  [[nodiscard]] json everything() const {
-    auto copy = *this;
-    for (auto const& each : files_) copy.news_.insert(each.first);
-    return copy.take_news();
-  }
+  /// Returns every entry, for `restore`.
+  [[nodiscard]] json everything() const { return encode(paths()); }
 
-  /// Another build may hash otherwise, and then knows less, never more.
-  void restore(json const& news) {
-    for (auto const& item : news.items())
+  /// Loads stored entries. A build that hashes differently takes those files for unread, which is safe.
+  void restore(json const& stored) {
+    for (auto const& item : stored.items())
       files_[unquote_path(item.key())] = {item.value().at(0), item.value().at(1), item.value().at(2)};
   }
 
-  /// Files that had bytes that are not UTF-8, which a model knows only as U+FFFD.
-  std::set<std::string> had_stray_bytes;
+  /// These files had bytes that are not UTF-8, which a model knows only as U+FFFD.
+  std::set<std::string> had_invalid_utf8;
 
 private:
-  struct reading {
+  struct entry {
     std::size_t version = 0;
-    std::size_t lines = 0; ///< Seen from the top, with no gap.
+    std::size_t lines = 0; ///< The number of lines seen from the top, with no gap.
     read_state level = read_state::none;
   };
 
   static std::size_t version_of(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
 
-  reading& reading_of(std::string const& path, std::string_view bytes) {
-    news_.insert(path);
+  [[nodiscard]] json encode(auto const& wanted) const {
+    json stored;
+    for (auto const& path : wanted)
+      if (auto const seen = files_.find(path); seen != files_.end())
+        stored[quote_path(path)] = {seen->second.version, seen->second.lines, seen->second.level};
+    return stored;
+  }
+
+  entry& entry_of(std::string const& path, std::string_view bytes) {
+    unsaved_.insert(path);
     auto& seen = files_[path];
     if (auto const version = version_of(bytes); seen.version != version) seen = {version};
     return seen;
   }
 
-  std::map<std::string, reading> files_;
-  std::set<std::string> news_;
+  std::map<std::string, entry> files_;
+  std::set<std::string> unsaved_;
 };
 
 } // namespace remit::detail

@@ -3,7 +3,7 @@
 #include <remit/core/json.hpp>
 #include <remit/workspace/change.hpp>
 
-/// A file's mode and permissions, as the journal and the events store them.
+/// These functions write and read a file's mode and permissions, as the journal and the events store them.
 namespace remit::detail {
 
 inline json with_mode_of(file_content const& content, json stored) {
@@ -14,7 +14,7 @@ inline json with_mode_of(file_content const& content, json stored) {
 
 inline file_content with_stored_mode(std::string bytes, json const& stored) {
   auto const& permissions = stored.at("permissions");
-  return {std::make_shared<std::string const>(std::move(bytes)), stored.at("mode").get<file_mode>(),
+  return {share_bytes(std::move(bytes)), stored.at("mode").get<file_mode>(),
           permissions.is_null() ? std::nullopt : std::optional(permissions.get<std::uint32_t>())};
 }
 

@@ -12,7 +12,7 @@
 
 namespace remit::detail {
 
-/// An entry of a tree or of the index.
+/// Describes an entry of a tree or of the index.
 struct tracked_file {
   std::string path{};
   file_mode mode = file_mode::regular;
@@ -21,11 +21,12 @@ struct tracked_file {
   bool in_index = false;
 };
 
-/// Ordered by path.
+/// The files are ordered by path.
 using tracked_files = std::vector<tracked_file>;
 
-/// Read-only access to one repository's objects, index and settings. It takes no lock in `.git` and writes
-/// nothing there. It is thread-safe: libgit2 shares the object database, and the rest is serialised here.
+/// Gives read-only access to one repository's objects, index and settings. It takes no lock in `.git` and
+/// writes nothing there. It is thread-safe: libgit2 shares the object database, and the rest is serialised
+/// here.
 class git_store {
 public:
   /// Opens the repository around `place`, or with `search` off, only the one at `place`.
@@ -44,36 +45,37 @@ public:
     check_git(git_config_snapshot(out(config_), live.get()), "cannot read git's settings");
     check_git(git_repository_odb(out(objects_), repository_.get()), "cannot open git's objects");
     // Attribute lookups would load the index, and some kinds of index do not load.
-    index_handle empty;
+    c_handle<git_index, git_index_free> empty;
     check_git(git_index_new(out(empty)), "cannot make an index");
     git_repository_set_index(repository_.get(), empty.get());
   }
 
   [[nodiscard]] std::filesystem::path const& git_dir() const { return git_dir_; }
   [[nodiscard]] std::filesystem::path const& common_dir() const { return common_dir_; }
-  /// Empty for a bare repository.
+  /// Returns the top of the checkout, or an empty path for a bare repository.
   [[nodiscard]] std::filesystem::path const& work_dir() const { return work_dir_; }
 
-  /// A value that is not a boolean, such as `core.autocrlf = input`, counts as true.
+  /// Reads a boolean setting. A value that is not a boolean, such as `core.autocrlf = input`, counts as true.
   [[nodiscard]] bool flag(char const* name, bool otherwise = false) const {
     std::scoped_lock const lock(mutex_);
     int value = 1;
     return git_config_get_bool(&value, config_.get(), name) == GIT_ENOTFOUND ? otherwise : value != 0;
   }
 
-  /// Empty if it is not set. A relative path starts at the top of the checkout.
+  /// Reads a setting that is a path, which is empty if it is not set. A relative path starts at the top of
+  /// the checkout.
   [[nodiscard]] std::filesystem::path path_setting(char const* name) const {
     std::scoped_lock const lock(mutex_);
     git_text value;
-    return git_config_get_path(value.fill(), config_.get(), name) == 0 ? work_dir_ / value.str() : "";
+    return git_config_get_path(&value.buffer, config_.get(), name) == 0 ? work_dir_ / value.str() : "";
   }
 
-  /// The tree of `revision`, or nothing for the `HEAD` of a repository with no commit yet.
+  /// Returns the tree of `revision`, or nothing for the `HEAD` of a repository with no commit yet.
   [[nodiscard]] std::optional<object_id> tree_of(std::string const& revision) const {
     std::scoped_lock const lock(mutex_);
     if (revision == "HEAD" && git_repository_head_unborn(repository_.get()) == 1) return std::nullopt;
-    object_handle named;
-    object_handle tree;
+    c_handle<git_object, git_object_free> named;
+    c_handle<git_object, git_object_free> tree;
     auto const* const where =
         git_repository_is_shallow(repository_.get()) == 1 ? "' in this shallow clone" : "'";
     check_git(git_revparse_single(out(named), repository_.get(), revision.c_str()), "no revision '", revision,
@@ -109,14 +111,14 @@ public:
     return files;
   }
 
-  /// What git tracks now. Where the index does not load (split, sparse, or without its hash), `HEAD` stands
-  /// in: it has no stamps, so each file is then compared by content.
+  /// Returns the files that git tracks now. If the index does not load (split, sparse, or without its hash),
+  /// `HEAD` is used instead. It has no stamps, so each file is then compared by content.
   [[nodiscard]] std::shared_ptr<tracked_files const> tracked() const {
     std::scoped_lock const lock(index_mutex_);
     auto const status = status_at(AT_FDCWD, (git_dir_ / "index").c_str());
     auto const stamp = status ? stamp_of(*status) : file_stamp{};
     if (!tracked_ || stamp != index_stamp_) {
-      index_handle index;
+      c_handle<git_index, git_index_free> index;
       bool const loads = status && git_index_open(out(index), (git_dir_ / "index").c_str()) == 0;
       tracked_ = share<tracked_files const>(loads ? list_index(*index, stamp) : list_tree(tree_of("HEAD")));
       index_stamp_ = stamp;
@@ -124,12 +126,12 @@ public:
     return tracked_;
   }
 
-  /// From now on, this also reads the objects in `folder`.
+  /// Adds `folder` as an alternate, so that its objects can be read too.
   void borrow_from(std::filesystem::path const& folder) {
     check_git(git_odb_add_disk_alternate(objects_.get(), folder.c_str()), "cannot open ", folder.string());
   }
 
-  /// Nothing if the blob is not here, as in a partial clone.
+  /// Returns the blob's size, or nothing if the blob is missing, as in a partial clone.
   [[nodiscard]] std::optional<std::size_t> blob_size(object_id const& id) const {
     auto const oid = to_git(id);
     std::size_t size = 0;
@@ -145,7 +147,7 @@ public:
     return {static_cast<char const*>(git_odb_object_data(object.get())), git_odb_object_size(object.get())};
   }
 
-  /// `bytes` after git's built-in conversions for storage: line endings and `ident`.
+  /// Returns `bytes` after git's built-in conversions for storage: line endings and `ident`.
   [[nodiscard]] std::string as_stored(std::string const& path, std::string const& bytes) const {
     std::scoped_lock const lock(mutex_);
     c_handle<git_filter_list, git_filter_list_free> filters;
@@ -154,30 +156,25 @@ public:
                                    GIT_FILTER_ALLOW_UNSAFE),
               "cannot read the attributes of ", quote_path(path));
     if (!filters) return bytes;
-    check_git(git_filter_list_apply_to_buffer(stored.fill(), filters.get(), bytes.data(), bytes.size()),
+    check_git(git_filter_list_apply_to_buffer(&stored.buffer, filters.get(), bytes.data(), bytes.size()),
               "cannot convert ", quote_path(path));
     return stored.str();
   }
 
 private:
-  using index_handle = c_handle<git_index, git_index_free>;
-  using object_handle = c_handle<git_object, git_object_free>;
-
   static tracked_files list_index(git_index& index, file_stamp const& written) {
     tracked_files files;
     files.reserve(git_index_entrycount(&index));
     for (std::size_t at = 0; at < git_index_entrycount(&index); ++at) {
       auto const& entry = *git_index_get_byindex(&index, at);
-      auto& file = files.emplace_back(
-          tracked_file{entry.path, static_cast<file_mode>(entry.mode), from_git(entry.id)});
-      file.in_index = true;
+      files.push_back({entry.path, static_cast<file_mode>(entry.mode), from_git(entry.id), {}, true});
       auto const modified = since_epoch(entry.mtime.seconds, entry.mtime.nanoseconds);
       // A file written in the same tick as the index may have been written again since, unnoticed.
       if (modified < written.modified && git_index_entry_stage(&entry) == 0)
-        file.stamp = {.inode = entry.ino,
-                      .size = entry.file_size,
-                      .modified = modified,
-                      .changed = since_epoch(entry.ctime.seconds, entry.ctime.nanoseconds)};
+        files.back().stamp = {.inode = entry.ino,
+                              .size = entry.file_size,
+                              .modified = modified,
+                              .changed = since_epoch(entry.ctime.seconds, entry.ctime.nanoseconds)};
     }
     return files;
   }

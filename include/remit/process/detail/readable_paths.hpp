@@ -1,20 +1,20 @@
 #pragma once
 
-#include <remit/core/detail/posix.hpp>
 #include <remit/core/environment.hpp>
+#include <remit/core/words.hpp>
 
 #include <array>
 #include <filesystem>
 #include <vector>
 
-/// What a check may read, beside its own files.
+/// These functions list what a check may read, beside its own files.
 namespace remit::detail {
 
 using path_list = std::vector<std::filesystem::path>;
 
 inline constexpr std::array system_folders{"/usr",   "/bin",    "/sbin", "/lib",      "/lib32",
                                            "/lib64", "/libx32", "/opt",  "/nix/store"};
-/// Only root can read these, and a check may be run by root.
+/// Only root can read these paths. They are hidden because root may run a check.
 inline constexpr std::array system_secrets{"/etc/shadow",   "/etc/shadow-", "/etc/gshadow",
                                            "/etc/gshadow-", "/etc/ssh",     "/etc/ssl/private"};
 
@@ -23,14 +23,14 @@ inline std::filesystem::path user_home() {
   return home.is_absolute() && home.has_relative_path() ? home : "/home/user";
 }
 
-/// The entries of a folder, if there is one.
+/// Returns the entries of a folder, if there is one.
 inline path_list entries_of(std::filesystem::path const& folder) {
   std::error_code missing;
   return {std::filesystem::directory_iterator(folder, missing), {}};
 }
 
-/// Adds as few paths as cover `path` less the `closed` ones. A sandbox cannot take a file back out of a
-/// folder that it shows, so this goes round them.
+/// Adds as few paths as cover all of `path` except the `closed` ones. A sandbox cannot hide a file in a
+/// folder that it shows, so such a folder's other entries are added one by one.
 inline void add_all_but(path_list& parts, std::filesystem::path const& path, path_list const& closed) {
   auto const inside = [](std::filesystem::path const& inner, std::filesystem::path const& outer) {
     return (inner.native() + '/').starts_with(outer.native() + '/');
@@ -44,26 +44,26 @@ inline void add_all_but(path_list& parts, std::filesystem::path const& path, pat
 
 /// Adds the files that match `pattern`, in which a `*` stands for any one folder.
 inline void add_matches(path_list& found, std::filesystem::path const& folder, std::string_view pattern) {
-  std::error_code unknown;
+  std::error_code ignored;
   auto const name = take_until(pattern, '/');
   if (name == "*") {
-    for (auto const& entry : std::filesystem::directory_iterator(folder, unknown))
-      if (!entry.is_symlink(unknown) && entry.is_directory(unknown)) add_matches(found, entry, pattern);
+    for (auto const& entry : std::filesystem::directory_iterator(folder, ignored))
+      if (!entry.is_symlink(ignored) && entry.is_directory(ignored)) add_matches(found, entry, pattern);
   } else if (!pattern.empty()) {
     add_matches(found, folder / name, pattern);
-  } else if (std::filesystem::exists(folder / name, unknown)) {
+  } else if (std::filesystem::exists(folder / name, ignored)) {
     found.push_back(folder / name);
   }
 }
 
-/// Where toolchains keep logins: at the top, and in each version that a version manager has installed.
+/// Returns the files in which a toolchain keeps logins: at its top, and in each version that a version
+/// manager has installed.
 inline path_list credentials_in(std::filesystem::path const& toolchain) {
-  constexpr std::array<std::string_view, 9> at_top{
-      "credential", "settings", "config", ".npmrc", ".netrc", ".env", "auth", "token", "gradle.properties"};
   auto found = entries_of(toolchain);
   std::erase_if(found, [&](auto const& entry) {
-    return std::ranges::none_of(
-        at_top, [&](auto start) { return lowercase(entry.filename().native()).starts_with(start); });
+    return !starts_with_any(lowercase(entry.filename().native()),
+                            {"credential", "settings", "config", ".npmrc", ".netrc", ".env", "auth", "token",
+                             "gradle.properties"});
   });
   for (auto const* const pattern :
        {"*/.env", "*/.npmrc", "*/.netrc", "versions/*/pip.conf", "versions/node/*/etc/npmrc",
@@ -72,13 +72,14 @@ inline path_list credentials_in(std::filesystem::path const& toolchain) {
   return found;
 }
 
-/// Something that a check may read, and where it expects to find it. They differ past a link.
+/// Pairs a path that a check may read with the path at which the check expects it. The two differ behind a
+/// link.
 struct readable_part {
   std::filesystem::path real;
   std::filesystem::path shown;
 };
 
-/// The toolchain folders less their credentials, and less the checkout if it is in one.
+/// Returns the toolchain folders less their credentials, and less the checkout if it is in one.
 inline std::vector<readable_part> toolchain_parts(path_list const& toolchains,
                                                   std::filesystem::path const& checkout) {
   std::vector<readable_part> all;

@@ -22,18 +22,19 @@ inline shared_bytes charge(std::shared_ptr<quota> const& budget, std::string& by
   return {kept, &kept->bytes};
 }
 
-/// Room for the contents of files that can be read again. It comes in slabs, since most of the cost of a
-/// first search would otherwise be page faults. A slab is charged to the budget until its last file has gone.
+/// Allocates memory for the contents of files that can be read again. The memory comes in slabs, since most
+/// of the cost of a first search would otherwise be page faults. A slab is charged to the budget until its
+/// last file has gone.
 ///
-/// Nothing is evicted to make room: searches read files in order, so the one that was used least recently is
-/// the one that is needed next. Thread-safe.
+/// Nothing is evicted to make room: searches read files in order, so the file that was used least recently is
+/// the one that is needed next. The class is thread-safe.
 class content_cache {
 public:
   explicit content_cache(std::shared_ptr<quota> budget) : budget_(std::move(budget)) {}
 
   [[nodiscard]] std::shared_ptr<quota> const& budget() const { return budget_; }
 
-  /// Null if there is none.
+  /// Allocates `size` bytes, or returns null if there is no room.
   std::shared_ptr<char> take(std::size_t size) {
     if (size > slab_size / 4) return make_slab(size, size >= slab_size);
     std::scoped_lock const lock(mutex_);
@@ -49,31 +50,26 @@ public:
 private:
   static constexpr std::size_t slab_size = 2 * mebibyte;
 
-  struct slab {
-    slab(std::shared_ptr<quota> lender, quota::loan lent, std::size_t bytes)
-        : budget(std::move(lender)), loan(std::move(lent)), size(bytes + slab_size),
-          start(::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {}
-    slab(slab const&) = delete;
-    slab& operator=(slab const&) = delete;
-    ~slab() {
-      if (start != MAP_FAILED) ::munmap(start, size);
-    }
-
+  /// Unmaps a slab, and holds its share of the budget until then.
+  struct slab_deleter {
     std::shared_ptr<quota> budget;
     quota::loan loan;
-    std::size_t size; ///< With room to align it. Pages that are never touched cost nothing.
     void* start;
+    std::size_t size;
+
+    void operator()(char* /*aligned*/) const { ::munmap(start, size); }
   };
 
   [[nodiscard]] std::shared_ptr<char> make_slab(std::size_t size, bool is_huge) const {
     auto loan = budget_->try_borrow(size);
-    auto const made = loan ? share<slab>(budget_, std::move(loan), size) : nullptr;
-    if (!made || made->start == MAP_FAILED) return nullptr;
-    auto* aligned = made->start;
-    auto room = made->size;
-    std::align(slab_size, size, aligned, room);
-    if (is_huge) ::madvise(aligned, size, MADV_HUGEPAGE);
-    return {made, static_cast<char*>(aligned)};
+    if (!loan) return nullptr;
+    auto room = size + slab_size; // The extra is for alignment. Pages that are never touched cost nothing.
+    auto* start = ::mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) return nullptr;
+    slab_deleter deleter{budget_, std::move(loan), start, room};
+    std::align(slab_size, size, start, room);
+    if (is_huge) ::madvise(start, size, MADV_HUGEPAGE);
+    return {static_cast<char*>(start), std::move(deleter)};
   }
 
   std::shared_ptr<quota> budget_;
@@ -83,10 +79,10 @@ private:
   std::size_t slabs_ = 0;
 };
 
-/// Where file contents are kept.
+/// Holds the memory in which file contents are kept.
 struct content_memory {
   content_cache cache;
-  std::shared_ptr<quota> pins; ///< For bytes that only the disk has, and may lose.
+  std::shared_ptr<quota> pins; ///< The budget for bytes that only the disk has, and may lose.
 };
 
 } // namespace remit::detail
