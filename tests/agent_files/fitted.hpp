@@ -12,7 +12,7 @@ inline found_roles fitted(std::string const& settings, std::string const& path =
   return fit_roles(std::array{parse_agent_file(path, file_with(settings))}, usual_team().manifest());
 }
 
-/// The compiled role and the tools.
+/// Returns the compiled role and the tools.
 inline std::string shape_of(std::string const& settings, std::string const& path = "auditor.md") {
   auto const role = fitted(settings, path).roles.at(0);
   return role.of + ": " + detail::join(role.tools.value_or(strings{"all"}), " ");

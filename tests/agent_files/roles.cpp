@@ -35,7 +35,7 @@ TEST_CASE("a broken file is named with its line") {
     CHECK_THROWS_WITH(parse_agent_file("a.md", text), has("a.md, ") && has(complaint));
 }
 
-TEST_CASE("a file is fitted onto the least policy that has its tools, and can only narrow it") {
+TEST_CASE("a file gets the least policy that has its tools, and can only narrow it") {
   CHECK(shape_of("tools: Read, Grep, Glob") == "scout: diff list_files read_file search");
   CHECK(shape_of("tools: Grep, Edit") == "editor: replace_text search");
   CHECK(shape_of("tools: Edit, Write") ==
@@ -62,7 +62,7 @@ TEST_CASE("a file is fitted onto the least policy that has its tools, and can on
     CHECK(fitted(settings).roles.empty());
 }
 
-TEST_CASE("a role from a file works under its compiled policy, and a broken file costs only a note") {
+TEST_CASE("a role from a file works under its compiled policy, and a broken file is skipped with a note") {
   world w({{"a.txt", "old\n"},
            {".gitignore", ".claude\n"},
            {".opencode/agents/auditor.md", file_with("description: SHADOWED")}});

@@ -16,7 +16,7 @@ struct crash_site : world {
 
   [[nodiscard]] fs::path state() const { return state_folder(repo.path()); }
 
-  void publish(std::function<void()> const& at_step) const {
+  void publish(std::function<void()> const& checkpoint) const {
     detail::publication(top, state(),
                         {"run",
                          "token",
@@ -29,11 +29,11 @@ struct crash_site : world {
                           {"q", {}, bytes("2")},
                           {"z", bytes("1"), bytes("2")}},
                          {"new", "p"}},
-                        at_step)
+                        checkpoint)
         .run();
   }
 
-  /// Runs `action` in a process that is killed at its step number `step`. False if it ended before that.
+  /// Runs `action` in a process that is killed at checkpoint `step`. Returns false if it ends sooner.
   static bool killed_at(int step, std::function<void(std::function<void()> const&)> const& action) {
     auto const id = ::fork();
     if (id == 0) {
@@ -47,7 +47,7 @@ struct crash_site : world {
     return WIFSIGNALED(status);
   }
 
-  /// Every file and folder outside `.git`, after the next run has started.
+  /// Returns every file and folder outside `.git`, after the next run has started.
   std::string after_recovery() {
     play({});
     std::string text;
@@ -64,13 +64,15 @@ std::string const all = "a=2 new=/ new/c=2 p=/ p/in=2 q=2 z=2 ";
 
 } // namespace
 
-TEST_CASE("after a kill at any step, and at any step of the recovery, the next run finds all or nothing") {
+TEST_CASE(
+    "after a kill at any point of a publication or of its recovery, the next run finds all or nothing") {
   std::set<std::string> outcomes;
   for (int step = 0;; ++step) {
     crash_site w;
-    if (!crash_site::killed_at(step, [&](auto const& at_step) { w.publish(at_step); })) break;
-    for (int again = 0; crash_site::killed_at(
-             again, [&](auto const& at_step) { detail::publication::recover(w.top, w.state(), at_step); });)
+    if (!crash_site::killed_at(step, [&](auto const& checkpoint) { w.publish(checkpoint); })) break;
+    for (int again = 0; crash_site::killed_at(again, [&](auto const& checkpoint) {
+           detail::publication::recover(w.top, w.state(), checkpoint);
+         });)
       ++again;
     auto const found = w.after_recovery();
     CAPTURE(step);
@@ -84,7 +86,7 @@ TEST_CASE("after a kill at any step, and at any step of the recovery, the next r
 
 TEST_CASE("a recovery is reported") {
   crash_site w;
-  crash_site::killed_at(3, [&](auto const& at_step) { w.publish(at_step); });
+  crash_site::killed_at(3, [&](auto const& checkpoint) { w.publish(checkpoint); });
   json told;
   w.options.listeners = {[&](event const& happened) {
     if (happened.type == "recovered") told = happened.data;
@@ -97,7 +99,7 @@ TEST_CASE("recovery keeps an edit that the user made after the crash") {
   bool const first = GENERATE(false, true);
   for (int step = 0;; ++step) {
     crash_site w;
-    if (!crash_site::killed_at(step, [&](auto const& at_step) { w.publish(at_step); })) break;
+    if (!crash_site::killed_at(step, [&](auto const& checkpoint) { w.publish(checkpoint); })) break;
     w.repo.write({{first ? "a" : "z", "U"}});
     auto const found = w.after_recovery();
     CAPTURE(step, found);
@@ -108,11 +110,11 @@ TEST_CASE("recovery keeps an edit that the user made after the crash") {
   }
 }
 
-TEST_CASE("recovery does not depend on the spares, and does not undo the user's own tidying") {
+TEST_CASE("recovery does not depend on the staged files, and does not undo the user's own tidying") {
   auto const tidy = GENERATE(strings{"clean", "-fd"}, strings{"checkout", "."});
   for (int step = 0;; ++step) {
     crash_site w;
-    crash_site::killed_at(step, [&](auto const& at_step) { w.publish(at_step); });
+    crash_site::killed_at(step, [&](auto const& checkpoint) { w.publish(checkpoint); });
     if (fs::exists(w.state() / "finish")) break;
     w.repo.git(tidy);
     CAPTURE(step, tidy);
@@ -120,7 +122,7 @@ TEST_CASE("recovery does not depend on the spares, and does not undo the user's 
   }
 }
 
-TEST_CASE("a disk that fills at any step leaves what the caller was told") {
+TEST_CASE("a disk that fills at any point leaves the files as the caller was told") {
   for (int step = 0, left = -1; left < 0; ++step) {
     crash_site w;
     left = step;

@@ -8,7 +8,7 @@ namespace {
 struct surfer
     : policy<role::lead, authority<cap::network>, isolation::snapshot, approval::allow<cap::network>> {};
 
-/// `127.0.0.1:PORT`
+/// Returns the server's address as `127.0.0.1:PORT`.
 std::string host_of(test_server const& server) { return lines_in(server.url(), '/').at(2); }
 
 http_answer redirect_to(std::string const& url) { return answer_with(302, "", "Location: " + url + "\r\n"); }

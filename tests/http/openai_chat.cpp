@@ -2,8 +2,8 @@
 #include "support/world.hpp"
 
 #include <remit/http/detail/chat_wire.hpp>
+#include <remit/http/detail/server_events.hpp>
 #include <remit/http/models.hpp>
-#include <remit/http/server_events.hpp>
 
 using namespace std::chrono_literals;
 
@@ -21,7 +21,7 @@ model_reply ask(http::endpoint_settings const& settings, cancellation const& can
 
 json calls(std::string const& pieces) { return delta({{"tool_calls", parse_json(pieces)}}); }
 
-/// Each call as `id name arguments`.
+/// Returns each call as `id name arguments`.
 strings calls_in(std::vector<json> chunks) {
   chunks.push_back(delta(json::object(), "stop"));
   strings found;
@@ -41,7 +41,7 @@ TEST_CASE("an event stream reads the same however it is split") {
   for (std::size_t size = 1; size <= stream.size(); ++size) {
     strings events;
     auto const keep = [&](std::string_view data) { events.emplace_back(data); };
-    http::server_events parser;
+    detail::server_events parser;
     for (std::size_t at = 0; at < stream.size(); at += size) parser.feed(stream.substr(at, size), keep);
     parser.finish(keep);
     REQUIRE(events == strings{"one", "two\n 2", "three", "last"});
@@ -101,7 +101,7 @@ TEST_CASE("tool calls are put together however a server streams them") {
       strings{" f {}", " f {}"});
 }
 
-TEST_CASE("a reply that is not streamed, is cut by the token limit, or is never closed") {
+TEST_CASE("a reply is read even if it is not streamed, is cut by the token limit, or is never closed") {
   CHECK(ask(settings_for(
                 test_server({answer_with(200, R"({"choices": [{"message": {"content": "plain"}}]})")})))
             .text == "plain");
@@ -111,7 +111,7 @@ TEST_CASE("a reply that is not streamed, is cut by the token limit, or is never 
   CHECK(ask(settings_for(test_server({open}))).text == "open");
 }
 
-TEST_CASE("a passing fault is tried again, and half a reply is never a success") {
+TEST_CASE("a transient failure is retried, and half a reply is never a success") {
   auto const fault = GENERATE(
       answer_with(429, "{}", "Retry-After: 0\r\n"), answer_with(503, "", "retry-after-ms: 1.5\r\n"),
       answer_with(408, "", "Retry-After: Wed, 21 Oct 2015 07:28:00 GMT\r\n"), answer_with(409, ""),
@@ -127,6 +127,18 @@ TEST_CASE("a passing fault is tried again, and half a reply is never a success")
   test_server const broken({fault});
   CHECK_THROWS_WITH(ask(settings_for(broken)), has("attempts: 3"));
   CHECK(broken.requests().size() == 3);
+}
+
+TEST_CASE("an endpoint's failure has the kind model, whether or not it was retried") {
+  test_server const server({answer_with(GENERATE(400, 401, 404, 500), "no")});
+  auto settings = settings_for(server);
+  settings.retries.attempts = 1;
+  try {
+    ask(settings);
+    FAIL("nothing was thrown");
+  } catch (error const& failure) {
+    CHECK(failure.kind() == error_kind::model);
+  }
 }
 
 TEST_CASE("a final error says what to fix, and never has the key in it") {

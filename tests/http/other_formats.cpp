@@ -1,4 +1,4 @@
-// OpenAI's Responses and Anthropic's Messages.
+// Tests OpenAI's Responses and Anthropic's Messages.
 
 #include "support/server.hpp"
 #include "support/world.hpp"
@@ -65,7 +65,7 @@ TEST_CASE("a run speaks Responses, stores nothing, and sends every item back") {
                    R"(, {"type": "function_call_output", "call_id": "c1", "output": "no differences"}])"));
 }
 
-TEST_CASE("reasoning that came without its content is not sent back, nor are the ids that lean on it") {
+TEST_CASE("reasoning that came without its content is not sent back, nor are the ids that depend on it") {
   auto const reply =
       ask(openai_responses,
           {answer_with(200, R"({"status": "completed", "output": [{"type": "reasoning", "id": "rs_1"},

@@ -74,7 +74,7 @@ private:
   std::uint64_t tensor_count_ = 0;
 };
 
-/// ChatML, whose last token says which speech is due.
+/// The chat template is ChatML, whose last token says which reply is due.
 constexpr char const* chat_template =
     "{% if tools %}<|im_start|>system\n{{ tools | tojson }}<|im_end|>\n{% endif %}"
     "{% for turn in messages %}<|im_start|>{{ turn.role }}\n{% if turn.content %}{{ turn.content }}{% endif %}"

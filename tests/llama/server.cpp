@@ -1,4 +1,5 @@
-// The three wire formats against llama.cpp's own server. This tests the wire, and nothing about answers.
+// Tests the three wire formats against llama.cpp's own server. This tests the wire, and nothing about
+// answers.
 
 #include "reciter.hpp"
 #include "support/service.hpp"

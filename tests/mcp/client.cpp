@@ -58,7 +58,7 @@ TEST_CASE("each call needs approval, whatever the server says of itself") {
   CHECK(asked.requests().at(1).arguments == json{{"what", "b"}});
 }
 
-TEST_CASE("a server that fails, hangs, prints rubbish or dies gives a tool error, and the run goes on") {
+TEST_CASE("a server that fails, hangs, prints garbage or dies gives a tool error, and the run goes on") {
   world w;
   auto settings = scripted();
   settings.call_timeout = 2s;
@@ -73,7 +73,7 @@ TEST_CASE("a server that fails, hangs, prints rubbish or dies gives a tool error
   CHECK_THAT(results.at(5), refused() && has("has ended"));
 }
 
-TEST_CASE("a server that will not end is ended, and one that cannot start says why") {
+TEST_CASE("a server that will not exit is killed, and one that cannot start says why") {
   world w;
   auto settings = scripted();
   settings.call_timeout = 200ms;
@@ -86,7 +86,16 @@ TEST_CASE("a server that will not end is ended, and one that cannot start says w
                     has("did not answer"));
 }
 
-TEST_CASE("over HTTP, a session that is forgotten is begun again, and one that is done with is deleted") {
+TEST_CASE("a server's failure has the kind service") {
+  try {
+    mcp::server const server({"s", {"false"}});
+    FAIL("nothing was thrown");
+  } catch (error const& failure) {
+    CHECK(failure.kind() == error_kind::service);
+  }
+}
+
+TEST_CASE("over HTTP, a session that the server forgets is restarted, and a finished one is deleted") {
   int sessions = 0;
   test_server const remote([&](http_exchange const& request) {
     if (!request.body.contains("id")) return answer_with(202, "");

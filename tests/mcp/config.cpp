@@ -10,7 +10,7 @@ mcp::config config_from(std::string const& text) {
   return mcp::read_config(place.path() / "mcp.json");
 }
 
-/// A file with the server `a`, which also has `settings`.
+/// Returns a file with the server `a`, which also has `settings`.
 mcp::config server_with(std::string const& settings) {
   return config_from(R"({"mcpServers": {"a": {"command": "run", )" + settings + "}}}");
 }

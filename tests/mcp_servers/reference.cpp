@@ -1,4 +1,4 @@
-// Against the MCP project's own code: its reference server, and a server made with its library.
+// Tests against the MCP project's own code: its reference server, and a server made with its library.
 
 #include "support/service.hpp"
 #include "support/world.hpp"

@@ -3,8 +3,8 @@
 #include <array>
 #include <string_view>
 
-/// What the matrix expects, written from docs/policies.md and with no use of the library. An authority is a
-/// string of letters: Read, Draft, Modify, eXecute, Network, and diSpatch.
+/// States what the matrix expects. It is written from docs/policies.md and with no use of the library. An
+/// authority is a string of letters: Read, Draft, Modify, eXecute, Network, and diSpatch.
 namespace expected {
 
 inline constexpr std::string_view letters = "rdmxns";
@@ -35,7 +35,7 @@ inline constexpr std::array approvals{
     row{"allow_checks", "rdmxns", "rdmxns"},
     row{"allow_all",    "rdmxns", "-"}};
 
-/// Whether a parent with the row's approval may have a child with the column's, in the order above.
+/// Says whether a parent with the row's approval may have a child with the column's, in the order above.
 inline constexpr std::array<std::string_view, 4> approval_handed_down{
     "y---",
     "y-y-",
@@ -47,7 +47,7 @@ constexpr bool fits(std::string_view held, std::string_view most) {
   return most != "-" && held.find_first_not_of(most) == std::string_view::npos;
 }
 
-/// The phrase of the first rule that is broken, or nothing.
+/// Returns the phrase of the first rule that is broken, or nothing.
 constexpr std::string_view first_broken(bool is_child, row const& role, std::string_view held,
                                         row const& isolation, row const& approval) {
   auto const most = is_child ? &row::as_child : &row::as_root;

@@ -16,7 +16,7 @@ std::string letters_of(std::size_t subset) {
   return held;
 }
 
-/// What a policy gets in one place: from the function that users call, and from the rules.
+/// Holds two verdicts on a policy in one place: that of the function that users call, and that of the rules.
 struct finding {
   bool compiles = false;
   std::string_view broken;
@@ -81,7 +81,8 @@ consteval auto who_can_use(type_list<Authorities...> /*each*/) {
 
 } // namespace
 
-TEST_CASE("every combination of the built-in policies, as root and as child") {
+TEST_CASE(
+    "each combination of the built-in policies is accepted or refused as documented, as root and as child") {
   auto const matrix = by_role(all_roles{});
   for (std::size_t cell = 0; cell < matrix.size() * per_role; ++cell) {
     auto const& role = expected::roles.at(cell / per_role);
@@ -98,7 +99,7 @@ TEST_CASE("every combination of the built-in policies, as root and as child") {
   }
 }
 
-TEST_CASE("every authority under every other") {
+TEST_CASE("a child's authority must lie within its parent's") {
   static constexpr auto matrix = who_commands(all_authorities{});
   for (std::size_t above = 0; above < 64; ++above) {
     auto most = letters_of(above);
@@ -110,12 +111,12 @@ TEST_CASE("every authority under every other") {
   }
 }
 
-TEST_CASE("every approval under every other") {
+TEST_CASE("a child's approval must lie within its parent's") {
   CHECK(who_hands_down(all_approvals{}) ==
         strings(expected::approval_handed_down.begin(), expected::approval_handed_down.end()));
 }
 
-TEST_CASE("every authority with the built-in tools, and with a child") {
+TEST_CASE("the built-in tools and a child each need their capabilities") {
   static constexpr auto matrix = who_can_use(all_authorities{});
   for (std::size_t subset = 0; subset < 64; ++subset) {
     auto const held = letters_of(subset);

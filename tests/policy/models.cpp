@@ -1,4 +1,4 @@
-// Users' own models of each concept, and the ways round the types that must stay shut.
+// Tests users' own models of each concept, and that the types cannot be bypassed.
 
 #include "support/world.hpp"
 
@@ -143,7 +143,7 @@ TEST_CASE("a handle has only the members that its capabilities give") {
                   can_edit<workspace<cap::modify>>));
 }
 
-TEST_CASE("only an approved transaction, given up, commits") {
+TEST_CASE("only an approved transaction that is moved in can be committed") {
   STATIC_REQUIRE(commits<transaction<stage::approved>>);
   STATIC_REQUIRE((!commits<transaction<stage::approved>&> && !commits<transaction<stage::guarded>>));
   STATIC_REQUIRE((!commits<transaction<stage::proposed>> && !commits<verdict> && !commits<bool>));

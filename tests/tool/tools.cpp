@@ -177,7 +177,7 @@ TEST_CASE("a child never prompts, and its standing grant holds only once the roo
   CHECK((asked[0].subject == approval_subject::grant && asked[0].agent.id == "root"));
 }
 
-TEST_CASE("a child that waits for such a tool can be cancelled, and then does not run it") {
+TEST_CASE("a child that waits for a tool's lock can be cancelled, and then does not run it") {
   world w;
   std::latch entered(1);
   std::latch waiting(1);

@@ -1,4 +1,4 @@
-// What the answer "always" covers, and what an approver is shown first.
+// Tests what the answer "always" covers, and what an approver is shown first.
 
 #include "support/world.hpp"
 
@@ -32,7 +32,7 @@ TEST_CASE("'always' never covers a file that another program runs or obeys") {
   CHECK((requests[1].sensitive_files == strings{path} && requests[2].sensitive_files == strings{path}));
 }
 
-TEST_CASE("'always' does not cover the file that such a name links to") {
+TEST_CASE("'always' does not cover the target of a link with a sensitive name") {
   trusting w;
   w.repo.write({{"config/editor/tasks.json", "{}"}, {"NOTES.md", "old"}, {".gitignore", ".vscode\n"}});
   fs::create_symlink("config/editor", w.repo.path() / ".vscode");

@@ -65,7 +65,7 @@ TEST_CASE("anything but a yes is a no") {
   CHECK(w.result.denials.at(0).cause == denial_cause::approval);
 }
 
-TEST_CASE("only ask consults the approver") {
+TEST_CASE("only approval::ask consults the approver") {
   world w;
   int asked = 0;
   w.options.approver = [&](auto const&, approval_answer answer) {
@@ -103,7 +103,8 @@ TEST_CASE("the answer may come later, from another thread") {
   CHECK_THAT(w.ask(edit()), !refused());
 }
 
-TEST_CASE("a run that is cancelled at the question changes nothing, whatever is answered afterwards") {
+TEST_CASE(
+    "a run that is cancelled while it waits for approval changes nothing, whatever is answered afterwards") {
   world w;
   std::stop_source stop;
   std::optional<approval_answer> kept;
@@ -122,7 +123,7 @@ TEST_CASE("a run that is cancelled at the question changes nothing, whatever is 
   CHECK(w.repo.read("a.txt") == "old value\n");
 }
 
-TEST_CASE("an approval is bound to its diff: a file that changes under the question is left alone") {
+TEST_CASE("an approval is bound to its diff: a file that changes before the answer is left alone") {
   world w({{"a.txt", "old value\n"}, {"gone", "x\n"}, {"dir/b", "old\n"}});
   std::function<void()> meddle;
   SECTION("edited") {

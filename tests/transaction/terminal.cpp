@@ -44,7 +44,7 @@ TEST_CASE("the terminal asks for each diff, with control characters spelled out"
   CHECK_THAT(asked.w.model->tool_results().at(1), refused() && has("too short"));
 }
 
-TEST_CASE("the terminal's other answers") {
+TEST_CASE("the terminal takes answers other than a plain yes") {
   CHECK(at_terminal({"a\n"}).w.result.changed_files == strings{"a.txt", "b"});
   CHECK(at_terminal({"c\n"}).w.result.status == agent_status::cancelled);
   CHECK(at_terminal({"\x04"}).w.result.status == agent_status::cancelled);

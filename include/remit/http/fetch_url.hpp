@@ -11,12 +11,13 @@
 namespace remit::http {
 
 struct fetch_settings {
-  /// Each is `host`, for the usual ports of HTTP and HTTPS; `host:port`; or `*.host`, for any name below it.
+  /// Each entry is `host`, for the default ports of HTTP and HTTPS; `host:port`; or `*.host`, for any
+  /// subdomain.
   std::vector<std::string> hosts{};
   http::timeouts timeouts{.idle = std::chrono::seconds(30), .total = std::chrono::minutes(1)};
 };
 
-/// The tool `fetch_url`, which gets a page of text from one of the listed hosts. It follows up to five
+/// Makes the tool `fetch_url`, which gets a page of text from one of the listed hosts. It follows up to five
 /// redirects, each to a listed host, and sends no cookie or credential. Throws `error` for a bad list.
 REMIT_DECL toolset<cap::network> fetch_url(fetch_settings settings);
 

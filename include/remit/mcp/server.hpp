@@ -10,19 +10,25 @@
 
 namespace remit::cap {
 
-/// Call another program's tools, which may do anything. Like `network`, it is a way in and a way out.
+/// Lets an agent call another program's tools, which may do anything. Like `network`, it can bring untrusted
+/// text in and carry private data out.
 struct mcp : basic_capability<"mcp", per_call::approval, brings<label::untrusted>,
                               forbids_all<label::private_data, label::untrusted>> {};
 
 } // namespace remit::cap
 
+namespace remit::detail {
+class mcp_session;
+} // namespace remit::detail
+
 namespace remit::mcp {
 
-/// A program to start, or else the URL of one that is running.
+/// Names a program to start, or else the URL of a server that is running.
 struct server_settings {
   std::string name{};
   std::vector<std::string> command{};
-  /// Beside these it gets only `HOME`, `LANG`, `LOGNAME`, `PATH`, `SHELL`, `TMPDIR` and `USER`.
+  /// Besides these variables, the program gets only `HOME`, `LANG`, `LOGNAME`, `PATH`, `SHELL`, `TMPDIR` and
+  /// `USER`.
   std::map<std::string, std::string> environment{};
   std::filesystem::path folder = ".";
   std::string url{};
@@ -33,11 +39,11 @@ struct server_settings {
 
 struct config {
   std::vector<server_settings> servers{};
-  std::vector<std::string> notes{}; ///< Why each of the others is left out.
+  std::vector<std::string> notes{}; ///< The reason for each server that is left out.
 };
 
-/// The servers in a file of the usual `mcpServers` JSON, with `${NAME}` and `${NAME:-default}` taken from the
-/// environment. It starts nothing. Throws `error` if the file as a whole is wrong.
+/// Reads the servers in a file of the usual `mcpServers` JSON, with `${NAME}` and `${NAME:-default}` taken
+/// from the environment. It starts nothing. Throws `error` if the file as a whole is wrong.
 REMIT_DECL config read_config(std::filesystem::path const& file);
 
 template <class... Caps>
@@ -45,19 +51,19 @@ concept ask_for_each_call =
     (needs_approval<Caps> || ...) ||
     because<"an MCP server's tools need a capability that needs approval, such as cap::mcp">();
 
-/// A connection to one server, which ends when the last copy of this and of its tools has gone. It takes one
-/// call at a time.
+/// Holds a connection to one server, which closes when the last copy of this object and of its tools is
+/// destroyed. It makes one call at a time.
 class server {
 public:
-  /// Starts or reaches it, and lists its tools. Throws `error`, with the cause, if that fails or takes too
-  /// long.
+  /// Starts the server or connects to it, and lists its tools. Throws `error`, with the cause, if that fails
+  /// or takes too long.
   REMIT_DECL explicit server(server_settings settings, cancellation const& cancel = {});
 
-  /// The revision of the protocol that it spoke when it was reached.
+  /// Returns the revision of the protocol that the server spoke when it was first reached.
   [[nodiscard]] REMIT_DECL std::string const& revision() const;
 
-  /// Its tools, named `mcp__SERVER__TOOL`. `Caps` is the authority that you say they need; nothing that the
-  /// server says of them counts.
+  /// Returns the server's tools, named `mcp__SERVER__TOOL`. `Caps` is the authority that you say they need;
+  /// the server's own claims about them are ignored.
   template <capability... Caps>
     requires ask_for_each_call<Caps...>
   [[nodiscard]] toolset<Caps...> tools() const {
@@ -67,12 +73,12 @@ public:
 private:
   [[nodiscard]] REMIT_DECL detail::tool_list define(capability_list needs) const;
 
-  class session;
-  std::shared_ptr<session> session_;
+  std::shared_ptr<detail::mcp_session> session_;
 };
 
 } // namespace remit::mcp
 
 #ifndef REMIT_SEPARATE_COMPILATION
+#include <remit/mcp/impl/config.ipp>
 #include <remit/mcp/impl/server.ipp>
 #endif

@@ -11,18 +11,18 @@
 
 namespace remit {
 
-/// A tool as a model is told of it.
+/// Describes a tool to a model.
 struct tool_spec {
   std::string name{};
   std::string description{};
-  /// A JSON Schema. It is text so that its fields keep their order, which models follow when they write.
+  /// This JSON Schema is text so that its fields keep their order, which models follow when they write.
   std::string parameters{};
 };
 
 struct tool_call {
   std::string id{}; ///< remit makes one up if it is empty.
   std::string name{};
-  std::string arguments{}; ///< As the model wrote them, which may not be JSON.
+  std::string arguments{}; ///< The model's own text, which may not be JSON.
   json extra{};            ///< Whatever else the endpoint sent and wants back.
 };
 
@@ -32,13 +32,13 @@ constexpr std::string_view to_string(speaker from) {
   return std::array{"system", "user", "assistant", "tool"}.at(static_cast<std::size_t>(from));
 }
 
-/// One entry of a conversation. A conversation only ever grows, which keeps prompt caches warm.
+/// Holds one entry of a conversation. A conversation only ever grows, which keeps prompt caches warm.
 struct message {
   speaker from = speaker::user;
   std::string text{};
-  std::vector<tool_call> calls{}; ///< From the assistant.
-  std::string call_id{};          ///< From a tool: the call that this answers.
-  json extra{};                   ///< From the assistant: whatever else the endpoint sent and wants back.
+  std::vector<tool_call> calls{}; ///< The assistant's tool calls.
+  std::string call_id{};          ///< The call that a tool's message answers.
+  json extra{};                   ///< Whatever else the endpoint sent with a reply, and wants back.
 };
 
 inline void to_json(json& into, tool_call const& call) {
@@ -50,7 +50,7 @@ inline void from_json(json const& stored, tool_call& call) {
   call = {stored.at("id"), stored.at("name"), stored.at("arguments"), stored.value("extra", json())};
 }
 
-/// A message is stored as its event has it.
+/// Writes a message in the form that the event log stores.
 inline void to_json(json& into, message const& entry) {
   into = {{"from", to_string(entry.from)}, {"text", entry.text}};
   if (!entry.calls.empty()) into["calls"] = entry.calls;
@@ -66,7 +66,7 @@ inline void from_json(json const& stored, message& entry) {
 }
 
 struct token_usage {
-  std::uint64_t input_tokens = 0; ///< Cached ones included.
+  std::uint64_t input_tokens = 0; ///< All input, cached tokens included.
   std::uint64_t output_tokens = 0;
   std::uint64_t cache_read_tokens = 0;
   std::uint64_t cache_write_tokens = 0;
@@ -74,7 +74,7 @@ struct token_usage {
   bool operator==(token_usage const&) const = default;
 
   [[nodiscard]] std::uint64_t total() const { return input_tokens + output_tokens; }
-  /// Input that was neither read from a cache nor written to one.
+  /// Returns the input that was neither read from a cache nor written to one.
   [[nodiscard]] std::uint64_t uncached_tokens() const {
     auto const cached = cache_read_tokens + cache_write_tokens;
     return input_tokens > cached ? input_tokens - cached : 0;

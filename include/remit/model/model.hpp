@@ -14,7 +14,7 @@
 
 namespace remit {
 
-/// One turn's input. It is valid only during the call.
+/// Holds the input of one turn. It is valid only during the call.
 struct model_request {
   agent_identity const& agent;
   std::span<message const> messages;
@@ -23,7 +23,8 @@ struct model_request {
   std::string_view wanted_tool{}; ///< A tool to make the model call, if that can be done.
 };
 
-/// Prices of a million tokens, in any one currency. Cached tokens cost as input unless they have their own.
+/// Holds the prices of a million tokens, in any one currency. Cached tokens cost as much as input, unless
+/// they have a price of their own.
 struct token_prices {
   double input = 0;
   double output = 0;
@@ -40,10 +41,10 @@ struct token_prices {
   }
 };
 
-/// What a model may say about itself.
+/// Holds what a model may say about itself.
 struct model_traits {
-  std::uint64_t context_tokens =
-      0; ///< A conversation near this goes on from a summary. 0 if it is not known.
+  /// A conversation that nears this size continues from a summary. Zero means that the size is not known.
+  std::uint64_t context_tokens = 0;
   std::optional<token_prices> prices{};
 };
 
@@ -57,8 +58,8 @@ struct model_reply {
   std::string text{};
   std::vector<tool_call> calls{};
   token_usage usage{};
-  bool cut_short = false; ///< It hit a token limit, so none of its calls is run.
-  json extra{};           ///< Comes back in `message::extra`.
+  bool cut_short = false; ///< The reply hit a token limit, so none of its calls is run.
+  json extra{};           ///< Data that comes back in `message::extra`.
 };
 
 /// Anything that can take a turn in a conversation. It may also have `model_traits traits(agent_identity
@@ -71,21 +72,18 @@ concept chat_model = requires(T& model, model_request const& request) {
   { model.complete(request) } -> std::convertible_to<model_reply>;
 };
 
-/// Any model, as one type. It refers to an lvalue, which must outlive it, and owns an rvalue. Copies share.
+/// Holds any model behind one type. It refers to an lvalue, which must outlive it, and owns an rvalue. Copies
+/// share the model.
 class any_model {
 public:
   template <class Model>
     requires(!std::same_as<std::remove_cvref_t<Model>, any_model> && chat_model<Model>)
   any_model(Model&& model) { // NOLINT(bugprone-forwarding-reference-overload): it is constrained.
-    using plain = std::remove_reference_t<Model>;
-    plain* held = nullptr;
-    if constexpr (std::is_reference_v<Model>) {
-      held = &model;
-    } else {
-      auto owned = std::make_shared<plain>(std::forward<Model>(model));
-      held = owned.get();
-      owner_ = std::move(owned);
-    }
+    std::shared_ptr<std::remove_reference_t<Model>> held;
+    if constexpr (std::is_reference_v<Model>)
+      held = {held, &model}; // This aliases an empty pointer, and so owns nothing.
+    else
+      held = std::make_shared<Model>(std::forward<Model>(model));
     complete_ = [held](model_request const& request) -> model_reply { return held->complete(request); };
     if constexpr (requires(agent_identity agent) { held->traits(agent); })
       traits_ = [held](agent_identity const& agent) -> model_traits { return held->traits(agent); };
@@ -97,7 +95,6 @@ public:
   }
 
 private:
-  std::shared_ptr<void const> owner_;
   std::function<model_reply(model_request const&)> complete_;
   std::function<model_traits(agent_identity const&)> traits_;
 };

@@ -7,11 +7,11 @@
 
 namespace remit {
 
-/// A model that passes each agent to another one, so that cheap scouts can serve a strong lead.
+/// Chooses a model for each agent, so that cheap scouts can serve a strong lead.
 struct model_router {
   any_model otherwise;
-  std::map<std::string, any_model> roles{};  ///< By the role's name.
-  std::map<std::string, any_model> agents{}; ///< By id, as in `agent_identity`. This goes before the role.
+  std::map<std::string, any_model> roles{};  ///< Models by role name.
+  std::map<std::string, any_model> agents{}; ///< Models by agent id, which win over `roles`.
 
   [[nodiscard]] model_reply complete(model_request const& request) const {
     return model_of(request.agent).complete(request);

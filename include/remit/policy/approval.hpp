@@ -8,15 +8,17 @@
 
 namespace remit {
 
-/// Who may say yes to publishing, and to a capability that needs approval: a type with a `name` and
+/// An approval policy says who may allow publishing, and the capabilities that need approval. It is a type
+/// with a `name` and
 ///
 /// - `grants`, the capabilities that it allows without asking;
 /// - `asks`, true if it consults the run's approver about the rest. Otherwise the rest is refused;
 /// - optionally `is_enough(signers)`, given the names of those who have said yes so far. The approver is
 ///   consulted again until it is true. Without it, one yes is enough.
 ///
-/// Laws: nobody is not enough, and one more signer never makes too few; an approval adds no authority;
-/// anything unanswered is a no; and a child's grants hold only once the root's own policy has allowed them.
+/// Laws: zero signers are never enough, and adding a signer never turns enough into too few; an approval adds
+/// no authority; anything unanswered is a no; and a child's grants hold only once the root's own policy has
+/// allowed them.
 template <class T>
 concept approval_policy = detail::named<T> && authority_bound<typename T::grants> &&
                           requires { typename std::bool_constant<T::asks>; };

@@ -20,8 +20,8 @@ concept named = requires { typename std::bool_constant<std::string_view(T::name)
 
 } // namespace detail
 
-/// Something that an agent may be allowed to do: a type with these public members, which `basic_capability`
-/// states in one line.
+/// A capability is something that an agent may be allowed to do. It is a type with these public members,
+/// which `basic_capability` states in one line.
 ///
 /// - `name`, a constant;
 /// - `needs_approval`, a constant that is true if each call that uses it must be approved;
@@ -37,11 +37,12 @@ concept named = requires { typename std::bool_constant<std::string_view(T::name)
 template <class T>
 concept capability = detail::named<T>;
 
-/// Whether each call that uses `Cap` must be approved.
+/// Tells whether each call that uses `Cap` must be approved.
 template <class Cap>
 concept needs_approval = requires { typename std::enable_if_t<Cap::needs_approval>; };
 
-/// A set of capabilities: a type whose constant `capabilities` is a Hana set of `hana::type`s.
+/// An authority is a set of capabilities: a type whose constant `capabilities` is a Hana set of
+/// `hana::type`s.
 ///
 /// Order and repeats do not matter, and an authority holds whatever its capabilities imply.
 ///
@@ -58,7 +59,7 @@ struct authority {
 /// Holds every capability, users' own included. It serves as an upper bound; no agent can have it.
 struct any_authority {};
 
-/// An authority, or `any_authority`.
+/// Matches an authority, or `any_authority`.
 template <class T>
 concept authority_bound = authority_policy<T> || std::same_as<T, any_authority>;
 
@@ -71,7 +72,7 @@ struct to_authority {
   }
 };
 
-/// Any model of the concept as an `authority` without repeats, so that its members can be expanded.
+/// Converts any `authority_policy` to an `authority` without repeats, so that its members can be expanded.
 template <authority_policy Authority>
 using members_of = decltype(boost::hana::unpack(Authority::capabilities, to_authority{}));
 
@@ -80,7 +81,7 @@ authority<Left..., Right...> operator+(authority<Left...> /*unused*/, authority<
   return {};
 }
 
-/// Everything that any of `Authorities` lists.
+/// Names the union of `Authorities`.
 template <authority_policy... Authorities>
 using united = members_of<decltype((authority<>{} + ... + members_of<Authorities>{}))>;
 
@@ -100,13 +101,13 @@ auto close_over(authority<Caps...> held) {
     return detail::close_over(more{});
 }
 
-/// An authority with everything that it implies, and no repeats.
+/// Names an authority with everything that it implies, and no repeats.
 template <authority_policy Authority>
 using closure = decltype(detail::close_over(members_of<Authority>{}));
 
 } // namespace detail
 
-/// Whether `Authority` has `Cap`, itself or by implication.
+/// Tells whether `Authority` has `Cap`, itself or by implication.
 template <authority_bound Authority, capability Cap>
 inline constexpr bool holds = decltype(boost::hana::contains(detail::closure<Authority>::capabilities,
                                                              boost::hana::type_c<Cap>))::value;
@@ -123,7 +124,7 @@ consteval bool holds_all(authority<Caps...> /*unused*/) {
 
 } // namespace detail
 
-/// Whether `Outer` holds everything that `Inner` does.
+/// Tells whether `Outer` holds everything that `Inner` does.
 template <authority_bound Inner, authority_bound Outer>
 inline constexpr bool lies_within = detail::holds_all<Outer>(detail::members_of<Inner>{});
 

@@ -6,7 +6,7 @@
 
 namespace remit {
 
-/// A string literal as a template argument.
+/// Holds a string literal as a template argument.
 template <std::size_t Size>
 struct sentence {
   // NOLINTBEGIN(*-avoid-c-arrays): compilers print a char array as a string, but not a std::array.
@@ -20,15 +20,16 @@ struct sentence {
   constexpr operator std::string_view() const { return {&text[0], Size - 1}; }
 };
 
-/// Always false. Write a constraint as `rule || because<"sentence">()`: `requires` can test it, which it
+/// Returns false. Write a constraint as `rule || because<"sentence">()`: `requires` can test it, which it
 /// cannot do for a `static_assert`, and when the rule is broken the compiler prints the sentence.
 template <sentence>
 consteval bool because() {
   return false;
 }
 
-/// The same for a rule that looks for a fault, and finds a type that describes it or else `void`. As
-/// `absent<Fault, "sentence">`, the compiler prints the fault too, which it does not for one side of `||`.
+/// Does the job of `because` for a rule that looks for a fault, and finds either a type that describes the
+/// fault or `void`. With `absent<Fault, "sentence">` the compiler prints the fault too, which it does not do
+/// for one side of `||`.
 template <class Fault, sentence>
 inline constexpr bool absent = std::is_void_v<Fault>;
 

@@ -6,17 +6,17 @@
 
 namespace remit {
 
-/// The most that one run can come to.
+/// Holds the upper bounds of one run.
 struct team_cost {
   std::size_t turns = 0;    ///< Calls of the model, by all agents together.
-  std::size_t children = 0; ///< Started, at all depths together.
+  std::size_t children = 0; ///< Children started, at all depths together.
   std::size_t depth = 0;    ///< Generations below the root.
 
   bool operator==(team_cost const&) const = default;
 };
 
-/// The worst case of a team, whatever its models do and whatever options it is run with. `Team` is the type
-/// that `agent` returned, or the `outline::member` of a root.
+/// Gives the worst case of a team, whatever its models do and whatever options it is run with. `Team` is the
+/// type that `agent` returned, or the `outline::member` of a root.
 template <class Team>
 inline constexpr team_cost worst_case = worst_case<typename Team::outline>;
 

@@ -12,7 +12,7 @@
 
 namespace remit {
 
-/// A struct whose fields Hana knows, by `BOOST_HANA_DEFINE_STRUCT` or `BOOST_HANA_ADAPT_STRUCT`.
+/// Matches a struct whose fields Hana knows, by `BOOST_HANA_DEFINE_STRUCT` or `BOOST_HANA_ADAPT_STRUCT`.
 template <class T>
 concept reflected = boost::hana::Struct<T>::value;
 
@@ -27,14 +27,14 @@ struct to_field_types {
   }
 };
 
-/// The types of a struct's fields, in order.
+/// Lists the types of a struct's fields, in order.
 template <reflected T>
 using field_types = decltype(boost::hana::unpack(boost::hana::accessors<T>(), to_field_types<T>{}));
 
 } // namespace detail
 
-/// Whether `T` is made only of booleans, numbers, enums, optionals and structs of those, and so has room
-/// for no text. A list has: it can spell.
+/// Tells whether `T` is made only of booleans, numbers, enums, optionals and structs of those, and so cannot
+/// carry text. A list does not qualify, because its elements could spell text.
 template <class T>
 inline constexpr bool has_no_free_text = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 

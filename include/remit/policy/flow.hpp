@@ -6,8 +6,8 @@
 
 namespace remit {
 
-/// What a compiler prints about a team that could leak: which agent and capability the labels reach, and
-/// which agent brings each.
+/// These types appear in the compiler's message about a team that could leak. They say which agent and
+/// capability the labels reach, and which agent brings each label.
 template <class Agent, class Cap>
 struct reaches;
 template <class Label, class Agent>
@@ -17,12 +17,13 @@ struct leak;
 
 namespace detail {
 
-/// Whether a capability can be used with nobody asked. Every approval comes from the root's policy.
+/// Tells whether a capability can be used with nobody asked. Every approval comes from the root's policy.
 constexpr bool is_unguarded(capability_facts const& held, approval_facts const& root) {
   return root.grant(held.name) || (!held.needs_approval && held.name != cap::modify::name);
 }
 
-/// Only an unguarded capability that forbids something can leak, and the root holds all that its team does.
+/// Tells whether any unguarded capability forbids a label, since only such a capability can leak. The root
+/// holds all that its team does, so its authority is enough to check.
 constexpr bool has_open_sink(capability_list held, approval_facts const& root) {
   for (auto const& each : held) // NOLINT(readability-use-anyofallof): <algorithm> is slow to compile.
     if (!each.forbids.empty() && is_unguarded(each, root)) return true;
@@ -31,8 +32,8 @@ constexpr bool has_open_sink(capability_list held, approval_facts const& root) {
 
 struct sink_position {
   std::size_t agent = nowhere;
-  std::size_t capability = 0; ///< In the agent's authority.
-  std::size_t label = 0;      ///< Among those that the capability forbids, one that reaches the agent.
+  std::size_t capability = 0; ///< A position in the agent's authority.
+  std::size_t label = 0;      ///< The position of a forbidden label that reaches the agent.
 };
 
 /// Finds the first unguarded capability that the labels which it forbids can reach.
@@ -48,7 +49,7 @@ constexpr sink_position find_leak(roster_view team) {
         last_seen = label;
       }
       bool const is_reached = seen > 0 && (held.forbids_any_one || seen == held.forbids.size());
-      if (is_reached && is_unguarded(held, team[0].approval) && exercises(team, at, held.name))
+      if (is_reached && is_unguarded(held, team[0].approval) && counts_as_using(team, at, held.name))
         return {at, which, last_seen};
     }
   return {};
@@ -91,7 +92,7 @@ auto first_leak() {
 
 } // namespace detail
 
-/// A `leak` of the team, or `void` if it has none.
+/// Names a `leak` of the team, or `void` if it has none.
 template <class Root, class... Parts>
 using leak_in = std::remove_pointer_t<decltype(detail::first_leak<Root, Parts...>())>;
 

@@ -7,12 +7,12 @@
 
 namespace remit {
 
-/// Where an agent's files are: a type with a `name` and three constants.
+/// An isolation says where an agent's files are. It is a type with a `name` and three constants.
 ///
-/// - `editable`: it has room for edits.
+/// - `editable`: the agent's view can hold edits.
 /// - `runnable`: programs may be run on it.
-/// - `live`: it is the user's checkout, and follows the user's own changes. Otherwise the view is fixed
-///   when the agent starts.
+/// - `live`: it is the user's checkout, and follows the user's own changes. Otherwise the view is fixed when
+///   the agent starts.
 ///
 /// Law: `live` implies `runnable`, which implies `editable`.
 template <class T>
@@ -24,25 +24,25 @@ concept isolation_policy = detail::named<T> && requires {
 
 namespace isolation {
 
-/// A fixed, read-only view.
+/// Gives an agent a fixed, read-only view.
 struct snapshot {
   static constexpr std::string_view name = "snapshot";
   static constexpr bool editable = false, runnable = false, live = false;
 };
 
-/// A snapshot, and edits kept in memory.
+/// Gives an agent a snapshot, and keeps its edits in memory.
 struct draft {
   static constexpr std::string_view name = "draft";
   static constexpr bool editable = true, runnable = false, live = false;
 };
 
-/// A draft with a real directory of its own, in which its checks run and keep what they build.
+/// Gives an agent a draft with a real directory of its own, in which its checks run and keep what they build.
 struct worktree {
   static constexpr std::string_view name = "worktree";
   static constexpr bool editable = true, runnable = true, live = false;
 };
 
-/// The user's own files.
+/// Gives an agent the user's own files.
 struct checkout {
   static constexpr std::string_view name = "checkout";
   static constexpr bool editable = true, runnable = true, live = true;

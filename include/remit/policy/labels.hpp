@@ -8,20 +8,20 @@
 
 namespace remit {
 
-/// A kind of information that is followed through a team: a type with a constant `name`.
+/// A label is a kind of information that is tracked through a team. It is a type with a constant `name`.
 ///
 /// Law: no two labels of a team share a name.
 template <class T>
 concept flow_label = detail::named<T>;
 
-/// What a capability `brings`, or a role `lifts`. As a capability's `forbids`, it forbids only all of the
-/// labels together.
+/// Lists what a capability `brings`, or a role `lifts`. As a capability's `forbids`, it forbids only all of
+/// the labels together.
 template <flow_label... Labels>
 struct labels {
   static constexpr std::array<std::string_view, sizeof...(Labels)> names{Labels::name...};
 };
 
-/// The labels that a `basic_capability` gives to the agent that uses it.
+/// Lists the labels that a `basic_capability` gives to the agent that uses it.
 template <flow_label... Labels>
 struct brings : labels<Labels...> {};
 
@@ -35,12 +35,12 @@ struct forbids_all : labels<Labels...> {};
 
 namespace label {
 
-/// What is in the user's repository.
+/// Marks the contents of the user's repository.
 struct private_data {
   static constexpr std::string_view name = "private_data";
 };
 
-/// Text that a stranger could have written, and that may carry orders.
+/// Marks text that a stranger could have written, and that may carry instructions.
 struct untrusted {
   static constexpr std::string_view name = "untrusted";
 };
@@ -63,7 +63,8 @@ template <class Cap>
   requires label_list<typename Cap::brings>
 struct brought<Cap> : Cap::brings {};
 
-/// Reads a `forbids` member. Anything that is not one forbids nothing here, and breaks a rule elsewhere.
+/// Reads a `forbids` member. A malformed member forbids nothing here, and `members_are_well_formed` reports
+/// it.
 template <class Forbids>
 struct prohibition : labels<> {
   static constexpr bool is_valid = false, any_one = false;

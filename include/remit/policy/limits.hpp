@@ -5,23 +5,23 @@
 
 namespace remit {
 
-/// Limits as a value. Unless it is set, a limit is no limit.
+/// Holds limits as a value. Each is unlimited by default.
 struct limit_values {
   static constexpr std::size_t none = ~std::size_t{};
 
-  std::size_t children = none;          ///< In one dispatch.
+  std::size_t children = none;          ///< Children in one dispatch.
   std::size_t child_steps = none;       ///< Model turns of one child.
   std::size_t transaction_steps = none; ///< Edits in one transaction.
   std::size_t depth = none;             ///< Generations below the agent.
 
   bool operator==(limit_values const&) const = default;
 
-  /// The most that a child of an agent with these limits can have.
+  /// Returns the highest limits that a child of an agent with these limits can have.
   [[nodiscard]] constexpr limit_values for_child() const {
     return {children, child_steps, transaction_steps, depth == 0 ? 0 : depth - 1};
   }
 
-  /// The lower of each pair.
+  /// Returns the lower value of each limit.
   [[nodiscard]] constexpr limit_values lowered_to(limit_values other) const {
     auto const lower = [](std::size_t left, std::size_t right) { return left < right ? left : right; };
     return {lower(children, other.children), lower(child_steps, other.child_steps),
@@ -29,9 +29,9 @@ struct limit_values {
   }
 };
 
-/// Compile-time ceilings: a type with the four members of `limit_values` as constants. A root's may also have
-/// `root_steps`, its own model turns, and `agents`, the children of a whole run. Unless it does, they are 50,
-/// and 16 times `children`.
+/// A limits policy sets compile-time ceilings. It is a type with the four members of `limit_values` as
+/// constants. A root's may also have `root_steps`, its own model turns, and `agents`, the children of a whole
+/// run. Their defaults are 50, and 16 times `children`.
 ///
 /// Laws: all but `depth` are at least 1, and run-time settings only lower them.
 template <class T>
@@ -56,7 +56,7 @@ struct inherited_limits : limits<> {};
 
 namespace detail {
 
-/// The limits of an agent that states `Limits`, below a parent that has `inherited`.
+/// Returns the limits of an agent that states `Limits`, below a parent that has `inherited`.
 template <limits_policy Limits>
 constexpr limit_values limits_under(limit_values inherited) {
   if constexpr (std::is_same_v<Limits, inherited_limits>)

@@ -18,7 +18,7 @@ concept has_rule_members = requires { because<T::text>(); } &&
 
 } // namespace detail
 
-/// A rule of your own: a type with a constant `sentence` named `text`, and a `constexpr` function
+/// A rule of your own is a type with a constant `sentence` named `text`, and a `constexpr` function
 /// `allows(agent_facts const&)`, which may also take the whole `roster_view` as a second argument.
 ///
 /// Law: it is asked about each agent of the tree, at compile time, and can only refuse.
@@ -27,7 +27,7 @@ concept team_rules =
     (detail::has_rule_members<Rules> && ...) ||
     because<"a rule has a static constexpr sentence text, and a static allows(agent_facts const&)">();
 
-/// What a compiler prints about an agent that breaks a user's rule.
+/// This type appears in the compiler's message about an agent that breaks a user's rule.
 template <sentence Text, class Agent>
 struct broken_by {
   static constexpr auto text = Text;
@@ -35,7 +35,7 @@ struct broken_by {
 
 namespace outline {
 
-/// Rules for the whole team, wherever in it they are given.
+/// Stands for rules that apply to the whole team, wherever in it they are given.
 template <class... Rules>
 struct enforces {};
 
@@ -94,7 +94,7 @@ auto first_breach(type_list<Rule, Rest...> /*unused*/) {
 
 } // namespace detail
 
-/// The first of users' rules that the team breaks, as a `broken_by`, or `void`.
+/// Names the first of users' rules that the team breaks, as a `broken_by`, or `void`.
 template <class Root, class... Parts>
 using breach_in = std::remove_pointer_t<decltype(detail::first_breach<outline::member<Root, Parts...>>(
     detail::rules_in<outline::member<Root, Parts...>>{}))>;

@@ -23,7 +23,7 @@ concept policy_parts =
     detail::are_policy_parts<Role, Authority, Isolation, Approval, Limits> ||
     because<"a policy takes a role, an authority, an isolation, an approval and limits, in order">();
 
-/// What an agent is and may do. Derive a named struct from it, so that errors show your name:
+/// States what an agent is and may do. Derive a named struct from it, so that errors show your name:
 ///
 ///     struct scout : policy<role::scout, authority<cap::read>, isolation::snapshot, approval::deny> {};
 template <class Role, class Authority, class Isolation, class Approval, class Limits = inherited_limits>
@@ -42,13 +42,14 @@ template <class Role, class Authority, class Isolation, class Approval, class Li
 policy<Role, Authority, Isolation, Approval, Limits>
 policy_base(policy<Role, Authority, Isolation, Approval, Limits> const*);
 
-/// Facts are read from the deduced base, so that a derived struct cannot shadow them.
+/// Names the `policy` base of a type. Facts are read from the base, so that a derived struct cannot shadow
+/// them.
 template <class Policy>
 using facts = decltype(detail::policy_base(static_cast<Policy const*>(nullptr)));
 
 } // namespace detail
 
-/// A `policy`, or a struct derived from exactly one.
+/// Matches a `policy`, or a struct derived from exactly one.
 template <class T>
 concept agent_policy = requires { typename detail::facts<T>; };
 
@@ -63,7 +64,7 @@ using approval_of = typename detail::facts<Policy>::approval_type;
 template <agent_policy Policy>
 using limits_of = typename detail::facts<Policy>::limits_type;
 
-/// Whether an agent with this policy holds `Cap`.
+/// Tells whether an agent with this policy holds `Cap`.
 template <class Policy, class Cap>
 concept may = holds<authority_of<Policy>, Cap>;
 

@@ -8,10 +8,10 @@
 
 namespace remit {
 
-/// The report type of a role whose `yield` may carry any JSON as `data`, or none.
+/// This is the report type of a role whose `yield` may carry any JSON as `data`, or none.
 struct free_report {};
 
-/// What an agent is for: a type with
+/// A role says what an agent is for. It is a type with
 ///
 /// - `name`, by which a parent's model asks for it;
 /// - `prompt`, the start of its system prompt;
@@ -76,7 +76,7 @@ struct lead {
   using report = free_report;
 };
 
-/// `Role` with `Caps` added to its ceiling.
+/// Adds `Caps` to the ceiling of `Role`.
 template <role_policy Role, capability... Caps>
   requires authority_policy<typename Role::ceiling>
 struct extended : Role {

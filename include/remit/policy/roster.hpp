@@ -9,15 +9,15 @@
 #include <span>
 #include <string_view>
 
-/// A whole team as a constant table, for what is easier said of values than of types: information flow,
-/// users' rules, the worst case, and the manifest.
+/// Describes a whole team as a constant table, for what is easier to compute from values than from types:
+/// information flow, users' rules, the worst case, and the manifest.
 namespace remit {
 
 using name_list = std::span<std::string_view const>;
 
 struct capability_facts {
   std::string_view name;
-  bool needs_approval = false; ///< For each call. Publishing is approved by its diff instead.
+  bool needs_approval = false; ///< Each call is approved. Publishing is approved by its diff instead.
   name_list brings{};
   name_list forbids{};
   bool forbids_any_one = false; ///< One of those labels is enough to forbid it. Otherwise it takes them all.
@@ -29,7 +29,7 @@ namespace detail {
 
 inline constexpr std::size_t nowhere = ~std::size_t{};
 
-/// Where in `items` the one with this name is.
+/// Returns the position of the item with this name, or `nowhere`.
 template <class Items>
 constexpr std::size_t position_of(std::string_view name, Items const& items) {
   for (std::size_t at = 0; at < items.size(); ++at) {
@@ -52,7 +52,8 @@ constexpr bool needs_no_tool(std::string_view name) {
 
 template <class... Caps>
 inline constexpr std::array<capability_facts, sizeof...(Caps)> facts_of{
-    capability_facts{Caps::name, needs_approval<Caps>, brought<Caps>::names, forbidden<Caps>::names, forbidden<Caps>::any_one}...};
+    capability_facts{Caps::name, needs_approval<Caps>, brought<Caps>::names, forbidden<Caps>::names,
+                     forbidden<Caps>::any_one}...};
 
 template <class... Caps>
 consteval capability_list list_of(authority<Caps...> /*unused*/) {
@@ -61,27 +62,27 @@ consteval capability_list list_of(authority<Caps...> /*unused*/) {
 
 } // namespace detail
 
-/// What an authority holds, implications included.
+/// Lists what an authority holds, implications included.
 template <authority_policy Authority>
 inline constexpr capability_list capabilities_of = detail::list_of(detail::closure<Authority>{});
 
-/// An approval policy as a value.
+/// Describes an approval policy as a value.
 struct approval_facts {
   std::string_view name{};
   bool asks = false;
   bool grants_everything = false;
   capability_list grants{};
-  bool (*is_enough)(name_list signers) = nullptr; ///< Null if one yes is.
+  bool (*is_enough)(name_list signers) = nullptr; ///< The quorum test, or null if one yes is enough.
 
   [[nodiscard]] constexpr bool grant(std::string_view capability) const {
     return grants_everything || detail::lists(grants, capability);
   }
 };
 
-/// The most labels that one team may have.
+/// A team may have at most this many labels.
 inline constexpr std::size_t max_labels = 16;
 
-/// The labels that reach an agent, each with the position in the roster of an agent that brought it.
+/// Holds the labels that reach an agent, each with the position in the roster of an agent that brought it.
 class label_set {
 public:
   struct entry {
@@ -91,7 +92,7 @@ public:
 
   [[nodiscard]] constexpr std::span<entry const> entries() const { return {entries_.data(), size_}; }
 
-  /// Returns whether it was new.
+  /// Adds a label, and returns whether it was new.
   constexpr bool add(entry label) {
     if (detail::lists(entries(), label.name)) return false;
     entries_.at(size_++) = label;
@@ -103,17 +104,17 @@ private:
   std::size_t size_ = 0;
 };
 
-/// One agent of a roster. This is what a user's rule is asked about.
+/// Describes one agent of a roster. A user's rule receives this.
 struct agent_facts {
   std::string_view role{};
   std::string_view isolation{};
   approval_facts approval{};
   capability_list authority{};
-  capability_list needs{}; ///< Of its own tools.
+  capability_list needs{}; ///< The capabilities that its own tools need.
   name_list lifts{};
   limit_values limits{};
   std::size_t depth = 0;                ///< 0 for the root.
-  std::size_t parent = detail::nowhere; ///< Its position in the roster.
+  std::size_t parent = detail::nowhere; ///< The parent's position in the roster.
   label_set labels{};
 
   [[nodiscard]] constexpr bool is_root() const { return depth == 0; }
@@ -123,21 +124,21 @@ struct agent_facts {
     return detail::lists(authority, Cap::name);
   }
 
-  /// Whether one of its own tools needs `Cap`. An agent that holds `modify`, `execute` or `dispatch` uses it
-  /// with no tool.
+  /// Tells whether one of the agent's own tools needs `Cap`. An agent that holds `modify`, `execute` or
+  /// `dispatch` uses it with no tool.
   template <capability Cap>
   [[nodiscard]] constexpr bool uses() const {
     return detail::lists(needs, Cap::name) || (holds<Cap>() && detail::needs_no_tool(Cap::name));
   }
 
-  /// Whether information with this label can reach its model.
+  /// Tells whether information with this label can reach the agent's model.
   template <flow_label Label>
   [[nodiscard]] constexpr bool sees() const {
     return detail::lists(labels.entries(), Label::name);
   }
 };
 
-/// The root, and then each child followed by its own.
+/// Lists a team in pre-order: the root, and then each child followed by its descendants.
 using roster_view = std::span<agent_facts const>;
 
 namespace detail {
@@ -164,16 +165,16 @@ struct needs_of<outline::uses<Caps...>> : authority<Caps...> {};
 
 /// Writes the agents of a part into a table.
 template <class Part>
-struct enrolment {
+struct roster_builder {
   using policies = type_list<>;
-  static constexpr void enrol(agent_facts* /*table*/, std::size_t& /*size*/, std::size_t /*parent*/) {}
+  static constexpr void add_agents(agent_facts* /*table*/, std::size_t& /*size*/, std::size_t /*parent*/) {}
 };
 
 template <class Policy, class... Parts>
-struct enrolment<outline::member<Policy, Parts...>> {
-  using policies = decltype((type_list<Policy>{} + ... + typename enrolment<Parts>::policies{}));
+struct roster_builder<outline::member<Policy, Parts...>> {
+  using policies = decltype((type_list<Policy>{} + ... + typename roster_builder<Parts>::policies{}));
 
-  static constexpr void enrol(agent_facts* table, std::size_t& size, std::size_t parent) {
+  static constexpr void add_agents(agent_facts* table, std::size_t& size, std::size_t parent) {
     auto const self = size++;
     auto const inherited = parent == nowhere ? default_limits : table[parent].limits.for_child();
     auto const stated = limits_under<limits_of<Policy>>(inherited);
@@ -186,34 +187,35 @@ struct enrolment<outline::member<Policy, Parts...>> {
                    parent == nowhere ? stated : stated.lowered_to(inherited),
                    parent == nowhere ? 0 : table[parent].depth + 1,
                    parent};
-    (enrolment<Parts>::enrol(table, size, self), ...);
+    (roster_builder<Parts>::add_agents(table, size, self), ...);
   }
 };
 
-/// The policy of each agent, in the roster's order.
+/// Lists the policy of each agent, in the roster's order.
 template <class Team>
-using policies_in = typename enrolment<Team>::policies;
+using policies_in = typename roster_builder<Team>::policies;
 
-/// Whether the agent at `at` counts as using a capability that it holds: one of its tools needs it, or it
-/// has no child to hand it down to.
-constexpr bool exercises(roster_view team, std::size_t at, std::string_view capability) {
+/// Tells whether the agent at `at` counts as using a capability that it holds: one of its tools needs it, or
+/// it has no child to hand it down to.
+constexpr bool counts_as_using(roster_view team, std::size_t at, std::string_view capability) {
   if (lists(team[at].needs, capability) || needs_no_tool(capability)) return true;
   for (auto later = at + 1; later < team.size() && team[later].depth > team[at].depth; ++later)
     if (lists(team[later].authority, capability)) return false;
   return true;
 }
 
-/// Labels go down with instructions and up with reports, less what the reporter's role lifts. A handoff is
-/// a report too, and carries nothing that its parent could not pass on.
+/// Works out which labels reach each agent. Labels go down with instructions, and up with reports unless the
+/// reporter's role lifts them. A handoff is a report too, and carries nothing that its parent could not pass
+/// on.
 constexpr void spread_labels(std::span<agent_facts> team) {
   auto const& terms = team[0].approval;
   for (std::size_t at = 0; at < team.size(); ++at)
     for (auto const& held : team[at].authority)
       if ((!held.needs_approval || terms.asks || terms.grant(held.name)) && !held.brings.empty() &&
-          exercises(team, at, held.name))
+          counts_as_using(team, at, held.name))
         for (auto const name : held.brings) team[at].labels.add({name, at});
 
-  // A child comes after its parent, so one pass each way is enough: what comes down has been up there.
+  // A child comes after its parent, so one pass up and then one pass down are enough.
   for (auto at = team.size() - 1; at > 0; --at)
     for (auto const label : team[at].labels.entries())
       if (!lists(team[at].lifts, label.name)) team[team[at].parent].labels.add(label);
@@ -223,12 +225,12 @@ constexpr void spread_labels(std::span<agent_facts> team) {
 
 } // namespace detail
 
-/// The agents of a team, given as the `outline::member` of its root.
+/// Lists the agents of a team, given as the `outline::member` of its root.
 template <class Team>
 inline constexpr auto roster_of = [] {
   std::array<agent_facts, detail::policies_in<Team>::size> table{};
   std::size_t size = 0;
-  detail::enrolment<Team>::enrol(table.data(), size, detail::nowhere);
+  detail::roster_builder<Team>::add_agents(table.data(), size, detail::nowhere);
   detail::spread_labels(table);
   return table;
 }();

@@ -12,12 +12,13 @@
 
 namespace remit {
 
-/// Where an agent stands in its team.
+/// Says where an agent stands in its team.
 enum class place { root, child };
 
 namespace detail {
 
-/// A child's inherited limits are not known until its parent is, and are checked then.
+/// Gives the limits that are known from a policy alone. A child's inherited limits are checked later, with
+/// its parent.
 template <class Policy, place Place>
 inline constexpr limit_values known_limits =
     limits_under<limits_of<Policy>>(Place == place::root ? default_limits : limit_values{});
@@ -36,8 +37,8 @@ inline constexpr bool can_nest =
 
 } // namespace detail
 
-/// Each rule of a team, written once. A compiler quotes the line of the rule that was broken, so each keeps
-/// its sentence on a line of its own.
+/// Holds each rule of a team, written once. A compiler quotes the line of the rule that was broken, so each
+/// rule keeps its sentence on a line of its own.
 namespace rule {
 // clang-format off
 
@@ -53,7 +54,7 @@ concept child_does_not_approve =
 
 template <class Policy, place Place, class... Parts>
 concept children_within_parent =
-    (detail::can_command<Policy, detail::known_limits<Policy, Place>, Parts> && ...) ||
+    (detail::is_within_parent<Policy, detail::known_limits<Policy, Place>, Parts> && ...) ||
     because<"a child exceeds its parent in authority, approval or limits">();
 
 template <class Policy, class... Parts>
@@ -112,7 +113,7 @@ concept own_rules_kept =
 // clang-format on
 } // namespace rule
 
-/// The rules for an agent in either place. `Parts` are `outline::uses`, `member` and `enforces`.
+/// Combines the rules for an agent in either place. `Parts` are `outline::uses`, `member` and `enforces`.
 template <class Policy, place Place, class... Parts>
 concept legal_agent = outline::parts<Parts...> &&                                  //
                       rule::children_within_parent<Policy, Place, Parts...> &&     //
@@ -123,7 +124,7 @@ concept legal_agent = outline::parts<Parts...> &&                               
                       rule::members_are_well_formed<Policy> &&                     //
                       rule::lift_is_sound<role_of<Policy>>;
 
-/// What `agent<Policy>(parts...)` requires: those, and the rules for a whole team.
+/// States what `agent<Policy>(parts...)` requires: `legal_agent`, and the rules for a whole team.
 template <class Policy, class... Parts>
 concept legal_root = legal_agent<Policy, place::root, Parts...> &&     //
                      rule::names_are_distinct<Policy, Parts...> &&     //
@@ -131,7 +132,7 @@ concept legal_root = legal_agent<Policy, place::root, Parts...> &&     //
                      rule::own_rules_are_constant<Policy, Parts...> && //
                      rule::own_rules_kept<breach_in<Policy, Parts...>>;
 
-/// What `child<Policy>(parts...)` requires.
+/// States what `child<Policy>(parts...)` requires.
 template <class Policy, class... Parts>
 concept legal_child = rule::child_does_not_modify<Policy> &&  //
                       rule::child_does_not_approve<Policy> && //

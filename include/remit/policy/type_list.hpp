@@ -25,7 +25,7 @@ auto pick(type_list<Types...> /*unused*/) {
   return boost::hana::at_c<Index>(boost::hana::basic_tuple<boost::hana::basic_type<Types>...>{});
 }
 
-/// The type at `Index` of a `type_list`; at its end, `void`.
+/// Names the type at `Index` of a `type_list`, or `void` for the index just past its end.
 template <std::size_t Index, class List>
 using type_at = typename decltype(detail::pick<Index>(List{} + type_list<void>{}))::type;
 

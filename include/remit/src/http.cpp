@@ -2,5 +2,4 @@
 
 #include <remit/http/impl/fetch_url.ipp>
 #include <remit/http/impl/models.ipp>
-#include <remit/http/impl/retry.ipp>
 #include <remit/http/impl/transport.ipp>

@@ -23,17 +23,17 @@
 #include <type_traits>
 #include <vector>
 
-/// C++ types as JSON: a type gives its own schema, parser and printer.
+/// Converts C++ types to and from JSON. A type gives its own schema, parser and printer.
 namespace remit {
 
-/// What to tell a model about a field. A struct lists them in `static constexpr std::array descriptions`.
+/// Describes a field to a model. A struct lists its notes in `static constexpr std::array descriptions`.
 struct field_note {
   std::string_view name;
   std::string_view description;
-  bool has_default = false; ///< It may be left out although it is no `std::optional`.
+  bool has_default = false; ///< The field may be left out, though it is not optional.
 };
 
-/// An enumerator's spelling. An enum lists them in a `constexpr` function `enum_names(Enum)` beside it.
+/// Spells one enumerator. An enum lists its spellings in a `constexpr` function `enum_names(Enum)` beside it.
 template <class Enum>
 struct enum_name {
   Enum value;
@@ -61,6 +61,14 @@ struct codec;
 
 template <class T>
 concept has_codec = requires { codec<T>::schema(); };
+
+/// Reads a value that is already known to fit the schema of `T`.
+template <class T>
+T read_checked(json const& value) {
+  T made{};
+  codec<T>::read(value, made);
+  return made;
+}
 
 template <class T, json_schema::kind Kind>
 struct plain_codec {
@@ -120,11 +128,7 @@ struct codec<std::vector<T>> {
   static json_schema schema() { return {.type = json_schema::kind::array, .members = {codec<T>::schema()}}; }
   static void read(json const& from, std::vector<T>& into) {
     into.clear();
-    for (auto const& element : from) {
-      T value{};
-      codec<T>::read(element, value);
-      into.push_back(std::move(value));
-    }
+    for (auto const& element : from) into.push_back(detail::read_checked<T>(element));
   }
   static json write(std::vector<T> const& values) {
     auto out = json::array();
@@ -160,28 +164,28 @@ consteval bool have_codecs(type_list<Fields...> /*unused*/) {
   return (has_codec<Fields> && ...);
 }
 
-/// A field of a struct: its name, and the type of Hana's function that reaches it.
-template <class Name, class Reach>
+/// Reads and writes one field of a struct, given its name and the type of Hana's getter for it.
+template <class Name, class Getter>
 struct struct_field;
 
-template <char... Letters, class Reach>
-struct struct_field<boost::hana::string<Letters...>, Reach> {
+template <char... Letters, class Getter>
+struct struct_field<boost::hana::string<Letters...>, Getter> {
   // Not Hana's `c_str`: GCC 12 puts that text in a section which the linker may discard.
   static constexpr std::array<char, sizeof...(Letters)> letters{Letters...};
   static constexpr std::string_view name{letters.data(), letters.size()};
 
   template <class Object>
-  using type_in = std::remove_cvref_t<decltype(Reach{}(std::declval<Object&>()))>;
+  using type_in = std::remove_cvref_t<decltype(Getter{}(std::declval<Object&>()))>;
 
   template <class Object>
   static void read(json const& from, Object& into) {
     if (auto const given = from.find(name); given != from.end() && !given->is_null())
-      codec<type_in<Object>>::read(*given, Reach{}(into));
+      codec<type_in<Object>>::read(*given, Getter{}(into));
   }
 
   template <class Object>
   static void write(Object const& value, json& into) {
-    auto written = codec<type_in<Object>>::write(Reach{}(value));
+    auto written = codec<type_in<Object>>::write(Getter{}(value));
     if (!written.is_null() || std::same_as<type_in<Object>, json>) into[name] = std::move(written);
   }
 };
@@ -203,29 +207,30 @@ inline json_schema object_schema(std::initializer_list<std::pair<std::string_vie
   return shape;
 }
 
-/// Hana's accessors are read only as types here, so that none of its own code is compiled for each struct.
+/// Reads and writes a Hana struct. Hana's accessors are used only as types, so that none of Hana's own code
+/// is compiled for each struct.
 template <class T, class Accessors = decltype(boost::hana::accessors<T>())>
 struct struct_codec;
 
-template <class T, class... Names, class... Reaches>
-struct struct_codec<T, boost::hana::tuple<boost::hana::pair<Names, Reaches>...>> {
+template <class T, class... Names, class... Getters>
+struct struct_codec<T, boost::hana::tuple<boost::hana::pair<Names, Getters>...>> {
   static consteval bool notes_name_fields() {
-    std::array<std::string_view, sizeof...(Names)> const names{struct_field<Names, Reaches>::name...};
+    std::array<std::string_view, sizeof...(Names)> const names{struct_field<Names, Getters>::name...};
     return names_every_note(names, notes_of<T>());
   }
 
   static json_schema schema() {
     static constexpr auto notes = notes_of<T>();
-    return object_schema({{struct_field<Names, Reaches>::name,
-                           codec<typename struct_field<Names, Reaches>::template type_in<T>>::schema()}...},
+    return object_schema({{struct_field<Names, Getters>::name,
+                           codec<typename struct_field<Names, Getters>::template type_in<T>>::schema()}...},
                          notes);
   }
   static void read([[maybe_unused]] json const& from, [[maybe_unused]] T& into) {
-    (struct_field<Names, Reaches>::read(from, into), ...);
+    (struct_field<Names, Getters>::read(from, into), ...);
   }
   static json write([[maybe_unused]] T const& value) {
     auto out = json::object();
-    (struct_field<Names, Reaches>::write(value, out), ...);
+    (struct_field<Names, Getters>::write(value, out), ...);
     return out;
   }
 };
@@ -233,14 +238,6 @@ struct struct_codec<T, boost::hana::tuple<boost::hana::pair<Names, Reaches>...>>
 template <reflected T>
   requires(detail::have_codecs(field_types<T>{}) && struct_codec<T>::notes_name_fields())
 struct codec<T> : struct_codec<T> {};
-
-/// `value` must fit the schema of `T`.
-template <class T>
-T read_checked(json const& value) {
-  T made{};
-  codec<T>::read(value, made);
-  return made;
-}
 
 } // namespace detail
 
@@ -259,7 +256,7 @@ json_schema schema_of() {
   return detail::codec<T>::schema();
 }
 
-/// Throws `error`, naming the place, if `value` does not fit the schema of `T`.
+/// Reads a `T`. Throws `error`, naming the place, if `value` does not fit the schema of `T`.
 template <json_codable T>
 T decode(json const& value) {
   schema_of<T>().check(value);

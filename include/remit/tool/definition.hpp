@@ -1,7 +1,6 @@
 #pragma once
 
 #include <remit/core/cancellation.hpp>
-#include <remit/core/config.hpp>
 #include <remit/core/detail/share.hpp>
 #include <remit/core/identity.hpp>
 #include <remit/model/message.hpp>
@@ -15,13 +14,12 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <string_view>
 #include <typeindex>
 #include <vector>
 
 namespace remit {
 
-/// About the call in progress. A tool that may take long should heed `cancel`.
+/// Describes the call in progress. A tool that may take long should check `cancel`.
 struct call_context {
   agent_identity const& agent;
   cancellation const& cancel;
@@ -29,22 +27,23 @@ struct call_context {
 
 namespace detail {
 
-/// The most that one tool result may hold. Built-in tools fill a page, which leaves room for their notes.
+/// A tool's result may hold at most `max_result_bytes`. Built-in tools stop at `page_bytes`, which leaves
+/// room for their notes.
 inline constexpr std::size_t max_result_bytes = 64 * kibibyte;
 inline constexpr std::size_t page_bytes = 48 * kibibyte;
 
-/// A pointer to each capability's resource, by the capability's type.
+/// Maps each capability's type to a pointer to its resource.
 using resource_map = std::map<std::type_index, std::any>;
 
-/// What one call works on. Handles are typed windows onto it.
+/// Holds the state of one tool call. A handle gives typed access to a part of it.
 struct invocation {
-  file_view files; ///< The call's own draft, which is dropped if it throws.
+  file_view files; ///< A fork of the agent's view, which is dropped if the call throws.
   call_context context;
   resource_map const& resources;
   std::size_t max_steps;
-  std::size_t page = page_bytes; ///< Less for a model with a small context.
+  std::size_t page = page_bytes; ///< The page size, which is less for a small context.
   std::vector<drafted_step> steps{};
-  std::vector<std::string> checks{}; ///< That must pass on the finished draft.
+  std::vector<std::string> checks{}; ///< The checks that must pass on the result.
 
   /// Records the edits that were just made to `files` as one step.
   void end_step(std::string op, json args) {
@@ -52,10 +51,10 @@ struct invocation {
   }
 };
 
-/// Gets arguments that fit the schema, and returns what the model reads.
+/// Runs a tool on arguments that fit its schema, and returns the text that the model reads.
 using tool_body = std::function<std::string(invocation&, json const&)>;
 
-/// A tool with its types erased.
+/// Holds a tool with its types erased.
 struct tool_definition {
   tool_spec spec;
   json_schema schema;
@@ -65,7 +64,7 @@ struct tool_definition {
 
 using tool_list = std::vector<std::shared_ptr<tool_definition const>>;
 
-/// Throws `error` for a name that endpoints refuse.
+/// Makes the definition of a tool. Throws `error` for a name that endpoints refuse.
 inline std::shared_ptr<tool_definition const> define_tool(std::string name, std::string description,
                                                           json_schema schema, capability_list needs,
                                                           tool_body body) {

@@ -7,13 +7,12 @@
 #include <remit/tool/codec.hpp>
 #include <remit/tool/definition.hpp>
 
-#include <span>
 #include <string>
 #include <string_view>
 
 namespace remit {
 
-/// One step of a transaction: an edit tool's name, and its arguments.
+/// Holds one step of a transaction: an edit tool's name, and its arguments.
 struct edit_step {
   BOOST_HANA_DEFINE_STRUCT(edit_step, (std::string, op), (json, args));
 
@@ -28,26 +27,22 @@ struct edit_step {
   static edit_step run_check(std::string_view name) { return {"run_check", {{"name", name}}}; }
 };
 
-/// Edits to make together or not at all. Each sees the ones before it.
+/// Lists edits to make together or not at all. Each step sees the steps before it.
 struct edit_plan {
   BOOST_HANA_DEFINE_STRUCT(edit_plan, (std::vector<edit_step>, steps));
 };
 
 namespace detail {
 
-struct check_args {
-  BOOST_HANA_DEFINE_STRUCT(check_args, (std::string, name));
-};
-
 REMIT_DECL tool_list const& editing_tools();
 
-/// The schema of an `edit_plan`, with the edit tools named.
+/// Returns the schema of an `edit_plan`, with the edit tools named.
 REMIT_DECL json_schema edit_plan_schema();
 
 /// Throws `error`, which calls the plan `name`, unless it has 1 to `most` steps.
 REMIT_DECL void check_step_count(edit_plan const& plan, std::size_t most, std::string_view name);
 
-/// Applies the steps to the call's draft. An error names the step that failed.
+/// Applies the steps to the call's fork of the view. An error names the step that failed.
 REMIT_DECL void apply_steps(invocation& call, edit_plan const& plan);
 
 } // namespace detail
@@ -58,7 +53,8 @@ struct editing_t {
   using outline = remit::outline::uses<cap::read, cap::draft>;
 };
 
-/// `tools::reading`, and `replace_text`, `write_file`, `delete_file`, `apply_patch` and `tool_transaction`.
+/// Gives an agent `tools::reading`, and `replace_text`, `write_file`, `delete_file`, `apply_patch` and
+/// `tool_transaction`.
 inline constexpr editing_t editing;
 
 } // namespace tools

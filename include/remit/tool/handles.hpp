@@ -18,24 +18,27 @@ namespace detail {
 
 struct handle_maker;
 
+} // namespace detail
+
+/// Tells whether a capability gives access to an object, whose type is its `resource`.
 template <class Cap>
 concept has_resource = requires { typename Cap::resource; };
 
-} // namespace detail
-
-/// A tool's way to the files. It has only the members that `Caps` give, and a tool that asks for it needs
-/// `Caps` of its agent. It lasts for one call, and is for one thread at a time.
+/// Gives a tool access to the files. It has only the members that `Caps` give, and a tool that asks for it
+/// needs `Caps` of its agent. It lasts for one call, and is for one thread at a time.
 ///
-/// Every path starts at the top of the repository and passes the path rule. Edits go to the call's own
-/// draft: returning proposes them as one transaction, and throwing discards them.
+/// Every path starts at the top of the repository and passes the path rule. Edits go to a fork of the agent's
+/// view: returning proposes them as one transaction, and throwing discards them.
 template <capability... Caps>
 class workspace final {
 public:
+  static constexpr std::size_t default_diff_bytes = detail::page_bytes;
+
   workspace(workspace const&) = delete;
   workspace& operator=(workspace const&) = delete;
   ~workspace() {} // NOLINT(modernize-use-equals-default): user-provided, which rules out `std::bit_cast`.
 
-  /// The file's bytes, exactly.
+  /// Returns the file's exact bytes.
   [[nodiscard]] std::string read(std::string_view path) const
     requires rule::handle_gives<cap::read, Caps...>
   {
@@ -51,7 +54,7 @@ public:
     return call_.files.locate(path).entry.file != nullptr;
   }
 
-  /// The files at or under `path`, in order, in the form of `quote_path`.
+  /// Returns the files at or under `path`, in order, in the form of `quote_path`.
   [[nodiscard]] std::vector<std::string> list(std::string_view path = {}, std::string const& glob = {}) const
     requires rule::handle_gives<cap::read, Caps...>
   {
@@ -66,15 +69,15 @@ public:
     return detail::search(call_.files, query);
   }
 
-  /// This view against the base, cut at `limit` bytes.
-  [[nodiscard]] std::string diff(std::string_view path = {}, std::size_t limit = detail::page_bytes) const
+  /// Returns the diff from the base to this view, cut at `limit` bytes.
+  [[nodiscard]] std::string diff(std::string_view path = {}, std::size_t limit = default_diff_bytes) const
     requires rule::handle_gives<cap::read, Caps...>
   {
     return detail::diff_against_base(call_.files, path, limit);
   }
 
-  /// Makes these exact bytes the file's. It refuses a file that someone else has changed during the run,
-  /// until that has been read. Hooks see this as `write_file`.
+  /// Writes these exact bytes to the file. A file that someone else has changed during the run must be read
+  /// first. Hooks see this as `write_file`.
   void write(std::string_view path, std::string_view bytes) const
     requires rule::handle_gives<cap::draft, Caps...>
   {
@@ -90,7 +93,7 @@ public:
     call_.end_step("replace_text", {{"path", path}, {"old_text", old_text}, {"new_text", new_text}});
   }
 
-  /// Hooks see this as `delete_file`.
+  /// Deletes the file. Hooks see this as `delete_file`.
   void remove(std::string_view path) const
     requires rule::handle_gives<cap::draft, Caps...>
   {
@@ -106,7 +109,7 @@ private:
   detail::invocation& call_;
 };
 
-/// A tool's way to the resource of `Cap`, which is bound when the team runs. For a capability with no
+/// Gives a tool access to the resource of `Cap`, which is bound when the team runs. For a capability with no
 /// resource, it only declares that the tool uses it. It lasts for one call.
 template <capability Cap>
 class handle final {
@@ -116,13 +119,13 @@ public:
   ~handle() {} // NOLINT(modernize-use-equals-default): user-provided, which rules out `std::bit_cast`.
 
   auto* operator->() const
-    requires detail::has_resource<Cap>
+    requires has_resource<Cap>
   {
     return std::any_cast<typename Cap::resource*>(call_.resources.at(typeid(Cap)));
   }
 
   auto& operator*() const
-    requires detail::has_resource<Cap>
+    requires has_resource<Cap>
   {
     return *operator->();
   }
@@ -135,22 +138,22 @@ private:
   detail::invocation& call_;
 };
 
-/// A resource on its way to `run`.
-template <detail::has_resource Cap>
+/// Carries a resource to `run`.
+template <has_resource Cap>
 struct provided {
   typename Cap::resource* resource;
 };
 
 /// Binds the resource of `Cap`. It must outlast the run, and be safe for the agents to use at once.
-template <detail::has_resource Cap>
+template <has_resource Cap>
 provided<Cap> provide(typename Cap::resource& resource) {
   return {std::addressof(resource)};
 }
 
 namespace detail {
 
-/// The one friend of the handles. It is no template, so that it cannot be specialised, and it makes a
-/// handle only from a call in progress.
+/// Constructs handles, as their only friend. It is not a template, so it cannot be specialised, and it makes
+/// a handle only from a call in progress.
 struct handle_maker final {
   template <class Handle>
   static Handle make(std::same_as<invocation> auto& call) {

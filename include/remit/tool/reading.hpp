@@ -18,7 +18,7 @@ struct reading_t {
   using outline = remit::outline::uses<cap::read>;
 };
 
-/// `list_files`, `read_file`, `search` and `diff`.
+/// Gives an agent `list_files`, `read_file`, `search` and `diff`.
 inline constexpr reading_t reading;
 
 } // namespace tools

@@ -8,7 +8,6 @@
 #include <remit/tool/detail/signature.hpp>
 #include <remit/tool/handles.hpp>
 
-#include <memory>
 #include <string>
 #include <utility>
 
@@ -19,13 +18,14 @@ struct tool_access;
 
 } // namespace detail
 
-/// Tools that together need `Caps`. Copies share the tools, so several agents can be given the same ones.
+/// Holds tools that together need `Caps`. Copies share the tools, so several agents can be given the same
+/// ones.
 template <capability... Caps>
 class toolset {
 public:
   using outline = remit::outline::uses<Caps...>;
 
-  /// No tools yet, for when only the run knows how many there are.
+  /// Makes an empty set, for tools whose number is known only at run time.
   toolset() = default;
 
   toolset& operator+=(toolset const& more) {
@@ -55,11 +55,12 @@ struct tool_access final {
   }
 };
 
-/// `Function` if its signature can be read, and otherwise one that breaks no rule.
+/// Names `Function` if its signature can be read, and otherwise a function type that breaks no rule.
 template <class Function>
 using readable = std::conditional_t<has_signature<Function>, Function, void (*)()>;
 
-/// Agents call a tool concurrently, so one that changes its own state gets a lock.
+/// Erases the type of a tool's function. Agents call a tool concurrently, so a function that changes its own
+/// state gets a lock.
 template <class Signature, class Function>
 tool_body erase_body(Function function) {
   auto shared = detail::share<Function>(std::move(function));
@@ -68,8 +69,8 @@ tool_body erase_body(Function function) {
       return Signature::invoke(std::as_const(*shared), call, args);
     };
   else
-    return [shared, turns = detail::share<quota>(std::size_t{1})](invocation& call, json const& args) {
-      auto const turn = turns->borrow(call.context.cancel);
+    return [shared, slots = detail::share<quota>(std::size_t{1})](invocation& call, json const& args) {
+      auto const slot = slots->borrow(call.context.cancel);
       return Signature::invoke(*shared, call, args);
     };
 }
@@ -82,6 +83,10 @@ concept tool_function =
     json_codable<typename detail::signature_of<Function>::arguments> &&
     detail::tool_result<typename detail::signature_of<Function>::result>;
 
+/// Matches a `tool_function`, or a function whose signature cannot be read, which `tool` itself reports.
+template <class Function>
+concept tool_candidate = tool_function<detail::readable<Function>>;
+
 /// Makes a tool of a function, which may be move-only. Its parameters, in any order, say everything:
 ///
 /// - each `workspace<Caps...>&` and `handle<Cap>&` is authority that its agent must hold;
@@ -89,8 +94,7 @@ concept tool_function =
 /// - a `call_context` tells it who is calling, and when to give up.
 ///
 /// It returns text, nothing, or a value that is sent as JSON. What it throws reaches the model as an error.
-template <class Function>
-  requires tool_function<detail::readable<Function>>
+template <tool_candidate Function>
 auto tool(std::string name, std::string description, Function function) {
   // A lambda whose body has an error has no signature either. As a constraint, this would bury that error.
   static_assert(detail::has_signature<Function>, "a tool's body must compile, and no parameter can be auto");

@@ -23,22 +23,22 @@ enum class approval_subject {
   grant,   ///< Let every child of the role named in `arguments` use the capability without asking.
 };
 
-/// A question for the operator. It is a value, so an approver may keep it.
+/// Holds a question for the operator. It is a value, so an approver may keep it.
 struct approval_request {
   approval_subject subject = approval_subject::publish;
   agent_identity agent{};
   std::string capability{};
   std::string tool{};
   json arguments{};
-  std::string diff{}; ///< Exact, and so not safe for a terminal or a page until it is escaped.
+  std::string diff{}; ///< The exact diff, which must be escaped for a terminal or a page.
   std::vector<std::string> files{};
-  std::vector<std::string> checks{};  ///< That a yes also runs, in the sandslot.
+  std::vector<std::string> checks{};  ///< The checks that a yes also runs, in the sandbox.
   std::vector<std::string> signers{}; ///< Who has said yes so far, under a policy that wants several.
   cancellation cancel{};              ///< When the run stops waiting for the answer.
   std::map<std::string, std::string> commands{}; ///< The command of each check that a yes lets run, by name.
   std::vector<draft_review> reviews{};           ///< The verdicts on the proposal, or on the merged drafts.
   std::string overrule{}; ///< The agent's reason to merge despite a rejection, or a check that failed before.
-  /// The `files` that other programs later run or obey outside the sandslot, such as CI workflows.
+  /// Lists the `files` that other programs later run or obey outside the sandbox, such as CI workflows.
   std::vector<std::string> sensitive_files{};
 };
 
@@ -48,7 +48,7 @@ class approvals;
 
 enum class decision { allow, allow_for_run, deny, nobody_to_ask, cancel_run };
 
-/// Where an answer is left for the thread that waits for it.
+/// Holds an answer until the waiting thread takes it.
 struct decision_slot {
   std::mutex mutex;
   std::condition_variable_any filled;
@@ -58,19 +58,20 @@ struct decision_slot {
 
 } // namespace detail
 
-/// The one answer to a request. Move it to any thread. The first answer counts, and dropping it is a no.
+/// Gives the one answer to a request. It may be moved to any thread. The first answer counts, and dropping it
+/// is a no.
 class approval_answer final {
 public:
   approval_answer(approval_answer&&) noexcept = default;
   approval_answer& operator=(approval_answer&&) = delete;
   ~approval_answer() { give(detail::decision::deny); }
 
-  /// The signer's name matters to a policy that counts them.
+  /// Allows the request. The signer's name matters to a policy that counts signers.
   void allow(std::string signer = {}) { give(detail::decision::allow, std::move(signer)); }
-  /// Also allows every later request of this run for the same capability, if every signer says so. That
-  /// never covers `sensitive_files`, an `overrule`, or a check whose command has not been shown.
+  /// Allows this request and every later request of this run for the same capability, if every signer says
+  /// so. That never covers `sensitive_files`, an `overrule`, or a check whose command has not been shown.
   void allow_for_run(std::string signer = {}) { give(detail::decision::allow_for_run, std::move(signer)); }
-  /// The model hears the reason.
+  /// Refuses the request. The model is told the reason.
   void deny(std::string reason = {}) { give(detail::decision::deny, std::move(reason)); }
   /// Refuses because no person can be reached. A run that loses an edit to this ends as `incomplete`.
   void nobody_to_ask(std::string reason = {}) { give(detail::decision::nobody_to_ask, std::move(reason)); }
@@ -94,11 +95,11 @@ private:
   std::shared_ptr<detail::decision_slot> slot_;
 };
 
-/// Who `approval::ask` consults: a terminal prompt, a web callback. It may answer at once or later, and may
-/// be asked by several agents at the same time.
+/// Answers the requests of `approval::ask`, as a terminal prompt or a web callback does. It may answer at
+/// once or later, and may be asked by several agents at the same time.
 using approver = std::function<void(approval_request const&, approval_answer)>;
 
-/// An approver that says yes to everything.
+/// Allows every request.
 inline void approve_everything(approval_request const& /*request*/, approval_answer answer) {
   answer.allow();
 }

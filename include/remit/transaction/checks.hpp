@@ -11,7 +11,7 @@
 
 namespace remit {
 
-/// A command that the operator names. A model can ask for it by that name, and can give it nothing.
+/// Holds a command that the operator names. A model can ask for it by name, and cannot pass it anything.
 struct check {
   std::string name{};
   std::string script{}; ///< Run with `sh -c` at the top of the draft.
@@ -22,23 +22,23 @@ struct check_result {
   std::string name{};
   int exit_code = 0;
   bool timed_out = false;
-  std::string output{}; ///< Its head and its tail.
+  std::string output{}; ///< The head and the tail of what it printed.
 
   [[nodiscard]] bool passed() const { return exit_code == 0; }
 };
 
 namespace detail {
 
-/// Runs a check on the files of a draft, and the checkout's ignored ones, less every secret. Throws `error`,
-/// naming the fix, if no sandbox works.
+/// Runs a check on the files of a draft and the checkout's ignored files, with every secret left out. Throws
+/// `error`, naming the fix, if no sandbox works.
 using check_runner = std::function<check_result(check const&, file_view, cancellation const&)>;
 
-/// One agent's place to run checks, in the checkout's `state_folder`. What they build stays there for its
-/// next check, and goes with the result.
+/// Opens one agent's sandbox for checks, in the checkout's `state_folder`. What a check builds stays there
+/// for the next check, and is removed when the runner is destroyed.
 REMIT_DECL check_runner open_sandbox(std::shared_ptr<repository> files, std::filesystem::path const& folder,
                                      sandbox_settings settings);
 
-/// Removes the rooms of runs that died.
+/// Removes the scratch folders of runs that died.
 REMIT_DECL void reclaim_scratch(std::filesystem::path const& state);
 
 } // namespace detail

@@ -16,10 +16,10 @@
 
 namespace remit {
 
-/// A reason to refuse, which the model hears; or nothing, to let the action go on.
+/// Holds a reason to refuse, which the model is told, or nothing to let the action go on.
 using objection = std::optional<std::string>;
 
-/// A tool call, or a step of a transaction, that is about to happen.
+/// Describes a tool call, or a step of a transaction, that is about to happen.
 struct hook_call {
   agent_identity const& agent;
   std::string_view tool;
@@ -28,8 +28,8 @@ struct hook_call {
   cancellation const& cancel;
 };
 
-/// Consulted before every call of every agent, and every step of a transaction, from several threads at
-/// once. It can only refuse. One that throws refuses.
+/// A hook is consulted before every call of every agent, and every step of a transaction, from several
+/// threads at once. It can only refuse, and throwing counts as a refusal.
 class hook {
 public:
   template <class Function>
@@ -46,7 +46,7 @@ public:
 
   objection operator()(hook_call const& call) const { return check_(call); }
 
-  /// Empty unless this is a `shell` hook.
+  /// Returns the script of a `shell` hook, or an empty string for any other hook.
   [[nodiscard]] std::string const& script() const { return script_; }
 
 private:

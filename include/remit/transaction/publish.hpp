@@ -13,7 +13,7 @@
 
 namespace remit {
 
-/// A checkout, and the `state_folder` that has its journal.
+/// Names a checkout, and the `state_folder` that has its journal.
 struct checkout_place {
   std::filesystem::path root;
   std::filesystem::path state;
@@ -25,7 +25,7 @@ REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::strin
 
 namespace detail {
 
-/// The changed paths, in the form of `quote_path`.
+/// Returns the changed paths, in the form of `quote_path`.
 REMIT_DECL std::vector<std::string> paths_of(std::span<file_change const> changes);
 
 /// Throws `conflict_error` unless every file under `root` is still what its change started from.
@@ -37,9 +37,10 @@ REMIT_DECL void check_unchanged(std::filesystem::path const& root, std::span<fil
 REMIT_DECL void publish(checkout_place const& where, std::string const& run_id, std::size_t call,
                         std::span<file_change const> changes, cancellation const& cancel);
 
-/// What the journal has of a run. It is ahead of the run's events if the run was killed while publishing.
+/// Holds what the journal records of a run. It is ahead of the run's events if the run was killed while
+/// publishing.
 struct published_so_far {
-  std::map<std::string, file_content> files{}; ///< As the run left them.
+  std::map<std::string, file_content> files{}; ///< The files as the run left them.
   std::size_t last_call = 0;
   std::vector<std::string> last_files{};
 
@@ -54,10 +55,10 @@ REMIT_DECL published_so_far published_by(checkout_place const& where, std::strin
 struct recovery {
   std::string run_id;
   std::vector<std::string> files;
-  bool finished; ///< Or else taken back.
+  bool finished; ///< If false, the publication was rolled back.
 };
 
-/// Brings a publication that a crash interrupted, if there is one, to all or nothing.
+/// Finishes or rolls back the publication that a crash interrupted, if there is one.
 REMIT_DECL std::optional<recovery> recover(checkout_place const& where, cancellation const& cancel);
 
 } // namespace detail

@@ -7,19 +7,19 @@
 
 namespace remit {
 
-/// A reviewer's opinion. It can stop a transaction, and cannot approve one.
+/// Gives a reviewer's opinion. It can stop a transaction, and cannot approve one.
 enum class verdict { accept, reject };
 
-/// One version of a child's draft. Versions count from 1, and each follow-up in which the child edits adds
-/// one.
+/// Names one version of a child's draft. Versions count from 1, and each follow-up in which the child edits
+/// adds one.
 struct draft_version {
-  std::string id{}; ///< The child's.
+  std::string id{}; ///< The child's id.
   std::size_t version = 0;
 
   bool operator==(draft_version const&) const = default;
 };
 
-/// A verdict that bears on a transaction.
+/// Holds a verdict that bears on a transaction.
 struct draft_review {
   std::string reviewer{}; ///< The reviewer's id.
   remit::verdict verdict = verdict::accept;
@@ -30,7 +30,7 @@ struct draft_review {
 
   bool operator==(draft_review const&) const = default;
 
-  /// Whether the reviewer saw other bytes than the transaction has.
+  /// Tells whether the reviewer saw other bytes than the transaction has.
   [[nodiscard]] bool is_outdated() const { return judged_version != merged_version; }
 };
 

@@ -17,7 +17,7 @@
 
 namespace remit {
 
-/// One edit of a transaction, and what it did to the draft.
+/// Holds one edit of a transaction, and what it did to the draft.
 struct drafted_step {
   std::string op{};
   json args{};
@@ -25,10 +25,10 @@ struct drafted_step {
 };
 
 /// Sees each step of each transaction, with its real paths and bytes, before anyone is asked. It can only
-/// refuse. One that throws refuses. Agents may call it at the same time.
+/// refuse, and throwing counts as a refusal. Agents may call it at the same time.
 using edit_guard = std::function<objection(agent_identity const&, drafted_step const&)>;
 
-/// How far a transaction has come. Each stage is made only from the one before it.
+/// Says how far a transaction has come. Each stage is made only from the one before it.
 namespace stage {
 struct proposed; ///< Its edits apply, and obey the path rule.
 struct guarded;  ///< Guards and hooks have seen each step.
@@ -42,12 +42,12 @@ class gatekeeper;
 struct transaction_state {
   agent_identity agent;
   std::string tool;
-  json arguments; ///< Of the call that made it, as hooks saw them.
+  json arguments; ///< The arguments of the call that made it, as hooks saw them.
   std::vector<drafted_step> steps;
   file_view draft;
   std::vector<std::string> checks{};
-  cancellation cancel{}; ///< Its author's.
-  std::size_t call = 0;  ///< Which of its author's calls made it, from 1.
+  cancellation cancel{}; ///< The author's cancellation.
+  std::size_t call = 0;  ///< The number of the author's call that made it, from 1.
   bool checks_approved = false;
   std::vector<file_change> changes{};
   std::string diff{};
@@ -55,8 +55,8 @@ struct transaction_state {
 
 } // namespace detail
 
-/// Edits that are published together or not at all. Nothing can change them once they are proposed, so an
-/// approval is bound to its diff. It cannot be built or copied, and each stage uses it up.
+/// Holds edits that are published together or not at all. Nothing can change them once they are proposed, so
+/// an approval is bound to its diff. It cannot be built or copied, and each stage uses it up.
 template <class Stage>
 class [[nodiscard]] transaction final {
 public:

@@ -6,8 +6,9 @@
 
 namespace remit {
 
-/// Where the runs, journal and scratch space of the checkout at `root` are kept: a folder of its own under
-/// `home`, or by default under the XDG state directory. Empty if there is no such directory. Creates nothing.
+/// Returns where the runs, journal and scratch space of the checkout at `root` are kept: a folder of its own
+/// under `home`, or by default under the XDG state directory. The path is empty if there is no such
+/// directory. This creates nothing.
 REMIT_DECL std::filesystem::path state_folder(std::filesystem::path const& root,
                                               std::filesystem::path home = {});
 

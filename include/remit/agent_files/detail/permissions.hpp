@@ -23,7 +23,8 @@ inline void deny_editing(agent_file& into) {
   into.denied_tools.insert(into.denied_tools.end(), {"edit", "write"});
 }
 
-/// A map switches tools on and off. One that switches on a way to read, or switches `*` off, lists them all.
+/// Reads a map that switches tools on and off. The map is taken as the complete list of tools if it switches
+/// on a reading tool, or switches `*` off.
 inline void read_tool_map(YAML::Node const& map, agent_file& into) {
   std::vector<std::string> granted;
   bool is_whole = false;
@@ -55,14 +56,14 @@ inline void read_mode(std::string const& key, YAML::Node const& value, agent_fil
     refuse(value, cat(key, " '", value.Scalar(), "' is not known, and may be meant to restrict the agent"));
 }
 
-/// One rule of `permissions`, in whichever form it was written.
+/// Holds one rule of `permissions`, in whichever form it was written.
 struct permission_rule {
   std::string action;
   bool allows = false;
   bool is_by_pattern = false; ///< The rule is for some paths or commands only.
 };
 
-/// An effect that is not understood denies.
+/// Tells whether an effect allows its action. An effect that is not understood denies it.
 inline bool is_allowing(YAML::Node const& effect) {
   return contains(std::array{"allow", "ask", "true"}, plain_value(effect));
 }
@@ -103,8 +104,8 @@ inline std::vector<permission_rule> mapped_rules(YAML::Node const& key, YAML::No
   return rules;
 }
 
-/// remit has no rules by pattern, so a tool that is denied for any is denied for all, and a tool that is
-/// allowed for some is not thereby allowed.
+/// Applies the rules to the file's tools. remit has no rules by pattern, so a tool that is denied for any
+/// pattern is denied entirely, and a tool that is allowed for some patterns is not thereby allowed.
 inline void apply_rules(std::span<permission_rule const> rules, agent_file& into) {
   std::vector<std::string> allowed;
   bool denies_rest = false;

@@ -10,8 +10,8 @@ namespace remit::detail {
 
 inline constexpr std::array step_keys{"steps", "maxsteps", "maxturns"};
 
-/// The restricting key that a line of `key: value` has or resembles, if any. Keys are in plain spelling.
-/// Some keys are everyday words too, and count only with a value that would restrict.
+/// Returns the restricting key that a line of `key: value` has or resembles, if any. Keys are in plain
+/// spelling. Some keys are everyday words too, and count only with a value that would restrict.
 inline std::optional<std::string> restricting_key_like(std::string const& key, std::string_view value) {
   if (key == "role" && is_plain_name(value)) return key;
   if (key == "mode" && contains(std::array{"primary", "plan", "readonly"}, plain_spelling(value))) return key;
@@ -72,7 +72,7 @@ inline void read_setting(YAML::Node const& typed, YAML::Node const& value, agent
   }
 }
 
-/// Returns the keys, in plain spelling.
+/// Reads every setting, and returns the keys in plain spelling.
 inline std::set<std::string> read_settings(YAML::Node const& settings, agent_file& into) {
   if (!settings.IsMap()) throw YAML::Exception({}, "the front matter must be lines of key: value");
   std::set<std::string> keys;
@@ -85,8 +85,8 @@ inline std::set<std::string> read_settings(YAML::Node const& settings, agent_fil
   return keys;
 }
 
-/// A stray space makes a line part of the setting above it. This refuses a line that looks like a restriction
-/// and is not among the `keys` that were read.
+/// Throws for a line that looks like a restriction but is not among the `keys` that were read. This happens
+/// when a stray space makes the line part of the setting above it.
 inline void refuse_lost_restrictions(std::string_view yaml, std::set<std::string> const& keys) {
   for (YAML::Mark mark; !yaml.empty(); ++mark.line) {
     auto const line = replace_all(trim(take_until(yaml, '\n')), "：", ":");

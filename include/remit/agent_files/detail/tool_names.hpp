@@ -10,8 +10,8 @@
 /// Translates the tool names of an agent file to remit's.
 namespace remit::detail {
 
-/// The names that other programs give to tools, each with a tool of remit's that it stands for.
-inline constexpr auto usual_tool_names =
+/// Pairs each name that other programs give to a tool with a tool of remit's that it stands for.
+inline constexpr auto tool_aliases =
     std::to_array<std::pair<std::string_view, char const*>>({{"read", "read_file"},
                                                              {"read", "diff"},
                                                              {"grep", "search"},
@@ -27,69 +27,70 @@ inline constexpr auto usual_tool_names =
                                                              {"subagent", "dispatch_subagents"},
                                                              {"webfetch", "fetch_url"}});
 
-/// What else goes when one of those names is denied. A search shows the same lines as a read.
+/// Lists the further tools that are removed when an alias is denied. A search shows the same lines as a read.
 inline constexpr auto also_denied = std::to_array<std::pair<std::string_view, char const*>>(
     {{"read", "search"}, {"bash", "run_check"}, {"shell", "run_check"}});
 
-/// Whether a denial covers `name`. It may end in `*`, and arguments in brackets do not limit it.
+/// Tells whether a denial covers `name`. A denial may end in `*`, and arguments in brackets do not limit it.
 inline bool denial_covers(std::string_view denial, std::string_view name) {
   denial = denial.substr(0, denial.find('('));
   bool const is_prefix = consume_suffix(denial, "*");
   return lowercase(is_prefix ? name.substr(0, denial.size()) : name) == lowercase(denial);
 }
 
-/// The tools that can both change and create files. They need `edit` and `write` together, and go if either
+/// These tools can both change and create files. They need both `edit` and `write`, and are removed if either
 /// is denied.
 inline constexpr std::array compound_edits{"apply_patch", "delete_file", "tool_transaction"};
 
-/// The tools that `names` grant. A grant for some arguments only cannot be kept to, and so is no grant.
+/// Returns the tools that `names` grant. A grant that is limited to some arguments cannot be enforced, so it
+/// grants nothing.
 inline std::set<std::string> tools_granted_by(std::vector<std::string> const& names) {
   std::set<std::string> tools(names.begin(), names.end());
-  bool has_usual_edit = false;
+  bool has_edit_alias = false;
   for (auto const& name : names) {
-    has_usual_edit = has_usual_edit || lowercase(name) == "edit" || lowercase(name) == "write";
-    for (auto const& [usual, own] : usual_tool_names)
-      if (usual == lowercase(name)) tools.insert(own);
+    has_edit_alias = has_edit_alias || lowercase(name) == "edit" || lowercase(name) == "write";
+    for (auto const& [alias, own] : tool_aliases)
+      if (alias == lowercase(name)) tools.insert(own);
   }
-  if (has_usual_edit && tools.contains("replace_text") && tools.contains("write_file"))
+  if (has_edit_alias && tools.contains("replace_text") && tools.contains("write_file"))
     tools.insert(compound_edits.begin(), compound_edits.end());
   return tools;
 }
 
-/// Every name by which a denial takes `tool` away.
+/// Returns every name whose denial removes `tool`.
 inline std::vector<std::string> names_that_deny(std::string const& tool) {
   std::vector names{tool};
-  for (auto const& [usual, own] : usual_tool_names)
-    if (own == tool) names.emplace_back(usual);
-  for (auto const& [usual, own] : also_denied)
-    if (own == tool) names.emplace_back(usual);
+  for (auto const& [alias, own] : tool_aliases)
+    if (own == tool) names.emplace_back(alias);
+  for (auto const& [alias, own] : also_denied)
+    if (own == tool) names.emplace_back(alias);
   if (contains(compound_edits, tool)) names.insert(names.end(), {"edit", "write"});
   return names;
 }
 
-/// Every name that a denial can mean in the team of `manifest`.
+/// Returns every name that a denial can refer to in the team of `manifest`.
 inline std::set<std::string> known_tool_names(json const& manifest) {
   std::set<std::string> known;
-  for (auto const& names : usual_tool_names) known.emplace(names.first);
+  for (auto const& names : tool_aliases) known.emplace(names.first);
   for (auto const& names : also_denied) known.emplace(names.first);
   for (auto const& agent : manifest.at("agents"))
     for (auto const& tool : agent.at("tools").items()) known.insert(tool.key());
   return known;
 }
 
-/// The file's denials that cover none of the `known` names. Throws `error` for one that looks like a
-/// misspelling, because the tool that was meant would stay.
-inline std::set<std::string> idle_denials(agent_file const& file, std::set<std::string> const& known) {
-  std::set<std::string> idle;
+/// Returns the file's denials that cover none of the `known` names. Throws `error` for a denial that looks
+/// like a misspelling, because the agent would keep the tool that was meant.
+inline std::set<std::string> unmatched_denials(agent_file const& file, std::set<std::string> const& known) {
+  std::set<std::string> unmatched;
   for (auto const& denial : file.denied_tools) {
     if (std::ranges::any_of(known, [&](auto const& name) { return denial_covers(denial, name); })) continue;
     auto const typed = plain_spelling(denial.substr(0, denial.find('(')));
     for (auto const& name : known)
       if (name.size() > 3 && resembles(typed, plain_spelling(name)))
         throw error(cat("the denied tool '", denial, "' is not known; did you mean '", name, "'?"));
-    idle.insert(denial);
+    unmatched.insert(denial);
   }
-  return idle;
+  return unmatched;
 }
 
 } // namespace remit::detail

@@ -4,6 +4,8 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <array>
+
 namespace remit::detail {
 
 [[noreturn]] inline void refuse(YAML::Node const& node, std::string const& why) {
@@ -15,7 +17,7 @@ inline std::string text_of(YAML::Node const& node, std::string const& key) {
   return node.IsNull() ? "" : std::string(trim(node.Scalar()));
 }
 
-/// The plain spelling of a word, and nothing for a list or a map.
+/// Returns the plain spelling of a scalar, or an empty string for a list or a map.
 inline std::string plain_value(YAML::Node const& node) {
   return node.IsScalar() ? plain_spelling(node.Scalar()) : "";
 }
@@ -27,7 +29,8 @@ inline bool flag_of(YAML::Node const& node, YAML::Node const& key) {
   return flag;
 }
 
-/// A list, or text with commas. A name may have brackets with commas of its own, as `Task(a, b)` does.
+/// Returns the names in a list, or in text with commas. A name may have brackets with commas of its own, as
+/// `Task(a, b)` does.
 inline std::vector<std::string> tool_names_in(YAML::Node const& node) {
   std::string text;
   if (node.IsSequence())
@@ -45,6 +48,37 @@ inline std::vector<std::string> tool_names_in(YAML::Node const& node) {
   }
   std::erase(names, "");
   return names;
+}
+
+/// Tells whether the first line of `text` starts another setting, and not a turn of an example dialogue.
+inline bool starts_setting(std::string_view text) {
+  auto const key = text.substr(0, text.find_first_of(":\n"));
+  auto const name = key.substr(0, key.find_last_not_of(" \t") + 1);
+  return text.starts_with('#') ||
+         (is_plain_name(name) && text.substr(key.size()).starts_with(':') &&
+          !contains(std::array{"user", "assistant", "context", "example", "examples", "commentary"},
+                    lowercase(name)));
+}
+
+/// Quotes the description, and any lone `*`, without changing line numbers. People write a description as
+/// prose, with colons, `#` and several lines, which YAML would refuse or cut short.
+inline std::string with_prose_quoted(std::string_view yaml) {
+  std::string out;
+  while (!yaml.empty()) {
+    auto const line = take_until(yaml, '\n');
+    auto rest = line;
+    auto const key = take_until(rest, ':');
+    std::string prose(trim(rest));
+    if (prose != "*" && (lowercase(trim(key)) != "description" || prose.empty() ||
+                         contains(std::string_view("\"'|>"), prose.front()))) {
+      out += cat(line, '\n');
+      continue;
+    }
+    while (prose != "*" && !yaml.empty() && !starts_setting(yaml))
+      prose += cat("\n ", trim(take_until(yaml, '\n')));
+    out += cat(key, ": '", replace_all(prose, "'", "''"), "'\n");
+  }
+  return out;
 }
 
 } // namespace remit::detail

@@ -1,15 +1,16 @@
 #pragma once
 
 #include <remit/agent_files/agent_files.hpp>
-#include <remit/agent_files/impl/fitting.ipp>
-#include <remit/agent_files/impl/front_matter.ipp>
+#include <remit/agent_files/detail/settings.hpp>
 #include <remit/core/environment.hpp>
+#include <remit/workspace/detail/edits/text_form.hpp>
 #include <remit/workspace/detail/files/disk.hpp>
 #include <remit/workspace/detail/files/view.hpp>
 
 namespace remit {
 namespace detail {
 
+inline constexpr std::size_t max_agent_file_bytes = 256 * kibibyte;
 inline constexpr std::size_t max_agent_files = 1000;
 inline constexpr std::array agent_folders{".remit/agents", ".claude/agents", ".opencode/agents",
                                           ".opencode/agent"};
@@ -29,7 +30,8 @@ struct agent_file_finder {
     }
   }
 
-  /// These folders are often ignored by git, or linked from elsewhere, so the path rule does not apply.
+  /// Adds the files under `folder`. Such folders are often ignored by git, or linked from elsewhere, so the
+  /// path rule does not apply.
   void add_folder(std::filesystem::path const& folder, std::string const& shown, int depth = 0) {
     auto entries = list_folder(open_at(AT_FDCWD, folder, O_DIRECTORY));
     std::ranges::sort(entries, {}, &folder_entry::name);
@@ -61,6 +63,43 @@ struct agent_file_finder {
 };
 
 } // namespace detail
+
+REMIT_DECL agent_file parse_agent_file(std::string const& path, std::string_view bytes) {
+  using namespace detail;
+  auto const fault = [&](std::size_t line, std::string_view why) {
+    return error(cat(path, ", line ", line, ": ", why));
+  };
+  if (bytes.size() > max_agent_file_bytes)
+    throw fault(1, cat("the file is larger than ", max_agent_file_bytes / kibibyte, " KiB"));
+  if (is_binary(bytes)) throw fault(1, "the file is binary, or is UTF-16; save it as UTF-8");
+  consume_prefix(bytes, byte_order_mark);
+  auto const text = plain_text(bytes);
+  std::string_view rest = text;
+  std::size_t opening = 1;
+  for (; !rest.empty() && trim(rest.substr(0, rest.find('\n'))).empty(); ++opening) take_until(rest, '\n');
+  if (trim(take_until(rest, '\n')) != "---")
+    throw fault(opening, "the file does not start with front matter between lines of ---");
+  std::string yaml;
+  for (auto line = take_until(rest, '\n'); !line.starts_with("---") || trim(line) != "---";
+       line = take_until(rest, '\n')) {
+    if (rest.empty()) throw fault(opening, "the front matter has no closing ---");
+    yaml += cat(line, '\n');
+  }
+
+  agent_file file{.path = path, .prompt = std::string(trim(rest))};
+  try {
+    auto const keys = read_settings(YAML::Load(with_prose_quoted(yaml)), file);
+    refuse_lost_restrictions(yaml, keys);
+  } catch (YAML::Exception const& failure) {
+    throw fault(opening + 1 + static_cast<std::size_t>(std::max(failure.mark.line, 0)),
+                bounded(failure.msg, 300));
+  }
+  file.name = to_plain_name(
+      replace_all(file.name.empty() ? std::filesystem::path(path).stem().native() : file.name, " ", "-"));
+  if (!is_safe_id(file.name) || file.name.find_first_not_of("_-") == npos)
+    throw fault(opening + 1, "the name must be 1 to 64 ASCII letters, digits, _ and -");
+  return file;
+}
 
 REMIT_DECL found_roles load_roles(agent_file_places const& places, json const& manifest) {
   detail::agent_file_finder finder;

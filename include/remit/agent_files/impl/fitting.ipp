@@ -6,7 +6,7 @@
 
 namespace remit::detail {
 
-/// The tools of a child in the manifest that a file asks for.
+/// Returns the tools of a child in the manifest that a file asks for.
 inline std::vector<std::string> tools_kept(agent_file const& file, json const& child) {
   bool const wants_all = !file.tools || contains(*file.tools, "*");
   auto const wanted = tools_granted_by(file.tools.value_or(std::vector<std::string>()));
@@ -22,21 +22,21 @@ inline std::vector<std::string> tools_kept(agent_file const& file, json const& c
   return kept;
 }
 
-/// Throws `error` if no child will do.
+/// Builds the file's role on the child that suits it best. Throws `error` if there is no such child.
 inline role_variant fit(agent_file const& file, std::map<std::string, json> const& children,
                         std::vector<std::string> const& order) {
   auto const& named = file.role.empty() || children.contains(file.name) ? file.name : file.role;
   if (!file.role.empty() && !children.contains(file.role))
     throw error(cat("there is no role '", file.role, "' to build on; the roles are ", join(order, ", ")));
-  // Checks alone are no reason to take a policy that can edit.
-  auto const merit = [&](std::string const& name) {
+  // `run_check` counts only if the file asks for it, so that it does not favour a policy that can edit.
+  auto const score = [&](std::string const& name) {
     auto const kept = tools_kept(file, children.at(name));
     auto const asked = file.tools && contains(*file.tools, "run_check");
     return std::pair(kept.size() - (contains(kept, "run_check") && !asked ? 1 : 0),
                      -std::ssize(children.at(name).at("authority")));
   };
   if (order.empty()) throw error("the team has no child to build on");
-  auto const of = children.contains(named) ? named : *std::ranges::max_element(order, {}, merit);
+  auto const of = children.contains(named) ? named : *std::ranges::max_element(order, {}, score);
   return {file.name, of, file.description, file.prompt, tools_kept(file, children.at(of)), file.steps};
 }
 
@@ -51,23 +51,24 @@ inline std::string first_few(std::span<std::string const> all) {
              named.size() < all.size() ? cat(" and ", all.size() - named.size(), " more") : "");
 }
 
-/// Gathers what the operator is told of the files, so that many files with one fault give one note.
+/// Groups the notes for the operator, so that many files with the same fault give one note.
 class fitting_notes {
 public:
-  void add_loss(std::string const& what, agent_file const& file) {
-    if (auto& paths = losers_[what]; !contains(paths, file.path)) paths.push_back(file.path);
+  void add_dropped(std::string const& what, agent_file const& file) {
+    if (auto& paths = paths_by_dropped_[what]; !contains(paths, file.path)) paths.push_back(file.path);
   }
 
   /// Records the tools and settings of `file` that `role` does not have.
-  void add_losses(agent_file const& file, role_variant const& role) {
+  void add_all_dropped(agent_file const& file, role_variant const& role) {
     auto const kept = role.tools.value_or(std::vector<std::string>());
     for (auto const& name : file.tools.value_or(std::vector<std::string>()))
       if (name != "*" && std::ranges::find_first_of(kept, tools_granted_by({name})) == kept.end())
-        add_loss("the tool " + name, file);
-    for (auto const& key : file.unused_keys) add_loss("the setting " + key, file);
+        add_dropped("the tool " + name, file);
+    for (auto const& key : file.unused_keys) add_dropped("the setting " + key, file);
   }
 
-  /// Records what a repository's file chooses that the operator would not expect of it.
+  /// Records that a repository's file rewords a built-in role or picks a model, which the operator may not
+  /// expect.
   void add_choices(agent_file const& file, bool is_built_in) {
     auto const model = picks_model(file) ? bounded(file.model, 100) : "";
     if (is_built_in)
@@ -78,7 +79,7 @@ public:
   }
 
   void append_to(std::vector<std::string>& notes) const {
-    for (auto const& [what, paths] : losers_)
+    for (auto const& [what, paths] : paths_by_dropped_)
       notes.push_back(cat("dropped ", what, " from ", first_few(paths)));
     notes.insert(notes.end(), rewordings_.begin(), rewordings_.end());
     std::vector<std::string> picks;
@@ -88,7 +89,7 @@ public:
   }
 
 private:
-  std::map<std::string, std::vector<std::string>> losers_; ///< Paths, by what they lost.
+  std::map<std::string, std::vector<std::string>> paths_by_dropped_; ///< Files, by what they lost.
   std::vector<std::string> rewordings_;
   std::map<std::string, std::vector<std::string>> roles_by_model_;
 };
@@ -109,20 +110,20 @@ REMIT_DECL remit::found_roles remit::fit_roles(std::span<agent_file const> files
   std::set<std::string> names;
   for (auto const& file : files) {
     bool const is_first = names.insert(file.name).second;
-    if (!is_first) notes.add_loss("the role, whose name is taken,", file);
+    if (!is_first) notes.add_dropped("the role, whose name is taken,", file);
     if (!is_first || !file.is_offered) continue;
     try {
       if (manifest.at("agents").at(0).at("role") == file.name)
         throw error("that is the name of the root's role");
-      for (auto const& name : idle_denials(file, known_tools))
-        notes.add_loss(cat("the denial of ", name, ", which names no tool,"), file);
+      for (auto const& name : unmatched_denials(file, known_tools))
+        notes.add_dropped(cat("the denial of ", name, ", which names no tool,"), file);
       found.roles.push_back(fit(file, children, order));
     } catch (error const& failure) {
       found.notes.push_back(cat(file.path, ": ", failure.what()));
       continue;
     }
     if (picks_model(file)) found.models[file.name] = file.model;
-    notes.add_losses(file, found.roles.back());
+    notes.add_all_dropped(file, found.roles.back());
     if (file.is_from_repository) notes.add_choices(file, children.contains(file.name));
   }
   notes.append_to(found.notes);

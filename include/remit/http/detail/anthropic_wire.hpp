@@ -6,20 +6,20 @@
 
 namespace remit::detail {
 
-/// Anthropic's Messages. A turn's blocks go back as they came, since thinking is signed. No tool is ever
-/// forced: current models refuse that.
+/// Speaks Anthropic's Messages API. A turn's blocks are sent back unchanged, because thinking is signed. A
+/// tool call is never forced, because current models refuse that.
 class anthropic_wire {
 public:
   static constexpr std::string_view path = "/messages";
 
   static std::string body(wire_request& request) {
     auto const most = request.settings.max_output_tokens;
-    auto const share = request.settings.traits.context_tokens / 5; // what a conversation leaves free
+    auto const share = request.settings.traits.context_tokens / 5; // A conversation leaves this much free.
     request.fields["max_tokens"] =
         most > 0 ? most : std::min<std::uint64_t>(share > 0 ? share : 32'000, 32'000);
-    // This mark follows the conversation's end. The one on the system prompt serves siblings.
+    // The top-level cache mark follows the conversation's end. The mark on the system prompt serves siblings.
     json const mark{{"type", "ephemeral"}};
-    request.offer("cache_control", mark);
+    request.add_optional("cache_control", mark);
 
     // Results, and any text after them, make one user turn.
     std::vector<std::string> turns;
@@ -62,7 +62,7 @@ public:
   [[nodiscard]] bool is_over() const { return finished_; }
 
   model_reply take() && {
-    if (!finished_) throw_cut();
+    if (!finished_) throw_truncated();
     reply_.usage.input_tokens += reply_.usage.cache_read_tokens + reply_.usage.cache_write_tokens;
     for (auto& [index, each] : blocks_) {
       auto const type = text_in(each.fields, "type");
@@ -86,7 +86,8 @@ private:
     std::string input{};
   };
 
-  /// Blank text is refused, and so is a turn with no block, and the odd characters of another format's ids.
+  /// Appends the content blocks of a message. The API refuses blank text, a turn with no block, and some
+  /// characters of other formats' call ids, so this avoids all three.
   static void write(message const& entry, std::vector<std::string>& into) {
     if (entry.from == speaker::tool) {
       json result{{"type", "tool_result"}, {"tool_use_id", to_plain_name(entry.call_id)}};
@@ -127,7 +128,8 @@ private:
     }
   }
 
-  /// Counts are totals so far, and one that is left out stands.
+  /// Records the usage and the stop reason. Each count is a running total, and a missing count keeps its last
+  /// value.
   void add_ending(json const& ending, json const& usage) {
     auto& used = reply_.usage;
     for (auto const& [name, count] : {std::pair{"input_tokens", &used.input_tokens},

@@ -6,7 +6,7 @@
 
 namespace remit::detail {
 
-/// OpenAI's Chat Completions, and the servers like it.
+/// Speaks OpenAI's Chat Completions API, as most other servers do.
 class chat_wire {
 public:
   static constexpr std::string_view path = "/chat/completions";
@@ -14,16 +14,16 @@ public:
   static std::string body(wire_request& request) {
     auto const& settings = request.settings;
     bool const is_openai = request.is_for("api.openai.com");
-    request.offer("stream_options", {{"include_usage", true}});
+    request.add_optional("stream_options", {{"include_usage", true}});
     // OpenAI wants the second name, and Ollama knows only the first.
     if (auto const most = settings.max_output_tokens;
-        most > 0 && (is_openai || !request.offer("max_tokens", most)))
+        most > 0 && (is_openai || !request.add_optional("max_tokens", most)))
       request.fields["max_completion_tokens"] = most;
-    if (is_openai) request.offer_cache_key();
+    if (is_openai) request.add_cache_key();
     if (request.is_for("openrouter.ai") && settings.model.starts_with("anthropic/"))
-      request.offer("cache_control", {{"type", "ephemeral"}});
+      request.add_optional("cache_control", {{"type", "ephemeral"}});
     if (auto const wanted = request.turn.wanted_tool; !wanted.empty())
-      request.offer("tool_choice", {{"type", "function"}, {"function", {{"name", wanted}}}});
+      request.add_optional("tool_choice", {{"type", "function"}, {"function", {{"name", wanted}}}});
 
     std::vector<std::string> messages;
     for (auto const& entry : request.turn.messages) messages.push_back(dump_json(write(entry)));
@@ -55,8 +55,8 @@ public:
 
     auto const finish = text_in(choices[0], "finish_reason");
     throw_if_context_is_full(finish);
-    throw_if_context_is_full(
-        text_in(choices[0], "native_finish_reason")); // A gateway keeps the provider's here.
+    // A gateway passes on the provider's own reason in this field.
+    throw_if_context_is_full(text_in(choices[0], "native_finish_reason"));
     if (contains(std::array{"error", "abort", "insufficient_system_resource"}, finish) ||
         lowercase(finish).find("malformed") != npos)
       throw http::passing_fault("the server failed in the middle of its reply");
@@ -73,7 +73,7 @@ public:
   [[nodiscard]] bool is_over() const { return over_; }
 
   model_reply take() && {
-    if (!finished_) throw_cut();
+    if (!finished_) throw_truncated();
     if (unknown_.contains("reasoning_details")) join_reasoning(unknown_["reasoning_details"]);
     if (!unknown_.is_null()) reply_.extra["chat"] = std::move(unknown_);
     return std::move(reply_);
@@ -94,7 +94,8 @@ private:
     return out;
   }
 
-  /// OpenRouter streams one signed block of reasoning as many entries, and wants it back as one.
+  /// Joins the pieces of each reasoning block. OpenRouter streams one signed block as many entries, and wants
+  /// it back as one.
   static void join_reasoning(json& details) {
     if (!details.is_array()) return;
     auto const is_text = [](json const& entry) { return text_in(entry, "type") == "reasoning.text"; };
@@ -113,7 +114,8 @@ private:
     }
   }
 
-  /// Keeps the fields that are not `known`, to be sent back. Text and lists come in pieces.
+  /// Keeps the fields that are not `known`, so that they can be sent back. Text and lists arrive in pieces,
+  /// which are concatenated.
   static void keep_unknown(json const& from, std::initializer_list<std::string_view> known, json& into) {
     if (!from.is_object()) return;
     for (auto const& item : from.items()) {
@@ -164,7 +166,7 @@ private:
 
   model_reply reply_;
   json unknown_;
-  std::map<std::uint64_t, std::size_t> places_; ///< From a delta's index to its call.
+  std::map<std::uint64_t, std::size_t> places_; ///< The position of the call for each delta's index.
   std::uint64_t latest_ = 0;
   bool started_ = false;
   bool finished_ = false;

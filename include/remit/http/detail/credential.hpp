@@ -6,7 +6,7 @@
 
 namespace remit::detail {
 
-/// The key that an endpoint sends.
+/// Holds the key that an endpoint sends.
 struct credential {
   std::string key;
   std::string advice; ///< Says where the key came from, or why there is none, if the server refuses.

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <remit/http/detail/server_events.hpp>
 #include <remit/http/detail/surrogates.hpp>
 #include <remit/http/detail/wire.hpp>
-#include <remit/http/server_events.hpp>
 
 namespace remit::detail {
 
@@ -10,10 +10,10 @@ namespace remit::detail {
 template <class Wire>
 class reply_reader {
 public:
-  /// A `key` that the server echoes is taken out of its errors and, if it `is_secret`, out of its replies.
+  /// Redacts `key` from the server's errors and, if it `is_secret`, from the server's replies too.
   reply_reader(std::string_view key, bool is_secret) : key_(key), is_secret_(is_secret) {}
 
-  /// Returns true once the reply is whole.
+  /// Reads the next piece of the body, and returns true once the reply is complete.
   bool feed(http::response_head const& head, std::string_view piece) {
     if (head.status / 100 == 2 && head.header("content-type").starts_with("text/event-stream"))
       events_.feed(piece, [this](std::string_view text) { add(text); });
@@ -24,7 +24,7 @@ public:
 
   model_reply finish(http::response_head const& head) && {
     auto const on_data = [this](std::string_view text) { add(text); };
-    if (head.status / 100 != 2) http::throw_for(head, error_text());
+    if (head.status / 100 != 2) throw_for(head, error_text());
     if (head.header("content-type").starts_with("text/html"))
       throw error("the reply is a web page; check the base URL");
     if (trim(whole_).starts_with('{'))
@@ -36,7 +36,7 @@ public:
     if (!is_secret_) return reply;
     reply.text = without_key(reply.text);
     scrub(reply.extra);
-    // To run a call with the key taken out would be to write something that the model did not.
+    // A call that has the key is not run, because redacting it would change what the model wrote.
     for (auto& call : reply.calls) {
       scrub(call.extra);
       if (replace_all(call.arguments, "\\/", "/").find(key_) != npos)
@@ -46,12 +46,13 @@ public:
   }
 
 private:
-  /// A very short key is part of ordinary words.
+  /// Redacts the key, unless it is so short that ordinary words contain it.
   [[nodiscard]] std::string without_key(std::string_view text) const {
     return key_.size() < 5 ? std::string(text) : replace_all(text, key_, "[key]");
   }
 
-  /// JSON has many ways to spell the key, so it is read first.
+  /// Returns the body with the key redacted. JSON can escape the key in many ways, so the body is parsed
+  /// first.
   [[nodiscard]] std::string error_text() const try {
     auto value = parse_json(whole_);
     scrub(value);
@@ -71,7 +72,7 @@ private:
     if (trim(raw) == "[DONE]") return wire_.end();
     json event;
     try {
-      event = parse_json(surrogates_.mend(raw));
+      event = parse_json(surrogates_.feed(raw));
     } catch (error const&) {
       throw http::passing_fault(
           cat("the reply is not JSON: ", to_utf8(bounded(without_key(raw), 2 * kibibyte))));
@@ -85,8 +86,8 @@ private:
   std::string_view key_;
   bool is_secret_;
   Wire wire_;
-  http::server_events events_;
-  surrogate_mender surrogates_;
+  server_events events_;
+  surrogate_joiner surrogates_;
   std::string whole_;
 };
 

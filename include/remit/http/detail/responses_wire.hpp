@@ -4,19 +4,20 @@
 
 namespace remit::detail {
 
-/// OpenAI's Responses. Nothing is stored at the server, so each turn's items go back as they came.
+/// Speaks OpenAI's Responses API. Nothing is stored at the server, so each turn's items are sent back
+/// unchanged.
 class responses_wire {
 public:
   static constexpr std::string_view path = "/responses";
 
   static std::string body(wire_request& request) {
     request.fields["store"] = false;
-    request.offer("include", json::array({"reasoning.encrypted_content"}));
-    request.offer_cache_key();
+    request.add_optional("include", json::array({"reasoning.encrypted_content"}));
+    request.add_cache_key();
     if (auto const most = request.settings.max_output_tokens; most > 0)
       request.fields["max_output_tokens"] = most;
     if (auto const wanted = request.turn.wanted_tool; !wanted.empty())
-      request.offer("tool_choice", {{"type", "function"}, {"name", wanted}});
+      request.add_optional("tool_choice", {{"type", "function"}, {"name", wanted}});
 
     std::vector<std::string> items;
     for (auto const& entry : request.turn.messages)
@@ -60,7 +61,7 @@ public:
   [[nodiscard]] bool is_over() const { return finished_; }
 
   model_reply take() && {
-    if (!finished_) throw_cut();
+    if (!finished_) throw_truncated();
     for (auto const& item : items_) {
       if (text_in(item, "type") == "function_call")
         reply_.calls.push_back({std::string(text_in(item, "call_id")), std::string(text_in(item, "name")),
@@ -76,16 +77,18 @@ public:
   }
 
 private:
-  /// Reasoning that came without its content would be looked up at the server, as would the items after it.
+  /// Drops reasoning that came without its content, and the ids of the items after it. The server would try
+  /// to look those up, and it has stored nothing.
   static json self_contained(json items) {
     auto kept = json::array();
-    bool lacks = false;
+    bool has_dropped = false;
     for (auto& item : items) {
-      bool const is_hollow = text_in(item, "type") == "reasoning" &&
-                             text_in(item, "encrypted_content").empty() && field_of(item, "content").empty();
-      lacks = lacks || is_hollow;
-      if (is_hollow || !item.is_object()) continue;
-      if (lacks && text_in(item, "type") != "reasoning") item.erase("id");
+      bool const lacks_content = text_in(item, "type") == "reasoning" &&
+                                 text_in(item, "encrypted_content").empty() &&
+                                 field_of(item, "content").empty();
+      has_dropped = has_dropped || lacks_content;
+      if (lacks_content || !item.is_object()) continue;
+      if (has_dropped && text_in(item, "type") != "reasoning") item.erase("id");
       kept.push_back(std::move(item));
     }
     return kept;

@@ -7,11 +7,11 @@
 
 namespace remit::detail {
 
-/// A server that counts text in UTF-16 may end an event between the two `\u` escapes of one character. This
-/// moves the first half to the second.
-class surrogate_mender {
+/// Joins UTF-16 surrogate pairs across events. A server that counts text in UTF-16 may end an event between
+/// the two `\u` escapes of one character, so the first half is held until the second arrives.
+class surrogate_joiner {
 public:
-  std::string mend(std::string_view text) {
+  std::string feed(std::string_view text) {
     std::string out;
     for (auto at = text.find('\\'); at != npos; at = text.find('\\')) {
       out += text.substr(0, at);

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <remit/core/detail/c_handle.hpp>
-#include <remit/core/detail/posix.hpp>
+#include <remit/core/detail/strings.hpp>
+#include <remit/core/error.hpp>
 #include <remit/core/text.hpp>
 
 #include <curl/curl.h>
@@ -10,7 +11,7 @@
 
 namespace remit::detail {
 
-/// A URL as libcurl reads it, so that the host that is checked is the host that is reached.
+/// Holds a URL as libcurl parses it, so that the host that is checked is the host that is reached.
 class web_address {
 public:
   web_address() = default;

@@ -8,6 +8,7 @@
 #include <remit/http/models.hpp>
 
 #include <mutex>
+#include <random>
 
 namespace remit::detail {
 
@@ -16,6 +17,27 @@ auto with_wire(http::wire_format format, Use use) {
   if (format == http::wire_format::anthropic) return use(std::type_identity<anthropic_wire>());
   if (format == http::wire_format::openai_responses) return use(std::type_identity<responses_wire>());
   return use(std::type_identity<chat_wire>());
+}
+
+/// Calls `attempt` until it returns without a `passing_fault`, or until the policy gives up.
+template <class Attempt>
+auto with_retries(http::retry_policy const& policy, cancellation const& cancel, Attempt attempt) {
+  auto backoff = policy.first_pause;
+  for (unsigned tries = 1;; ++tries, backoff = std::min(backoff * 2, policy.longest_pause)) {
+    try {
+      return attempt();
+    } catch (http::passing_fault const& fault) {
+      bool const is_unreachable = dynamic_cast<unreachable const*>(&fault) != nullptr;
+      if (tries >= policy.attempts || (is_unreachable && tries >= 2))
+        throw error(cat(fault.what(), " (attempts: ", tries, ')'));
+      std::random_device source;
+      auto const pause =
+          fault.retry_after().value_or(backoff * std::uniform_int_distribution(50, 100)(source) / 100);
+      if (pause > policy.longest_pause)
+        throw error(cat(fault.what(), " (the server asks for a pause of ", pause.count() / 1000, " s)"));
+      cancel.sleep_for(pause);
+    }
+  }
 }
 
 } // namespace remit::detail
@@ -31,8 +53,8 @@ REMIT_DECL bool is_placeholder(std::string_view key) {
 }
 
 struct endpoint::state {
-  state(wire_format speaks, endpoint_settings given, std::shared_ptr<transport const> shared)
-      : format(speaks), settings(std::move(given)), connections(std::move(shared)) {
+  state(wire_format protocol, endpoint_settings given, transport shared)
+      : format(protocol), settings(std::move(given)), connections(std::move(shared)) {
     using namespace detail;
     bool const is_anthropic = format == wire_format::anthropic;
     if (settings.model.empty()) throw error("no model is named");
@@ -52,13 +74,13 @@ struct endpoint::state {
     url =
         cat(base, is_anthropic && !base.ends_with("/v1") ? "/v1" : "", path, query.empty() ? "" : "?", query);
 
-    sent = credential_for(format, settings);
-    if (!sent.key.empty())
-      headers.push_back(cat(is_anthropic ? "x-api-key: " : "Authorization: Bearer ", sent.key));
+    auth = credential_for(format, settings);
+    if (!auth.key.empty())
+      headers.push_back(cat(is_anthropic ? "x-api-key: " : "Authorization: Bearer ", auth.key));
     if (is_anthropic) headers.emplace_back("anthropic-version: 2023-06-01");
   }
 
-  /// One try, and one more for each optional field that the server turns out to refuse.
+  /// Sends the request, and sends it again without each optional field that the server refuses.
   template <class Wire>
   model_reply exchange(model_request const& turn) {
     for (;;) {
@@ -66,21 +88,21 @@ struct endpoint::state {
       auto const left_out = refused;
       lock.unlock();
       detail::wire_request request{settings, turn, left_out};
-      detail::reply_reader<Wire> reader(sent.key, !is_placeholder(sent.key));
+      detail::reply_reader<Wire> reader(auth.key, !is_placeholder(auth.key));
       try {
-        auto const head = connections->send(
+        auto const head = connections.send(
             {url, headers, Wire::body(request), settings.timeouts}, turn.cancel,
             [&](response_head const& so_far, std::string_view piece) { return reader.feed(so_far, piece); });
         return std::move(reader).finish(head);
-      } catch (unauthorized const& failure) {
-        if (sent.advice.empty()) throw;
-        throw unauthorized(detail::cat(failure.what(), ": ", sent.advice));
-      } catch (bad_request const& failure) {
+      } catch (detail::unauthorized const& failure) {
+        if (auth.advice.empty()) throw;
+        throw detail::unauthorized(detail::cat(failure.what(), ": ", auth.advice));
+      } catch (detail::bad_request const& failure) {
         // Refusals of `tool_choice` do not all name it.
-        auto const blamed = std::ranges::find_if(request.offered, [&](std::string const& name) {
+        auto const blamed = std::ranges::find_if(request.optional_fields, [&](std::string const& name) {
           return failure.names(name) || name == "tool_choice";
         });
-        if (blamed == request.offered.end()) throw;
+        if (blamed == request.optional_fields.end()) throw;
         lock.lock();
         refused.insert(*blamed);
       }
@@ -89,16 +111,16 @@ struct endpoint::state {
 
   wire_format format;
   endpoint_settings settings;
-  std::shared_ptr<transport const> connections;
+  transport connections;
   std::string url;
-  detail::credential sent;
+  detail::credential auth;
   std::vector<std::string> headers{"Content-Type: application/json"};
   std::mutex mutex;
   std::set<std::string> refused;
 };
 
 REMIT_DECL endpoint::endpoint(wire_format format, endpoint_settings settings)
-    : state_(std::make_shared<state>(format, std::move(settings), std::make_shared<transport const>())) {}
+    : state_(std::make_shared<state>(format, std::move(settings), transport())) {}
 
 REMIT_DECL endpoint endpoint::with_model(std::string name, model_traits traits) const {
   auto settings = state_->settings;
@@ -113,21 +135,15 @@ REMIT_DECL model_traits endpoint::traits(agent_identity const& /*agent*/) const 
   return state_->settings.traits;
 }
 
-REMIT_DECL model_reply endpoint::complete(model_request const& turn) const {
-  auto& self = *state_;
-  model_reply reply;
-  try {
-    with_retries(self.settings.retries, turn.cancel, [&] {
-      reply = detail::with_wire(
-          self.format, [&](auto wire) { return self.exchange<typename decltype(wire)::type>(turn); });
-    });
-  } catch (stopped_error const&) {
-    throw;
-  } catch (error& failure) {
-    failure.add_context(detail::cat("the request to ", self.settings.model, " failed: "));
-    throw;
-  }
-  return reply;
+REMIT_DECL model_reply endpoint::complete(model_request const& turn) const try {
+  auto const exchange = [&](auto wire) { return state_->exchange<typename decltype(wire)::type>(turn); };
+  return detail::with_retries(state_->settings.retries, turn.cancel,
+                              [&] { return detail::with_wire(state_->format, exchange); });
+} catch (error& failure) {
+  if (failure.kind() == error_kind::stopped) throw;
+  failure.add_context(detail::cat("the request to ", state_->settings.model, " failed: "));
+  if (failure.kind() == error_kind::model) throw; // A `context_error` keeps its type.
+  throw error(failure.what(), error_kind::model);
 }
 
 } // namespace remit::http

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <remit/core/detail/c_handle.hpp>
-#include <remit/core/detail/posix.hpp>
 #include <remit/http/detail/web_address.hpp>
 #include <remit/http/transport.hpp>
 
@@ -13,7 +12,9 @@
 
 namespace remit::detail {
 
-/// libcurl counts its users, so this disturbs no other in the process.
+inline constexpr std::size_t max_response_bytes = 128 * mebibyte;
+
+/// Keeps libcurl initialised. libcurl counts its users, so this disturbs no other user in the process.
 struct curl_user {
   curl_user() { curl_global_init(CURL_GLOBAL_DEFAULT); }
   curl_user(curl_user const&) = delete;
@@ -21,11 +22,11 @@ struct curl_user {
   ~curl_user() { curl_global_cleanup(); }
 };
 
-/// One request in flight. The pump's thread fills it, and the caller's thread empties it.
+/// Holds one request in flight. The event loop's thread fills it, and the caller's thread empties it.
 class transfer {
 public:
   explicit transfer(http::request what) : request_(std::move(what)) {
-    request_.headers.emplace_back("Expect:"); // or libcurl waits for leave to send a large body
+    request_.headers.emplace_back("Expect:"); // Otherwise libcurl waits before it sends a large body.
     for (auto const& header : request_.headers) {
       if (header.find_first_of(std::string_view("\r\n\0", 3)) != npos)
         throw error(cat("the header ", header.substr(0, header.find(':')), " has a line break in it"));
@@ -59,9 +60,10 @@ public:
     return outcome_.has_value();
   }
 
-  /// Called by the pump after each round, so that the caller wakes once for a body and its end.
+  /// Wakes the caller if there is new data or an outcome. The event loop calls this once after each round, so
+  /// that a body and its end cost one wake-up.
   void wake(std::optional<CURLcode> outcome = {}) {
-    if (!std::exchange(has_news_, false) && !outcome) return;
+    if (!std::exchange(has_new_data_, false) && !outcome) return;
     {
       std::scoped_lock const lock(mutex_);
       outcome_ = outcome;
@@ -74,10 +76,10 @@ public:
     std::optional<http::response_head> head;
     for (bool satisfied = false;;) {
       // A server that ends its reply promptly keeps its connection for the next request.
-      auto const patience = satisfied ? std::chrono::milliseconds(200) : request_.timeouts.idle;
+      auto const timeout = satisfied ? std::chrono::milliseconds(200) : request_.timeouts.idle;
       std::unique_lock lock(mutex_);
       bool const woken = arrived_.wait_until(lock, cancel.token,
-                                             std::min(cancel.deadline, cancellation::clock::now() + patience),
+                                             std::min(cancel.deadline, cancellation::clock::now() + timeout),
                                              [&] { return outcome_ || (!satisfied && !body_.empty()); });
       auto const piece = std::exchange(body_, {});
       auto const outcome = outcome_;
@@ -88,7 +90,7 @@ public:
       if (!satisfied && !piece.empty()) satisfied = reader(*head, piece);
       if (outcome == CURLE_OK || (satisfied && (outcome || !woken))) return *head;
       if (outcome) fail(*outcome);
-      if (!woken) throw http::passing_fault(cat("the server sent nothing for ", patience.count(), " ms"));
+      if (!woken) throw http::passing_fault(cat("the server sent nothing for ", timeout.count(), " ms"));
     }
   }
 
@@ -113,10 +115,10 @@ private:
   static std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, void* target) {
     auto& self = *static_cast<transfer*>(target);
     self.received_ += size;
-    if (self.received_ > http::max_response_bytes) return 0;
+    if (self.received_ > max_response_bytes) return 0;
     std::scoped_lock const lock(self.mutex_);
     self.body_.append(data, size);
-    self.has_news_ = true;
+    self.has_new_data_ = true;
     return size;
   }
 
@@ -124,10 +126,9 @@ private:
     std::string const reason = reason_[0] != 0 ? reason_.data() : curl_easy_strerror(outcome);
     switch (outcome) {
     case CURLE_COULDNT_RESOLVE_HOST:
-    case CURLE_COULDNT_CONNECT:
-      throw http::unreachable(reason + "; check the URL, and that the server is running");
+    case CURLE_COULDNT_CONNECT: throw unreachable(reason + "; check the URL, and that the server is running");
     case CURLE_WRITE_ERROR:
-      throw error(cat("the reply is larger than ", http::max_response_bytes / mebibyte, " MiB"));
+      throw error(cat("the reply is larger than ", max_response_bytes / mebibyte, " MiB"));
     case CURLE_UNSUPPORTED_PROTOCOL:
     case CURLE_URL_MALFORMAT:
     case CURLE_PEER_FAILED_VERIFICATION: throw error(reason + "; check the URL");
@@ -140,7 +141,7 @@ private:
   c_handle<curl_slist, curl_slist_free_all> headers_;
   c_handle<CURL, curl_easy_cleanup> easy_{curl_easy_init()};
   std::size_t received_ = 0;
-  bool has_news_ = false;
+  bool has_new_data_ = false;
 
   std::mutex mutex_;
   std::condition_variable_any arrived_;
@@ -154,21 +155,21 @@ private:
 namespace remit::http {
 
 /// Drives every transfer from one thread. Connections are then shared, and a request costs one descriptor.
-class transport::pump {
+class transport::event_loop {
 public:
   using transfer_ptr = std::shared_ptr<detail::transfer>;
 
-  pump() {
-    if (!multi_) throw error("libcurl cannot start");
+  event_loop() {
+    if (!multi_) throw error("libcurl cannot start", error_kind::system);
     curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, 4096L);
     thread_ = std::jthread([this](std::stop_token const& stop) { run(stop); });
   }
 
-  void start(transfer_ptr const& added) { order(starting_, added); }
-  void abandon(transfer_ptr const& dropped) { order(abandoned_, dropped); }
+  void start(transfer_ptr const& added) { enqueue(starting_, added); }
+  void abandon(transfer_ptr const& dropped) { enqueue(abandoned_, dropped); }
 
 private:
-  void order(std::vector<transfer_ptr>& queue, transfer_ptr const& subject) {
+  void enqueue(std::vector<transfer_ptr>& queue, transfer_ptr const& subject) {
     {
       std::scoped_lock const lock(mutex_);
       queue.push_back(subject);
@@ -183,18 +184,18 @@ private:
     ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     std::stop_callback const wake(stop, [this] { curl_multi_wakeup(multi_.get()); });
     while (!stop.stop_requested()) {
-      take_orders();
+      drain_queues();
       int count = 0;
       curl_multi_perform(multi_.get(), &count);
-      while (auto const* const news = curl_multi_info_read(multi_.get(), &count))
-        remove(news->easy_handle, news->data.result);
+      while (auto const* const message = curl_multi_info_read(multi_.get(), &count))
+        remove(message->easy_handle, message->data.result);
       for (auto const& [handle, running] : active_) running->wake();
       curl_multi_poll(multi_.get(), nullptr, 0, 60'000, nullptr);
     }
     while (!active_.empty()) remove(active_.begin()->first, CURLE_ABORTED_BY_CALLBACK);
   }
 
-  void take_orders() {
+  void drain_queues() {
     std::unique_lock lock(mutex_);
     auto const starting = std::exchange(starting_, {});
     auto const abandoned = std::exchange(abandoned_, {});
@@ -228,19 +229,16 @@ REMIT_DECL bool same_origin(std::string const& one, std::string const& other) {
   return !first.host().empty() && first.origin() == detail::web_address(other).origin();
 }
 
-REMIT_DECL transport::transport() : pump_(std::make_unique<pump>()) {}
-REMIT_DECL transport::transport(transport&&) noexcept = default;
-REMIT_DECL transport& transport::operator=(transport&&) noexcept = default;
-REMIT_DECL transport::~transport() = default;
+REMIT_DECL transport::transport() : loop_(std::make_shared<event_loop>()) {}
 
 REMIT_DECL response_head transport::send(request what, cancellation const& cancel,
                                          body_reader const& reader) const {
   auto const running = std::make_shared<detail::transfer>(std::move(what));
-  auto const abandon = [&](pump* owner) {
+  auto const abandon = [&](event_loop* owner) {
     if (!running->has_ended()) owner->abandon(running);
   };
-  std::unique_ptr<pump, decltype(abandon)> const on_leaving(pump_.get(), abandon);
-  pump_->start(running);
+  std::unique_ptr<event_loop, decltype(abandon)> const on_leaving(loop_.get(), abandon);
+  loop_->start(running);
   return running->read(cancel, reader);
 }
 

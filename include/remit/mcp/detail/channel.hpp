@@ -9,13 +9,13 @@ namespace remit::detail {
 
 inline constexpr std::size_t max_mcp_message_bytes = 32 * mebibyte;
 
-/// The server has gone, or has forgotten this session.
-class lost_server : public error {
+/// The server has exited, or has forgotten this session.
+class connection_lost : public error {
 public:
   using error::error;
 };
 
-/// A way to exchange JSON-RPC messages with one server. One thread at a time.
+/// Exchanges JSON-RPC messages with one server. It is not thread-safe.
 class mcp_channel {
 public:
   mcp_channel() = default;
@@ -28,9 +28,9 @@ public:
                         cancellation const& cancel) = 0;
 
 protected:
-  /// Null if it is not JSON.
+  /// Parses a JSON object, and returns null for any other text.
   static json parse_or_null(std::string_view text) try {
-    return trim(text).starts_with('{') ? parse_json(surrogate_mender().mend(text)) : json();
+    return trim(text).starts_with('{') ? parse_json(surrogate_joiner().feed(text)) : json();
   } catch (error const&) {
     return {};
   }
@@ -41,7 +41,7 @@ protected:
     return !reply.contains("method") && field_of(reply, "id") == request["id"];
   }
 
-  /// remit offers a server nothing but to say that it is there.
+  /// Returns the response to a server's request. remit supports only `ping`.
   static json answer_to(json const& request) {
     json reply{{"jsonrpc", "2.0"}, {"id", request["id"]}};
     if (request["method"] == "ping")

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <remit/http/server_events.hpp>
+#include <remit/http/detail/server_events.hpp>
 #include <remit/http/transport.hpp>
 #include <remit/mcp/detail/channel.hpp>
 #include <remit/mcp/server.hpp>
 
 namespace remit::detail {
 
-/// A header's value as the protocol wants it: in Base64 unless it is plain ASCII.
+/// Encodes a header's value as the protocol requires: in Base64, unless it is plain ASCII.
 inline std::string mcp_header_value(std::string_view text) {
   if (trim(text) == text && !text.starts_with("=?base64?") &&
       std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
@@ -24,7 +24,7 @@ inline std::string mcp_header_value(std::string_view text) {
   return cat("=?base64?", coded, "?=");
 }
 
-/// A server behind streamable HTTP: each message is a POST, whose reply is JSON or a stream of it.
+/// Talks to a server over streamable HTTP. Each message is a POST, whose reply is JSON or an event stream.
 class http_channel final : public mcp_channel {
 public:
   explicit http_channel(mcp::server_settings settings) : settings_(std::move(settings)) {}
@@ -45,7 +45,7 @@ public:
     post.body = dump_json(message);
     json reply;
     std::string body;
-    http::server_events events;
+    server_events events;
     auto const on_data = [&](std::string_view data) {
       auto found = parse_or_null(data);
       if (is_request(found) && is_request(message))
@@ -66,7 +66,7 @@ public:
         });
     events.finish(on_data);
 
-    if (head.status == 404 && !session_.empty()) throw lost_server("it has forgotten the session");
+    if (head.status == 404 && !session_.empty()) throw connection_lost("it has forgotten the session");
     if (auto const id = head.header("mcp-session-id"); !id.empty()) session_ = id;
     if (head.status == 401 || head.status == 403)
       throw error(cat("HTTP ", head.status, "; check its headers"));

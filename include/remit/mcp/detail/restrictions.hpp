@@ -6,8 +6,8 @@
 
 #include <array>
 
-/// Finds the ways in which other programs' MCP files switch off or restrict a server. A server that is
-/// restricted in a way that remit cannot keep to does not start.
+/// Finds the ways in which other programs' MCP files switch off or restrict a server. A server does not start
+/// if remit cannot enforce its restrictions.
 namespace remit::detail {
 
 inline bool is_comment_key(std::string_view key) {
@@ -24,7 +24,7 @@ inline bool is_denying_key(std::string_view key) {
   return has_any_of(lowercase(key), {"disable", "disallow", "exclude", "deny", "denied", "block"});
 }
 
-/// Whether a setting is a switch that says off. Throws `error` for a switch that is neither on nor off.
+/// Tells whether a setting is a switch that says off. Throws `error` for a switch that is neither on nor off.
 inline bool switches_off(std::string const& key, json const& value) {
   if (!is_switch_key(key)) return false;
   auto const word = lowercase(value.is_string() ? text_in(value) : dump_json(value));
@@ -40,7 +40,7 @@ inline bool is_switched_off(json const& entry) {
                      [](auto const& item) { return switches_off(item.key(), item.value()); });
 }
 
-/// Whether a setting that remit does not obey could be meant to restrict its server.
+/// Tells whether a setting that remit does not obey could be meant to restrict its server.
 inline bool may_restrict(std::string const& key, json const& value) {
   constexpr std::array harmless{"name",        "title",       "description", "comment",   "note",
                                 "version",     "icon",        "source",      "transport", "transporttype",
@@ -61,7 +61,7 @@ inline void refuse_unknown_restrictions(json const& entry) {
                       "', which may restrict it; remove that key to start it"));
 }
 
-/// Whether `list` names the server, or one of its tools.
+/// Tells whether `list` names the server, or one of its tools.
 inline bool names_server(json const& list, std::string const& server) {
   if (list.is_structured())
     return list.contains(server) ||
@@ -71,7 +71,7 @@ inline bool names_server(json const& list, std::string const& server) {
          (name + "__").starts_with(cat("mcp__", lowercase(server), "__"));
 }
 
-/// Whether a setting beside the servers denies this one, allows only others, or switches them all off.
+/// Tells whether a setting beside the servers denies this one, allows only others, or switches them all off.
 inline bool leaves_out(std::string const& key, json const& value, bool is_of_servers,
                        std::string const& server) {
   if (is_comment_key(key)) return false;

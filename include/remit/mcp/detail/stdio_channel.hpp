@@ -11,7 +11,7 @@
 
 namespace remit::detail {
 
-/// A server that is a process of ours, with a message on each line.
+/// Talks to a server that runs as a child process, with one message on each line.
 class stdio_channel final : public mcp_channel {
 public:
   explicit stdio_channel(mcp::server_settings const& settings) : settings_(settings) {
@@ -36,7 +36,8 @@ public:
         what, standard_streams{theirs[0].get(), theirs[1].get(), theirs[2].get()});
   }
 
-  /// Closes its input, then asks it to end, then ends it.
+  /// Closes the server's input, then sends `SIGTERM`, and then kills it. Each step is skipped if it has
+  /// exited.
   ~stdio_channel() override {
     ours_[input] = {};
     pollfd ended{process_->exited(), POLLIN, 0};
@@ -48,17 +49,17 @@ public:
   json exchange(json const& message, std::vector<std::string> /*headers*/,
                 cancellation const& cancel) override {
     unsent_ += dump_json(message) + '\n';
-    // Servers print banners as they start. After that, rubbish may be all the answer that there is.
+    // Servers print banners as they start. After that, garbage may be the only answer that comes.
     std::optional<cancellation::clock::time_point> give_up;
-    std::string rubbish;
+    std::string garbage;
     while (is_request(message) || !unsent_.empty()) {
       cancel.check();
       if (give_up && cancellation::clock::now() > *give_up)
-        throw error("the call may have taken effect, but what it printed is not JSON-RPC: " + rubbish);
+        throw error("the call may have taken effect, but what it printed is not JSON-RPC: " + garbage);
       auto const end = received_.find('\n', searched_);
       searched_ = end == npos ? received_.size() : 0;
       if (end == npos) {
-        pump();
+        poll_once();
         continue;
       }
       auto const line = received_.substr(0, end);
@@ -71,7 +72,7 @@ public:
       if (is_request(reply) && unsent_.size() < mebibyte) unsent_ += dump_json(answer_to(reply)) + '\n';
       if (reply.contains("jsonrpc") || trim(line).empty() || give_up || !has_answered_) continue;
       give_up = cancellation::clock::now() + (settings_.call_timeout / 6);
-      rubbish = to_utf8(utf8_prefix(line, 200));
+      garbage = to_utf8(utf8_prefix(line, 200));
     }
     return {};
   }
@@ -79,16 +80,17 @@ public:
 private:
   enum : std::size_t { input, output, errors };
 
-  /// Its last words may have the secrets that it was given in them.
+  /// Throws `connection_lost` with the end of the server's standard error, in which the values of its
+  /// environment are redacted.
   [[noreturn]] void throw_ended() const {
-    auto words = to_utf8(trim(complaints_));
+    auto tail = to_utf8(trim(stderr_tail_));
     for (auto const& [name, value] : settings_.environment)
-      if (value.size() >= 5) words = replace_all(words, value, cat('$', name));
-    throw lost_server(cat("it has ended", words.empty() ? "" : ": ", words));
+      if (value.size() >= 5) tail = replace_all(tail, value, cat('$', name));
+    throw connection_lost(cat("it has ended", tail.empty() ? "" : ": ", tail));
   }
 
-  /// Moves what bytes it can, waiting a moment at most.
-  void pump() {
+  /// Sends and receives whatever bytes are ready, and waits for at most 20 ms.
+  void poll_once() {
     std::array<pollfd, 4> waiting{{{unsent_.empty() ? -1 : ours_[input].get(), POLLOUT, 0},
                                    {ours_[output].get(), POLLIN, 0},
                                    {ours_[errors].get(), POLLIN, 0},
@@ -100,8 +102,8 @@ private:
       unsent_.erase(0, sent >= 0 || errno == EAGAIN ? static_cast<std::size_t>(std::max<ssize_t>(sent, 0))
                                                     : npos);
     }
-    if (waiting[errors].revents != 0) read_some(errors, complaints_);
-    complaints_.erase(0, complaints_.size() - std::min(complaints_.size(), kibibyte));
+    if (waiting[errors].revents != 0) read_some(errors, stderr_tail_);
+    stderr_tail_.erase(0, stderr_tail_.size() - std::min(stderr_tail_.size(), kibibyte));
     if (waiting[output].revents != 0) read_some(output, received_);
     if (received_.size() > max_mcp_message_bytes) {
       received_.clear();
@@ -124,8 +126,8 @@ private:
   std::string chunk_ = std::string(64 * kibibyte, '\0');
   std::string unsent_;
   std::string received_;
-  std::size_t searched_ = 0; ///< How much of that has no newline.
-  std::string complaints_;   ///< The end of its standard error.
+  std::size_t searched_ = 0; ///< The length of `received_` that is known to have no newline.
+  std::string stderr_tail_;  ///< The end of the server's standard error.
   bool has_answered_ = false;
 };
 

@@ -2,7 +2,6 @@
 
 #include <remit/core/detail/loose_json.hpp>
 #include <remit/core/environment.hpp>
-#include <remit/core/text.hpp>
 #include <remit/mcp/detail/restrictions.hpp>
 #include <remit/mcp/server.hpp>
 
@@ -11,7 +10,8 @@
 
 namespace remit::detail {
 
-/// People write ports and flags without quotes, too.
+/// Returns a value as text, with its variables expanded. Numbers and booleans count too, since people write
+/// ports and flags without quotes.
 inline std::string expanded(json const& value) {
   if (!value.is_primitive() || value.is_null()) throw error("a value that should be text is not");
   auto const given = value.is_string() ? value.get<std::string>() : dump_json(value);

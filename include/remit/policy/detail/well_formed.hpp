@@ -2,13 +2,12 @@
 
 #include <remit/policy/roster.hpp>
 
-#include <type_traits>
-
 #include <concepts>
 #include <type_traits>
 
-/// A member that is misspelt, private or of the wrong form would otherwise count as absent, and quietly take
-/// a guarantee away. So would two types with one name, since a roster knows them by it.
+/// Checks the members of users' policy types. A member that is misspelt, private or of the wrong form would
+/// otherwise count as absent, and quietly take a guarantee away. So would two types with the same name, since
+/// a roster identifies them by name.
 namespace remit::detail {
 
 struct optional_members {
@@ -83,7 +82,8 @@ consteval std::size_t count_distinct(type_list<Labels...> /*unused*/) {
   return count;
 }
 
-/// The root holds every capability of its team, but any role may lift a label.
+/// Tells whether a team's capabilities and labels have distinct names, and the labels are few enough. The
+/// root holds every capability of its team, but any role may lift a label.
 template <class Authority, class Lifted>
 inline constexpr bool names_are_sound = [] {
   constexpr auto all = detail::labels_of(closure<Authority>{}) + Lifted{};

@@ -5,7 +5,8 @@
 
 namespace remit::detail {
 
-/// Built-in tools work on the call itself, since they keep the read log and the steps.
+/// Defines a built-in tool. Its body gets the `invocation` itself, because it updates the read log and the
+/// steps.
 template <class Needs, class Arguments>
 auto builtin(char const* name, char const* description, std::string (*body)(invocation&, Arguments const&),
              json_schema schema = schema_of<Arguments>()) {

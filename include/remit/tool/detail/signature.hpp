@@ -15,51 +15,38 @@ struct no_arguments {
   BOOST_HANA_DEFINE_STRUCT(no_arguments);
 };
 
-/// How one parameter of a tool is filled, and what that takes. This one is of no known kind.
+/// Says how one parameter of a tool is filled, and what authority that needs. The primary template matches
+/// the types that a tool cannot take.
 template <class Parameter>
 struct parameter {
   static constexpr bool known = false;
   using needs = authority<>;
 };
 
-template <class Handle, class... Caps>
-struct handle_parameter {
+template <class... Caps>
+struct known_parameter {
   static constexpr bool known = true;
   using needs = authority<Caps...>;
+};
 
-  /// Owns the handle, so that the tool gets an lvalue.
-  struct holder {
-    Handle value;
-  };
-  static holder make(invocation& call, json const& /*args*/) { return {handle_maker::make<Handle>(call)}; }
+template <class Handle, class... Caps>
+struct handle_parameter : known_parameter<Caps...> {
+  static Handle make(invocation& call, json const& /*args*/) { return handle_maker::make<Handle>(call); }
 };
 
 template <class... Caps>
 struct parameter<workspace<Caps...>> : handle_parameter<workspace<Caps...>, Caps...> {};
-
 template <class Cap>
 struct parameter<handle<Cap>> : handle_parameter<handle<Cap>, Cap> {};
 
-template <class T>
-struct value_parameter {
-  static constexpr bool known = true;
-  using needs = authority<>;
-
-  struct holder {
-    T value;
-  };
-};
-
 template <>
-struct parameter<call_context> : value_parameter<call_context> {
-  static holder make(invocation& call, json const& /*args*/) { return {call.context}; }
+struct parameter<call_context> : known_parameter<> {
+  static call_context make(invocation& call, json const& /*args*/) { return call.context; }
 };
 
 template <reflected Arguments>
-struct parameter<Arguments> : value_parameter<Arguments> {
-  static auto make(invocation& /*call*/, json const& args) {
-    return typename parameter::holder{read_checked<Arguments>(args)};
-  }
+struct parameter<Arguments> : known_parameter<> {
+  static Arguments make(invocation& /*call*/, json const& args) { return read_checked<Arguments>(args); }
 };
 
 template <class... Parameters>
@@ -72,7 +59,8 @@ struct arguments_among<First, Rest...>
 template <class Parameter>
 inline constexpr bool is_handle_for_files = false;
 
-/// A capability of the user's own that implies `modify` counts too, unless each of its calls is approved.
+/// Tells whether a handle would bypass `workspace`. A user's own capability that implies `modify` counts too,
+/// unless each of its calls is approved.
 template <class Cap>
 inline constexpr bool is_handle_for_files<handle<Cap>> =
     contains(std::array{cap::read::name, cap::draft::name, cap::modify::name}, Cap::name) ||
@@ -87,7 +75,8 @@ struct signature {
   using arguments = typename arguments_among<std::remove_cvref_t<Parameters>...>::type;
   using needs = united<typename parameter<std::remove_cvref_t<Parameters>>::needs...>;
 
-  /// A handle cannot be copied or moved, so a parameter must be a reference or a plain value.
+  /// Tells whether every parameter can be filled. A handle cannot be copied or moved, so it must be taken by
+  /// reference.
   static constexpr bool fillable =
       ((parameter<std::remove_cvref_t<Parameters>>::known &&
         (std::is_reference_v<Parameters> || std::is_move_constructible_v<Parameters>)) &&
@@ -102,9 +91,9 @@ struct signature {
   template <class Function>
   static std::string invoke(Function& function, [[maybe_unused]] invocation& call,
                             [[maybe_unused]] json const& args) {
-    // The holders outlive the conversion to text, because a result may point into the arguments.
-    return [&](auto&&... held) -> std::string {
-      auto const run = [&]() -> Result { return function(static_cast<Parameters&&>(held.value)...); };
+    // The values outlive the conversion to text, because a result may point into the arguments.
+    return [&](auto&&... values) -> std::string {
+      auto const run = [&]() -> Result { return function(static_cast<Parameters&&>(values)...); };
       if constexpr (std::is_void_v<Result>) {
         run();
         return "done";

@@ -35,7 +35,11 @@ struct patch_args {
   void apply(file_view& files) const { apply_patch(files, patch); }
 };
 
-/// A tool that is one step.
+struct check_args {
+  BOOST_HANA_DEFINE_STRUCT(check_args, (std::string, name));
+};
+
+/// Defines a tool that makes one edit, and records it as a step.
 template <class Arguments>
 auto edit_tool(char const* name, char const* description) {
   return define_tool(name, description, schema_of<Arguments>(), capabilities_of<editing_needs>,
@@ -61,13 +65,12 @@ inline tool_list const& single_edits() {
 
 REMIT_DECL json_schema edit_plan_schema() {
   auto schema = schema_of<edit_plan>();
-  auto& step = schema["steps"].members.at(0);
+  auto& step = schema["steps"].element();
   for (auto const& edit : single_edits()) step["op"].choices.push_back(edit->spec.name);
   step["op"].choices.emplace_back("run_check");
-  step["args"] = {.type = json_schema::kind::map,
-                  .name = "args",
-                  .description = "The arguments of that tool",
-                  .members = {{}}};
+  step["args"] = schema_of<std::map<std::string, json>>();
+  step["args"].name = "args";
+  step["args"].description = "The arguments of that tool";
   return schema;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/detail/loose_json.hpp>
 #include <remit/core/text.hpp>
 #include <remit/core/words.hpp>
 #include <remit/tool/detail/foreign_schema.hpp>
@@ -17,9 +18,9 @@ inline bool has_type(json const& value, json const& type) {
   return type == value.type_name();
 }
 
-/// Whether `given` is the kind of value that a keyword with no schema in it takes; nothing for another
+/// Tells whether `given` is a valid value for a keyword that holds no schema. Returns nothing for any other
 /// keyword.
-inline std::optional<bool> suits_keyword(std::string const& key, json const& given) {
+inline std::optional<bool> is_valid_keyword_value(std::string const& key, json const& given) {
   auto const is_type = [](json const& name) {
     return name.is_string() &&
            is_one_of(name.get<std::string>(), "object array string number integer boolean null");
@@ -47,7 +48,7 @@ REMIT_DECL void check_foreign_schema(json const& schema, std::string const& plac
     auto const& key = item.key();
     auto const& given = item.value();
     auto const inner = cat(place, '.', utf8_prefix(key, 80));
-    auto suits = suits_keyword(key, given);
+    auto suits = is_valid_keyword_value(key, given);
     if (is_one_of(key, "items additionalProperties not")) {
       check_foreign_schema(given, inner);
       continue;
@@ -64,7 +65,7 @@ REMIT_DECL void check_foreign_schema(json const& schema, std::string const& plac
   }
 }
 
-/// Whether `value` is within the bound that `key` names, if that is for values of its kind.
+/// Tells whether `value` is within the bound that `key` names, if that is for values of its kind.
 inline bool is_within(std::string_view key, double bound, json const& value) {
   bool const is_strict = consume_prefix(key, "exclusive");
   bool const is_least = key.starts_with(is_strict ? "Min" : "min");
@@ -116,22 +117,17 @@ REMIT_DECL void check_against(json const& schema, json const& value, std::string
     if (!obeys_keyword(item.key(), item.value(), value))
       throw error(cat("'", place, "' must fit ", utf8_prefix(dump_json({{item.key(), item.value()}}), 400),
                       ", and is ", utf8_prefix(dump_json(value), 80)));
-  auto const part = [&](char const* key) -> json const* {
-    return schema.contains(key) ? &schema[key] : nullptr;
-  };
-  if (auto const* const all = part("allOf"))
-    for (auto const& each : *all) check_against(each, value, place);
-  if (auto const* const names = part("required"); names != nullptr && value.is_object())
-    for (auto const& name : *names)
-      if (!value.contains(name.get<std::string>()))
-        throw error(cat("the field '", place, '.', name.get<std::string>(), "' is missing"));
+  for (auto const& each : field_of(schema, "allOf")) check_against(each, value, place);
+  for (auto const& name : field_of(schema, "required"))
+    if (value.is_object() && !value.contains(text_in(name)))
+      throw error(cat("the field '", place, '.', text_in(name), "' is missing"));
   if (!value.is_structured()) return;
-  auto const* const fields = value.is_object() ? part("properties") : nullptr;
-  auto const* const others = part(value.is_object() ? "additionalProperties" : "items");
-  for (auto const& item : value.items())
-    if (auto const* const own =
-            fields != nullptr && fields->contains(item.key()) ? &(*fields)[item.key()] : others)
-      check_against(*own, item.value(), cat(place, '.', utf8_prefix(item.key(), 80)));
+  auto const& fields = field_of(schema, "properties");
+  auto const& others = field_of(schema, value.is_object() ? "additionalProperties" : "items");
+  for (auto const& item : value.items()) {
+    auto const& own = value.is_object() && fields.contains(item.key()) ? fields[item.key()] : others;
+    if (!own.is_null()) check_against(own, item.value(), cat(place, '.', utf8_prefix(item.key(), 80)));
+  }
 }
 
 } // namespace remit::detail

@@ -5,7 +5,6 @@
 #include <remit/tool/reading.hpp>
 #include <remit/workspace/detail/edits/text_form.hpp>
 #include <remit/workspace/detail/files/compare.hpp>
-#include <remit/workspace/diff.hpp>
 #include <remit/workspace/search.hpp>
 
 namespace remit::detail {
@@ -23,7 +22,8 @@ struct list_args {
   static constexpr std::array descriptions{where_note, glob_note};
 };
 
-/// How many of `files` each folder directly under their common one holds: a map of what a cut list lacks.
+/// Counts `files` by the folders directly under their common folder, to show what a truncated list leaves
+/// out.
 inline std::string count_by_folder(std::span<file_ptr const> files) {
   std::string_view const first = files.front()->path;
   auto const shared = std::ranges::mismatch(first, files.back()->path).in1 - first.begin();

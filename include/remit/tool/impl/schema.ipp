@@ -12,20 +12,6 @@
 namespace remit {
 namespace detail {
 
-inline std::string_view type_name(json_schema::kind type) {
-  constexpr std::array<std::string_view, 8> names{"",       "boolean", "integer", "number",
-                                                  "string", "array",   "object",  "object"};
-  return names.at(static_cast<std::size_t>(type));
-}
-
-/// The limits of a 32-bit or wider type say nothing that a model needs, and are only checked.
-inline bool is_worth_saying(std::int64_t minimum) {
-  return minimum > std::numeric_limits<std::int32_t>::min();
-}
-inline bool is_worth_saying(std::uint64_t maximum) {
-  return maximum < std::numeric_limits<std::int32_t>::max();
-}
-
 inline bool is_integer_within(json const& value, std::int64_t minimum, std::uint64_t maximum) {
   if (!value.is_number()) return false;
   auto const real = value.get<double>();
@@ -35,8 +21,8 @@ inline bool is_integer_within(json const& value, std::int64_t minimum, std::uint
   return std::cmp_greater_equal(value.get<std::uint64_t>(), minimum) && value.get<std::uint64_t>() <= maximum;
 }
 
-/// What the value should have been, or nothing if it fits. Members are not looked at.
-inline std::string misfit(json_schema const& schema, json const& value) {
+/// Says what the value should have been, or returns an empty string if it fits. Members are not checked.
+inline std::string expected_form(json_schema const& schema, json const& value) {
   using kind = json_schema::kind;
   switch (schema.type) {
   case kind::any: return {};
@@ -77,12 +63,14 @@ inline void check_fields(json_schema const& schema, json const& value, std::stri
 REMIT_DECL std::string json_schema::text() const {
   using detail::cat;
   if (!foreign.is_null()) return dump_json(foreign);
+  constexpr std::array names{"", "boolean", "integer", "number", "string", "array", "object", "object"};
   std::vector<std::string> parts;
-  if (type != kind::any) parts.push_back(cat(R"("type":")", detail::type_name(type), '"'));
+  if (type != kind::any) parts.push_back(cat(R"("type":")", names.at(static_cast<std::size_t>(type)), '"'));
   if (!description.empty()) parts.push_back(R"("description":)" + dump_json(description));
   if (!choices.empty()) parts.push_back(R"("enum":)" + dump_json(choices));
-  if (detail::is_worth_saying(minimum)) parts.push_back(cat(R"("minimum":)", minimum));
-  if (detail::is_worth_saying(maximum)) parts.push_back(cat(R"("maximum":)", maximum));
+  // The limits of a 32-bit or wider type tell a model nothing, so they are checked but not shown.
+  if (minimum > INT32_MIN) parts.push_back(cat(R"("minimum":)", minimum));
+  if (maximum < INT32_MAX) parts.push_back(cat(R"("maximum":)", maximum));
   if (type == kind::array) parts.push_back(R"("items":)" + members.at(0).text());
   if (type == kind::map) parts.push_back(R"("additionalProperties":)" + members.at(0).text());
   if (type == kind::object) {
@@ -102,7 +90,7 @@ REMIT_DECL void json_schema::check(json const& value, std::string const& place) 
   using detail::cat;
   if (value.is_null() && !required) return;
   if (!foreign.is_null()) return detail::check_against(foreign, value, place);
-  if (auto const wanted = detail::misfit(*this, value); !wanted.empty())
+  if (auto const wanted = detail::expected_form(*this, value); !wanted.empty())
     throw error(cat(place.empty() ? "the arguments" : cat("'", place, "'"), " must be ", wanted, ", not ",
                     utf8_prefix(dump_json(value), 80)));
   if (type == kind::object) detail::check_fields(*this, value, place.empty() ? "" : place + '.');

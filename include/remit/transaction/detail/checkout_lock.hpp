@@ -12,7 +12,7 @@ inline descriptor lock_checkout(std::filesystem::path const& root, int kind, can
     while (!try_flock(file, how, root.native())) cancel.sleep_for(std::chrono::milliseconds(2));
   };
   auto top = open_top(root);
-  // Whoever waits holds this, so that checks that overlap cannot keep a publisher out for ever.
+  // Each waiter holds this turnstile, so that overlapping checks cannot starve a publisher.
   auto const turnstile = open_at(top.get(), ".git");
   if (turnstile) lock(turnstile, LOCK_EX);
   lock(top, kind);

@@ -14,8 +14,8 @@ namespace remit::detail {
                        " was changed by someone else, so nothing was changed; read it again");
 }
 
-/// Opens the folder of `path` one name at a time, so that no link is followed. If a folder is missing it is
-/// made, or else the result is closed.
+/// Opens the folder of `path` one name at a time, so that no link is followed. A missing folder is created if
+/// `make` is set, and otherwise gives a closed descriptor.
 inline descriptor open_folder_of(descriptor const& top, std::string_view path, bool make = false) {
   auto folder = open_at(top.get(), ".", O_DIRECTORY);
   for (auto const name : split(prefix_of(path), '/')) {
@@ -33,45 +33,41 @@ inline descriptor open_folder_of(descriptor const& top, std::string_view path, b
   return folder;
 }
 
-/// Closed if the folder is gone, or is no longer a folder.
-inline descriptor folder_if_there(descriptor const& top, std::string_view path) {
-  try {
-    return open_folder_of(top, path);
-  } catch (conflict_error const&) {
-    return {};
-  }
+/// Opens the folder of `path`. Returns a closed descriptor if the folder is gone, or is no longer a folder.
+inline descriptor try_open_folder_of(descriptor const& top, std::string_view path) try {
+  return open_folder_of(top, path);
+} catch (conflict_error const&) {
+  return {};
 }
 
-/// Whether `path` is a folder, in `outer`, that will be empty of files once those that `goes` picks have
-/// gone.
+/// Tells whether `path` is a folder in `outer` that will have no files once those that `is_deleted` accepts
+/// are gone.
 template <class Goes>
-bool empties(descriptor const& outer, std::string const& path, Goes const& goes) {
+bool would_be_empty(descriptor const& outer, std::string const& path, Goes const& is_deleted) {
   auto const folder = open_inner(outer.get(), std::string(name_of(path)));
-  return folder && path.size() < max_path_bytes &&
-         std::ranges::all_of(
-             list_folder(folder),
-             [&](folder_entry const& entry) {
-               auto const inner = cat(path, '/', entry.name);
-               return entry.is_folder ? empties(folder, inner, goes) : goes(inner);
-             });
+  if (!folder || path.size() >= max_path_bytes) return false;
+  return std::ranges::all_of(list_folder(folder), [&](folder_entry const& entry) {
+    auto const inner = cat(path, '/', entry.name);
+    return entry.is_folder ? would_be_empty(folder, inner, is_deleted) : is_deleted(inner);
+  });
 }
 
-inline bool is_hollow(descriptor const& outer, std::string const& name) {
-  return empties(outer, name, [](auto const&) { return false; });
+inline bool has_no_files(descriptor const& outer, std::string const& name) {
+  return would_be_empty(outer, name, [](auto const&) { return false; });
 }
 
-/// Removes folders alone, so it cannot lose a file.
-inline void remove_hollow(descriptor const& outer, std::string const& name) {
+/// Removes a tree of empty folders. It removes only folders, so it cannot lose a file.
+inline void remove_empty_folders(descriptor const& outer, std::string const& name) {
   auto const folder = open_inner(outer.get(), name);
-  for_each_entry(folder, [&](std::string const& inner, bool) { remove_hollow(folder, inner); });
+  for_each_entry(folder, [&](std::string const& inner, bool) { remove_empty_folders(folder, inner); });
   ::unlinkat(outer.get(), name.c_str(), AT_REMOVEDIR);
 }
 
-/// What is on disk. A folder with no file in it is nothing. Anything else that is not a file or a link of
-/// readable size reads as a submodule, which no change is.
+/// Reads what is on disk at `name`. A folder with no file in it counts as absent. Anything else that is not a
+/// link, or a file of readable size, reads as a submodule, which matches no change.
 inline file_content content_at(descriptor const& folder, std::string const& name) {
   auto const status = folder ? status_at(folder.get(), name.c_str()) : std::nullopt;
-  if (!status || (S_ISDIR(status->st_mode) && is_hollow(folder, name))) return {};
+  if (!status || (S_ISDIR(status->st_mode) && has_no_files(folder, name))) return {};
   auto const stamp = stamp_of(*status);
   auto const mode = mode_of(*status);
   std::optional<std::string> bytes;
@@ -84,13 +80,14 @@ inline file_content content_at(descriptor const& folder, std::string const& name
 }
 
 inline file_content content_of(descriptor const& top, std::string const& path) {
-  return content_at(folder_if_there(top, path), std::string(name_of(path)));
+  return content_at(try_open_folder_of(top, path), std::string(name_of(path)));
 }
 
-/// The same, with any folder as nothing: one that took a file's place is judged by the files in it.
+/// Works as `content_of` does, but counts any folder as absent. A folder that took a file's place is judged
+/// by the files in it.
 inline file_content file_content_of(descriptor const& top, std::string const& path) {
-  return open_inner(folder_if_there(top, path).get(), std::string(name_of(path))) ? file_content{}
-                                                                                  : content_of(top, path);
+  return open_inner(try_open_folder_of(top, path).get(), std::string(name_of(path))) ? file_content{}
+                                                                                     : content_of(top, path);
 }
 
 inline descriptor open_top(std::filesystem::path const& root) {
@@ -99,7 +96,7 @@ inline descriptor open_top(std::filesystem::path const& root) {
   return top;
 }
 
-/// Sets `permissions`, made executable or not if the change says otherwise than they do.
+/// Sets `permissions`, with the executable bits adjusted to the change's mode.
 inline void set_permissions(descriptor const& file, mode_t permissions, file_change const& change) {
   bool const executable = change.after.mode == file_mode::executable;
   if (executable != ((permissions & S_IXUSR) != 0))
@@ -128,12 +125,12 @@ inline void inherit_attributes(descriptor const& file, descriptor const& old, fi
   set_permissions(file, status->st_mode & 07777U, change);
 }
 
-/// Renames, failing with `EEXIST` rather than replace anything.
+/// Renames a file, and fails with `EEXIST` rather than replace anything.
 inline bool move_between(descriptor const& source, std::string const& from, descriptor const& target,
                          std::string const& to) {
   if (::renameat2(source.get(), from.c_str(), target.get(), to.c_str(), RENAME_NOREPLACE) == 0) return true;
   if (errno != EINVAL) return false;
-  // The file system, NFS for one, takes no flags.
+  // Some file systems, such as NFS, take no flags.
   if (!status_at(target.get(), to.c_str()))
     return ::renameat(source.get(), from.c_str(), target.get(), to.c_str()) == 0;
   errno = EEXIST;
@@ -144,13 +141,14 @@ inline bool move_within(descriptor const& folder, std::string const& from, std::
   return move_between(folder, from, folder, to);
 }
 
-/// Exchanges a file with its spare, in one step where the file system can.
-inline bool exchange_within(descriptor const& folder, std::string const& spare, std::string const& name) {
-  if (::renameat2(folder.get(), spare.c_str(), folder.get(), name.c_str(), RENAME_EXCHANGE) == 0) return true;
-  auto const aside = spare + "~";
+/// Exchanges a file with its staged file, atomically if the file system can.
+inline bool exchange_within(descriptor const& folder, std::string const& staged, std::string const& name) {
+  if (::renameat2(folder.get(), staged.c_str(), folder.get(), name.c_str(), RENAME_EXCHANGE) == 0)
+    return true;
+  auto const aside = staged + "~";
   if (errno != EINVAL || !move_within(folder, name, aside)) return false;
-  bool const moved = move_within(folder, spare, name);
-  return move_within(folder, aside, moved ? spare : name) && moved;
+  bool const moved = move_within(folder, staged, name);
+  return move_within(folder, aside, moved ? staged : name) && moved;
 }
 
 } // namespace remit::detail

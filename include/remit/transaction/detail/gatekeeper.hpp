@@ -16,7 +16,7 @@
 
 namespace remit::detail {
 
-/// The operator's rules for a run's edits, and where those edits are published.
+/// Holds the operator's rules for a run's edits, and where those edits are published.
 struct gate_config {
   std::vector<hook> hooks{};
   std::vector<edit_guard> guards{};
@@ -28,11 +28,11 @@ struct gate_config {
 
 class protected_paths;
 
-/// The one way from a draft to the user's files, and the only maker of a `transaction`. Each stage throws
-/// `denied_error` or `conflict_error` to refuse. Thread-safe.
+/// Takes a draft to the user's files, which nothing else can do, and is the only maker of a `transaction`.
+/// Each stage throws `denied_error` or `conflict_error` to refuse. It is thread-safe.
 class gatekeeper {
 public:
-  /// The caller's part of a stage, which throws to refuse the transaction.
+  /// Does the caller's part of a stage, and throws to refuse the transaction.
   using condition = std::function<void(transaction_state&)>;
 
   REMIT_DECL gatekeeper(repository& files, gate_config config);

@@ -8,12 +8,12 @@
 /// Knows which files of a checkout decide what git's hooks run.
 namespace remit::detail {
 
-/// Patterns for the names that git gives its hooks.
+/// These patterns match the names that git gives its hooks.
 inline constexpr std::string_view git_hook_patterns =
     "/pre-*\n/post-*\n/*-msg\n/update\n/proc-receive\n/reference-transaction\n/push-to-checkout\n"
     "/sendemail-validate\n/fsmonitor-watchman\n/p4-*\n";
 
-/// Patterns for the settings and scripts of each hook manager that the hook in `file` starts.
+/// Returns patterns for the settings and scripts of each hook manager that the hook in `file` starts.
 inline std::string hook_manager_patterns(std::filesystem::path const& file) {
   std::string script(16 * kibibyte, '\0');
   script.resize(

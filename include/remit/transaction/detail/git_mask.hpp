@@ -5,17 +5,18 @@
 
 #include <map>
 
-/// Git's own files, as a check sees them.
+/// Decides what a check sees of git's own files.
 namespace remit::detail {
 
-/// Where a check must see something else than the checkout has: other content, or nothing.
+/// Maps each path at which a check must not see the checkout's file to other content, or to no file.
 using override_map = std::map<std::string, file_content>;
 
-inline file_content text_content(std::string text) {
-  return {std::make_shared<std::string const>(std::move(text))};
+inline file_content text_content(std::string text, file_mode mode = file_mode::regular) {
+  return {std::make_shared<std::string const>(std::move(text)), mode};
 }
 
-/// The settings that say how to read the files. The rest can have tokens, and commands.
+/// Returns a git config with only the settings that say how to read the files. The others can hold tokens and
+/// commands.
 inline file_content masked_config(std::string_view config, bool keep_worktree) {
   constexpr std::array<std::string_view, 9> harmless{
       "filemode",       "symlinks",           "ignorecase",        "autocrlf", "eol",
@@ -33,25 +34,25 @@ inline file_content masked_config(std::string_view config, bool keep_worktree) {
   return text_content(std::move(kept));
 }
 
-/// In a linked worktree or a submodule, `.git` only points outside. This puts a git folder in its place, and
-/// returns the objects that that borrows; otherwise it returns nothing.
-inline std::filesystem::path stand_in_for_git(repository const& files, file_table const& disk,
-                                              override_map& overrides) {
+/// Replaces `.git` with a real git folder if it only points outside, as in a linked worktree or a submodule.
+/// Returns the object store that the new folder borrows, or an empty path if nothing was replaced.
+inline std::filesystem::path inline_git_folder(repository const& files, file_table const& disk,
+                                               override_map& overrides) {
   auto const pointer = status_at(AT_FDCWD, (files.root() / ".git").c_str());
   if (!pointer || S_ISDIR(pointer->st_mode)) return {};
   auto const [own, common] = files.git_folders();
-  auto const bring = [&](auto const& self, std::filesystem::path const& from,
-                         std::string const& path) -> void {
+  auto const add_files = [&](auto const& self, std::filesystem::path const& from,
+                             std::string const& path) -> void {
     if (auto const folder = open_inner(AT_FDCWD, from / path))
       for_each_entry(folder, [&](std::string const& name, bool) { self(self, from, cat(path, '/', name)); });
     else if (auto bytes = read_rules(AT_FDCWD, from / path); !bytes.empty())
       overrides[".git/" + path] = text_content(std::move(bytes));
   };
   for (auto const* const path : {"refs", "packed-refs", "shallow", "info/exclude"})
-    bring(bring, common, path);
-  for (auto const* const path : {"HEAD", "index", "info/sparse-checkout"}) bring(bring, own, path);
+    add_files(add_files, common, path);
+  for (auto const* const path : {"HEAD", "index", "info/sparse-checkout"}) add_files(add_files, own, path);
   for (auto const& entry : list_folder(open_inner(AT_FDCWD, own)))
-    if (entry.name.starts_with("sharedindex.")) bring(bring, own, entry.name);
+    if (entry.name.starts_with("sharedindex.")) add_files(add_files, own, entry.name);
   // Submodules point outside too. They become plain folders.
   for (auto const& path : disk.hidden)
     if (path.ends_with("/.git") && !open_inner(AT_FDCWD, files.root() / path)) overrides[path] = {};

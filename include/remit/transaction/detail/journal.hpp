@@ -9,14 +9,14 @@ namespace remit::detail {
 
 inline constexpr int journal_format = 1;
 
-/// One publication, with all that is needed to finish it, take it back, or undo it later. It is stored as a
-/// line of JSON, and then the files' bytes.
+/// Records one publication, with all that is needed to finish it, roll it back, or undo it later. It is
+/// stored as a line of JSON, and then the files' bytes.
 struct journal_entry {
   std::string run_id{};
-  std::string token{}; ///< In the names of its spare files.
+  std::string token{}; ///< A random part of its staged files' names.
   std::vector<file_change> changes{};
-  std::vector<std::string> folders{}; ///< That it makes, outermost first.
-  std::size_t call = 0;               ///< Which of the root's calls made it, from 1.
+  std::vector<std::string> folders{}; ///< The folders that it creates, outermost first.
+  std::size_t call = 0;               ///< The number of the root's call that made it, from 1.
 };
 
 inline json content_to_json(file_content const& content, std::string& bytes) {
@@ -44,7 +44,7 @@ inline void move_durably(std::filesystem::path const& from, std::filesystem::pat
   sync_folder(open_at(AT_FDCWD, to.parent_path(), O_DIRECTORY));
 }
 
-/// The file appears whole, or not at all.
+/// Writes a journal entry atomically.
 inline void store_entry(journal_entry const& entry, std::filesystem::path const& path) {
   json stored{{"format", journal_format}, {"run_id", entry.run_id},   {"token", entry.token},
               {"call", entry.call},       {"folders", json::array()}, {"changes", json::array()}};

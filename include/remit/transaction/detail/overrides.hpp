@@ -19,8 +19,8 @@ public:
   }
 
 private:
-  /// Reading every file of a `node_modules` would take seconds, so there only those are that have no
-  /// extension, or are named like a credential file.
+  /// Hides the secrets at or under `path`. Reading every file of a `node_modules` would take seconds, so
+  /// inside a folder it reads only the files that have no extension, or are named like a credential file.
   void look_at(std::string const& path, bool is_folder, bool always_read) {
     files_.settings().cancel.check();
     auto const name = name_of(path);
@@ -55,8 +55,8 @@ private:
   descriptor top_;
 };
 
-/// Committed source code stays even if it has a key in it, as tests' code often does: a build without it
-/// would give a wrong result, and `.git` has the same bytes.
+/// Tells whether a file is committed source code, which a check sees even if it has a key in it, as tests
+/// often do. A build without it would give a wrong result, and `.git` has the same bytes.
 inline bool is_committed_code(file_record const& file) {
   static std::set<std::string_view> const code{"c",   "cc",  "cpp",   "cs",    "cxx", "go", "h",   "hh",
                                                "hpp", "ipp", "java",  "js",    "jsx", "kt", "php", "py",
@@ -64,7 +64,8 @@ inline bool is_committed_code(file_record const& file) {
   return file.id && code.contains(std::string_view(file.path).substr(file.path.rfind('.') + 1));
 }
 
-/// The draft's edits, what has changed on disk since its snapshot, and the secrets.
+/// Returns the overrides for a check: they apply the draft's edits, revert what has changed on disk since the
+/// draft's snapshot, and hide the secrets.
 inline override_map overrides_for(repository& files, file_table const& wanted, file_table const& disk) {
   override_map overrides;
   std::vector<char> withheld(wanted.files.size());

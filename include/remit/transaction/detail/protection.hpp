@@ -15,8 +15,8 @@ struct shell_word {
   bool expands = false; ///< It has a wildcard outside quotes.
 };
 
-/// The words of a shell command that could be paths. A quoted word is also split at its spaces, because it
-/// may be a command for another shell.
+/// Returns the words of a shell command that could be paths. A quoted word is also split at its spaces,
+/// because it may be a command for another shell.
 inline std::vector<shell_word> shell_words(std::string_view script) {
   std::vector<shell_word> words(1);
   char quote = 0;
@@ -41,7 +41,8 @@ inline std::vector<shell_word> shell_words(std::string_view script) {
   return all;
 }
 
-/// Files that agents may read but never change, because they decide what agents may do, or what git runs.
+/// Lists the files that agents may read but never change, because they decide what agents may do, or what git
+/// runs.
 class protected_paths {
 public:
   protected_paths(repository const& files, std::span<hook const> hooks,
@@ -113,7 +114,8 @@ private:
         add(entry);
   }
 
-  /// A repository of dotfiles holds these, or the targets of their links.
+  /// Protects the user's own configuration, which a repository of dotfiles can hold directly or through
+  /// links.
   void add_user_config() {
     std::filesystem::path const home = environment_variable("HOME") + '/';
     for (auto const& folder : std::set{config_home(), home / ".config"}) {
@@ -143,7 +145,7 @@ private:
       if (entry.path().extension() == ".sample") continue;
       if (folder == root_ && !patterns_.verdict(entry.path().filename().native(), false)) continue;
       if (entry.is_directory(ignored))
-        add_with_links(entry, 0); // Such as `pre-commit.d`.
+        add_with_links(entry, 0); // An example is `pre-commit.d`.
       else if (entry.is_symlink(ignored))
         add(entry);
       if (entry.is_regular_file(ignored)) managers.insert(hook_manager_patterns(entry));
@@ -155,7 +157,7 @@ private:
       if (entry.is_symlink(ignored) && patterns_.verdict(entry.path().filename().native(), false)) add(entry);
   }
 
-  /// Python imports from beside its script before anywhere else.
+  /// Protects the modules in a script's folder, because Python imports from there before anywhere else.
   void add_python_folder(std::filesystem::path const& folder) {
     if (auto const inside = relative_inside(root_, folder))
       for (auto const* const module : {"/*.py", "/*/__init__.py"}) patterns_.add(cat('/', *inside, module));

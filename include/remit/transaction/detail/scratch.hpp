@@ -4,12 +4,14 @@
 #include <remit/transaction/state_folder.hpp>
 #include <remit/workspace/detail/files/disk.hpp>
 
-/// Folders that checks write in. A check may leave anything there, so nothing here follows a link.
+/// Manages the folders that checks write in. A check may leave anything there, so nothing here follows a
+/// link.
 namespace remit::detail {
 
 inline constexpr std::size_t max_scratch_depth = 256;
 
-/// Opens a folder whatever permissions a check has given it; closed if it is no folder.
+/// Opens a folder whatever permissions a check has given it. Returns a closed descriptor if `name` is not a
+/// folder.
 inline descriptor force_open(int folder, std::string const& name) {
   auto const status = status_at(folder, name.c_str());
   if (!status || !S_ISDIR(status->st_mode)) return {};
@@ -24,8 +26,8 @@ inline void remove_tree(int folder, std::string const& name, std::size_t depth =
   ::unlinkat(folder, name.c_str(), AT_REMOVEDIR);
 }
 
-/// Opens the folder `name`, putting a new one in place of anything else that is there.
-inline descriptor claim_folder(descriptor const& folder, std::string const& name) {
+/// Opens the folder `name`, and first creates it in place of anything else that is there.
+inline descriptor ensure_folder(descriptor const& folder, std::string const& name) {
   if (auto inner = force_open(folder.get(), name)) return inner;
   remove_tree(folder.get(), name);
   if (::mkdirat(folder.get(), name.c_str(), 0755) != 0)
@@ -33,21 +35,21 @@ inline descriptor claim_folder(descriptor const& folder, std::string const& name
   return open_inner(folder.get(), name);
 }
 
-/// Opens the folder of `path`, and leaves nothing at `path` itself.
-inline descriptor clear_place(descriptor const& top, std::string_view path) {
+/// Opens the folder of `path`, and removes whatever is at `path` itself.
+inline descriptor clear_path(descriptor const& top, std::string_view path) {
   auto folder = open_inner(top.get(), ".");
-  for (auto const name : split(prefix_of(path), '/')) folder = claim_folder(folder, std::string(name));
+  for (auto const name : split(prefix_of(path), '/')) folder = ensure_folder(folder, std::string(name));
   remove_tree(folder.get(), std::string(name_of(path)));
   return folder;
 }
 
-/// A private folder that goes when this does. It is locked meanwhile, so one that is not belongs to a dead
-/// run.
+/// Owns a private folder, and removes it on destruction. The folder is locked meanwhile, so an unlocked one
+/// belongs to a dead run.
 class scratch_folder {
 public:
   explicit scratch_folder(std::filesystem::path const& state) {
     make_private_folder(state / "scratch");
-    // Another run may reclaim it between its making and its locking.
+    // Another run may reclaim the folder after it is created and before it is locked.
     do {
       path_ = state / "scratch" / random_name();
       make_private_folder(path_);
@@ -61,14 +63,6 @@ public:
 
   [[nodiscard]] std::filesystem::path const& path() const { return path_; }
   [[nodiscard]] descriptor const& top() const { return top_; }
-
-  static void reclaim(std::filesystem::path const& state) {
-    auto const all = open_inner(AT_FDCWD, state / "scratch");
-    for_each_entry(all, [&](std::string const& name, bool) {
-      if (auto const room = open_inner(all.get(), name); room && ::flock(room.get(), LOCK_EX | LOCK_NB) == 0)
-        remove_tree(all.get(), name);
-    });
-  }
 
 private:
   std::filesystem::path path_;

@@ -9,7 +9,7 @@
 
 namespace remit::detail {
 
-/// Whether another program later runs or obeys the file at `path`, outside any sandbox.
+/// Tells whether another program later runs or obeys the file at `path`, outside any sandbox.
 inline bool is_sensitive_path(std::string_view path) {
   static pattern_list const patterns = [] {
     constexpr std::array names{

@@ -17,7 +17,7 @@ public:
   tool_call_scope& operator=(tool_call_scope const&) = delete;
   ~tool_call_scope() { innermost = outer_; }
 
-  /// Null unless this thread is inside a tool's body.
+  /// Returns the bounds of the tool call that this thread is in, or null outside a tool's body.
   [[nodiscard]] static tool_call_bounds const* current() { return innermost; }
 
 private:

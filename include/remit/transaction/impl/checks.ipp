@@ -1,8 +1,8 @@
 #pragma once
 
 #include <remit/transaction/checks.hpp>
+#include <remit/transaction/detail/check_trees.hpp>
 #include <remit/transaction/detail/checkout_lock.hpp>
-#include <remit/transaction/detail/staging.hpp>
 
 namespace remit::detail {
 
@@ -17,21 +17,21 @@ public:
 
   check_result run(check const& what, file_view draft, cancellation const& cancel) {
     std::vector<std::string> failures;
-    bool is_staged = false;
+    bool is_prepared = false;
     for (auto const kind : kinds_) {
       // Where the draft has no change, the check reads the checkout: as it is copied, or through an overlay.
-      auto unchanging = lock_checkout(files_->root(), LOCK_SH, cancel);
+      auto checkout_lock = lock_checkout(files_->root(), LOCK_SH, cancel);
       auto const wanted = draft.table();
       auto const disk = draft.is_live() ? draft.base_snapshot() : files_->snapshot();
       auto overrides = overrides_for(*files_, *wanted, *disk);
       sandbox_layout const layout{files_->root(), scratch_.path(),
-                                  stand_in_for_git(*files_, *disk, overrides)};
+                                  inline_git_folder(*files_, *disk, overrides)};
       settings_.kind = kind;
       try {
-        is_staged = false;
-        stage(*wanted, overrides);
-        is_staged = true;
-        if (kind != sandbox_kind::overlay) unchanging = {};
+        is_prepared = false;
+        prepare_tree(*wanted, overrides);
+        is_prepared = true;
+        if (kind != sandbox_kind::overlay) checkout_lock = {};
         auto const result = run_sandboxed(what.script, what.timeout, layout, settings_, cancel);
         kinds_ = {kind};
         return {what.name, result.exit_code, result.timed_out,
@@ -40,54 +40,59 @@ public:
         throw;
       } catch (error const& failure) {
         failures.emplace_back(failure.what());
-        if (!is_staged) clear_stages();
+        if (!is_prepared) clear_trees();
       }
     }
     // A sandbox writes in the scratch folder as it starts, so it can be the first to meet a full disk.
-    if (!is_staged || failures.back().find(std::generic_category().message(ENOSPC)) != npos)
+    if (!is_prepared || failures.back().find(std::generic_category().message(ENOSPC)) != npos)
       throw error(cat("no check was run, because its files could not be written in ",
-                      scratch_.path().parent_path().native(), ": ", failures.back()));
+                      scratch_.path().parent_path().native(), ": ", failures.back()),
+                  error_kind::system);
     throw error(
         cat("no check was run, because no sandbox works here (", join(failures, "; "),
             "); the operator must install bubblewrap and allow user namespaces, use Linux 6.2 or later with "
-            "Landlock, or choose the sandbox 'unconfined'"));
+            "Landlock, or choose the sandbox 'unconfined'"),
+        error_kind::system);
   }
 
 private:
-  void stage(file_table const& wanted, override_map const& overrides) {
+  void prepare_tree(file_table const& wanted, override_map const& overrides) {
     for (auto const* const fresh : {"home", "tmp"}) remove_tree(scratch_.top().get(), fresh);
-    for (auto const* const part : {"work", "home", "tmp"}) claim_folder(scratch_.top(), part);
+    for (auto const* const part : {"work", "home", "tmp"}) ensure_folder(scratch_.top(), part);
     if (settings_.kind == sandbox_kind::overlay)
-      layers_.update(scratch_, *files_, wanted, overrides);
+      overlay_.update(scratch_, *files_, wanted, overrides);
     else
-      mirror_.update(scratch_, *files_, wanted, overrides);
+      copy_.update(scratch_, *files_, wanted, overrides);
   }
 
-  /// Removes what a failed staging left, so that no later check sees half of it.
-  void clear_stages() {
+  /// Removes what a failed `prepare_tree` left, so that no later check sees half of it.
+  void clear_trees() {
     for (auto const* const part : {"upper", "edits", "copy"}) remove_tree(scratch_.top().get(), part);
-    layers_ = {};
-    mirror_ = {};
+    overlay_ = {};
+    copy_ = {};
   }
 
   std::shared_ptr<repository> files_;
   scratch_folder scratch_;
   sandbox_settings settings_;
-  std::vector<sandbox_kind> kinds_; ///< To try, in order. Once one has worked, that alone.
-  overlay_stage layers_;
-  copy_stage mirror_;
+  std::vector<sandbox_kind> kinds_; ///< The kinds to try, or only the one that has worked.
+  overlay_tree overlay_;
+  copied_tree copy_;
 };
 
 REMIT_DECL check_runner open_sandbox(std::shared_ptr<repository> files, std::filesystem::path const& folder,
                                      sandbox_settings settings) {
-  return [room = std::make_shared<check_sandbox>(std::move(files), folder, std::move(settings))](
-             check const& what, file_view draft, cancellation const& cancel) {
-    return room->run(what, std::move(draft), cancel);
-  };
+  return std::bind_front(&check_sandbox::run,
+                         std::make_shared<check_sandbox>(std::move(files), folder, std::move(settings)));
 }
 
 REMIT_DECL void reclaim_scratch(std::filesystem::path const& state) {
-  if (!state.empty()) scratch_folder::reclaim(state);
+  if (state.empty()) return;
+  auto const all = open_inner(AT_FDCWD, state / "scratch");
+  for_each_entry(all, [&](std::string const& name, bool) {
+    if (auto const each = open_inner(all.get(), name); each && ::flock(each.get(), LOCK_EX | LOCK_NB) == 0)
+      remove_tree(all.get(), name);
+  });
 }
 
 } // namespace remit::detail

@@ -1,15 +1,30 @@
 #pragma once
 
 #include <remit/core/text.hpp>
-#include <remit/transaction/detail/checkout_head.hpp>
 #include <remit/transaction/detail/gatekeeper.hpp>
 #include <remit/transaction/detail/protection.hpp>
 #include <remit/transaction/publish.hpp>
 #include <remit/workspace/diff.hpp>
 
+#include <fstream>
+
 namespace remit::detail {
 
-/// Runs a hook or a guard. Whatever goes wrong in it, short of the run's end, is a refusal.
+/// Says where the checkout is, in words such as `the branch main`. A commit on a branch does not change this.
+inline std::string describe_head(repository const& files) {
+  auto const folder = files.git_folders().first;
+  std::error_code unknown;
+  if (std::filesystem::exists(folder / "rebase-merge", unknown) ||
+      std::filesystem::exists(folder / "rebase-apply", unknown))
+    return "a rebase";
+  std::string line;
+  std::getline(std::ifstream(folder / "HEAD"), line);
+  auto head = trim(line);
+  return consume_prefix(head, "ref: refs/heads/") ? cat("the branch ", to_utf8(head))
+                                                  : cat("the commit ", to_utf8(head));
+}
+
+/// Runs a hook or a guard. Any failure in it counts as a refusal, unless the run itself is stopping.
 template <class Check>
 void run_hook(denial_cause cause, std::string_view tool, secret_values const& keys, Check check) {
   objection refusal;
@@ -27,7 +42,8 @@ void run_hook(denial_cause cause, std::string_view tool, secret_values const& ke
                                   keys.redact(*refusal)));
 }
 
-/// A step's arguments with the files that it really changes, so that no link or spelling gets past a hook.
+/// Returns a step's arguments with the files that it really changes, so that no link or spelling gets past a
+/// hook.
 inline json with_real_paths(drafted_step const& step) {
   auto args = step.args;
   auto const paths = paths_of(step.changes);
@@ -69,7 +85,7 @@ std::unique_ptr<transaction_state> gatekeeper::consume(transaction<Stage>& edits
 }
 
 REMIT_DECL transaction<stage::proposed> gatekeeper::propose(transaction_state edits) {
-  // The draft may hold earlier edits too; this transaction is the net effect of its own steps.
+  // The view may hold earlier edits too; this transaction is the net effect of its own steps.
   for (auto const& step : edits.steps)
     edits.changes.insert(edits.changes.end(), step.changes.begin(), step.changes.end());
   edits.changes = net_effect(edits.changes);
@@ -90,7 +106,8 @@ REMIT_DECL transaction<stage::guarded> gatekeeper::guard(transaction<stage::prop
   return transaction<stage::guarded>(std::move(state));
 }
 
-/// The types let no child get here. This holds the same promise against a fault in the engine.
+/// Throws unless the author is the root and the checkout is still on its branch. The types already keep
+/// children out, and this guards against a bug in the engine.
 REMIT_DECL void gatekeeper::check_can_publish(agent_identity const& author) {
   if (!author.parent_run_id.empty()) throw denied_error(denial_cause::authority, "only the root publishes");
   auto const now = describe_head(files_);

@@ -14,7 +14,7 @@ REMIT_DECL hook hook::shell(std::string script, std::chrono::milliseconds timeou
     detail::take_until(entry, '=');
     return !entry.empty() && detail::contains(secrets, detail::trim(entry));
   });
-  // Or `python -c` would import from the current folder, where an agent could leave a `json.py`.
+  // Without this, `python -c` would import from the current folder, where an agent could leave a `json.py`.
   if (script.find(" -c") != detail::npos) environment.emplace_back("PYTHONSAFEPATH=1");
   hook made = [script, timeout, environment](hook_call const& call) -> objection {
     auto const input = dump_json({{"tool", call.tool}, {"args", call.args}, {"agent", call.agent.id}}) + '\n';

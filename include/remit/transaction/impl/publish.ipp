@@ -17,24 +17,25 @@ REMIT_DECL std::vector<std::string> paths_of(std::span<file_change const> change
   return paths;
 }
 
-/// Opens the checkout for this publisher alone, with nothing left over from an earlier one.
-inline descriptor take_checkout(checkout_place const& where, cancellation const& cancel) {
+/// Locks the checkout for this publisher alone, and first recovers any publication that was interrupted.
+inline descriptor lock_and_recover(checkout_place const& where, cancellation const& cancel) {
   if (tool_call_scope::current() != nullptr) refuse_nested_publication();
   auto top = lock_checkout(where.root, LOCK_EX, cancel);
   if (!where.state.empty()) publication::recover(top, where.state);
   return top;
 }
 
-/// Throws `conflict_error` unless each file is what its change started from, and each new one has room.
+/// Returns the journal entry for the changes. Throws `conflict_error` unless each file is what its change
+/// started from, and nothing is in the way of a new file.
 inline journal_entry plan_publication(descriptor const& top, std::string const& run_id,
                                       std::span<file_change const> changes) {
   if (!is_safe_id(run_id)) throw error(cat("the run id '", run_id, "' is not a plain name"));
   journal_entry entry{run_id, random_name(), deletions_first(changes)};
   std::set<std::string> deleted;
   std::set<std::string> missing;
-  auto const goes = [&](std::string const& path) { return deleted.contains(path); };
+  auto const is_deleted = [&](std::string const& path) { return deleted.contains(path); };
   for (auto& [path, before, after] : entry.changes) {
-    if (!before && empties(folder_if_there(top, path), path, goes)) continue;
+    if (!before && would_be_empty(try_open_folder_of(top, path), path, is_deleted)) continue;
     auto const found = content_of(top, path);
     if (found != before) throw_conflict(path);
     before.permissions = found.permissions;
@@ -43,7 +44,7 @@ inline journal_entry plan_publication(descriptor const& top, std::string const& 
     for (auto end = path.find('/'); !before && end != npos; end = path.find('/', end + 1)) {
       auto const folder = path.substr(0, end);
       auto const status = status_at(top.get(), folder.c_str());
-      is_new = is_new || !status || goes(folder);
+      is_new = is_new || !status || is_deleted(folder);
       if (is_new)
         missing.insert(folder);
       else if (status && !S_ISDIR(status->st_mode))
@@ -62,13 +63,13 @@ REMIT_DECL void publish(checkout_place const& where, std::string const& run_id, 
                         std::span<file_change const> changes, cancellation const& cancel) {
   if (changes.empty()) return;
   make_private_folder(where.state);
-  auto const top = take_checkout(where, cancel);
+  auto const top = lock_and_recover(where, cancel);
   auto entry = plan_publication(top, run_id, changes);
   entry.call = call;
   publication(top, where.state, std::move(entry)).run();
 }
 
-inline std::vector<journal_entry> entries_in(std::filesystem::path const& folder) {
+inline std::vector<journal_entry> load_entries(std::filesystem::path const& folder) {
   std::vector<journal_entry> history;
   while (std::filesystem::exists(folder / std::to_string(history.size())))
     history.push_back(load_entry(folder / std::to_string(history.size())));
@@ -77,7 +78,7 @@ inline std::vector<journal_entry> entries_in(std::filesystem::path const& folder
 
 REMIT_DECL published_so_far published_by(checkout_place const& where, std::string const& run_id) {
   published_so_far all;
-  for (auto const& entry : entries_in(where.state / "published" / run_id)) {
+  for (auto const& entry : load_entries(where.state / "published" / run_id)) {
     for (auto const& change : entry.changes) all.files[change.path] = change.after;
     all.last_call = entry.call;
     all.last_files = paths_of(entry.changes);
@@ -97,9 +98,9 @@ REMIT_DECL std::optional<recovery> recover(checkout_place const& where, cancella
 
 REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::string const& run_id) {
   using namespace detail;
-  auto const top = take_checkout(where, {});
+  auto const top = lock_and_recover(where, {});
   auto const folder = where.state / "published" / run_id;
-  auto const history = entries_in(folder);
+  auto const history = load_entries(folder);
 
   // Going back one publication at a time also notices an edit that the user made between two of them.
   std::map<std::string, file_change> reversed;
@@ -124,7 +125,7 @@ REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::strin
     throw conflict_error("nothing was undone, because later edits would be lost in: " + join(at_risk, ", "));
   if (changes.empty()) return {};
   publication(top, where.state, plan_publication(top, "undo", changes)).run();
-  for (auto entry = history.rbegin(); entry != history.rend(); ++entry) remove_made_folders(top, *entry);
+  for (auto entry = history.rbegin(); entry != history.rend(); ++entry) remove_created_folders(top, *entry);
   move_durably(folder, where.state / "published" / cat(run_id, "~undone-", random_name()));
   return paths;
 }

@@ -18,7 +18,7 @@ inline std::filesystem::path top_at(std::filesystem::path const& folder) try {
 }
 
 /// Tells whether any file of the checkout is as the run left it.
-inline bool shows_run(checkout_place const& where, std::string const& run_id) {
+inline bool has_edits_of(checkout_place const& where, std::string const& run_id) {
   auto const top = open_top(where.root);
   return std::ranges::any_of(published_by(where, run_id).files, [&](auto const& file) {
     return file_content_of(top, file.first) == file.second;
@@ -68,7 +68,7 @@ REMIT_DECL std::filesystem::path follow_checkout(std::filesystem::path const& re
 
   auto top = top_at(last.root);
   // An earlier call may have been given the wrong folder, and that must not strand the journal.
-  if (top.empty() || (!renamed.empty() && last.root != recorded && !shows_run({top, last.state}, run_id)))
+  if (top.empty() || (!renamed.empty() && last.root != recorded && !has_edits_of({top, last.state}, run_id)))
     top = renamed;
   if (!top.empty() && top != last.root) move_journal(last, place_of(top), run_id);
   return top;

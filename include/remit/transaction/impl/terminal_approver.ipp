@@ -39,7 +39,7 @@ public:
     for (int const end : {input_, output_})
       if (::isatty(end) != 1)
         return errno == EIO ? answer.cancel_run() : answer.nobody_to_ask("there is no terminal");
-    auto const turn = turns_->borrow(request.cancel);
+    auto const slot = slots_->borrow(request.cancel);
     ::tcflush(input_, TCIFLUSH);
     say(question(request));
     for (;;) {
@@ -89,14 +89,15 @@ private:
     return std::string(trim(read_line(cancel).value_or("")));
   }
 
-  /// A terminal that has closed takes nothing, and `read_line` then reports its end.
+  /// Writes to the terminal. A terminal that has closed is no error here, because `read_line` reports it
+  /// next.
   void say(std::string_view text) const try {
     write_all(output_, text, "to the terminal");
   } catch (error const&) {
     if (::isatty(output_) == 1) throw;
   }
 
-  /// Returns nothing once the terminal has closed, or its input has ended.
+  /// Reads a line. Returns nothing once the terminal has closed, or its input has ended.
   [[nodiscard]] std::optional<std::string> read_line(cancellation const& cancel) const {
     std::string line;
     for (;;) {
@@ -114,7 +115,7 @@ private:
 
   int input_;
   int output_;
-  std::shared_ptr<quota> turns_ = detail::share<quota>(1U); ///< One question at a time.
+  std::shared_ptr<quota> slots_ = detail::share<quota>(1U); ///< One question at a time.
 };
 
 } // namespace detail

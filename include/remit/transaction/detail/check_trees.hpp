@@ -9,11 +9,17 @@
 #include <sys/sendfile.h>
 #include <sys/xattr.h>
 
-/// The two ways to show a draft to a check. Both touch only what has changed since the last one, so that
-/// builds stay incremental, and both put back a source file that a check wrote to.
+/// Lays out a draft's files for a check, as an overlay or as a copy. Both touch only what has changed since
+/// the last check, so that builds stay incremental, and both restore a source file that a check wrote to.
 namespace remit::detail {
 
-/// Writes a file or a link, with the time of now, so that a build notices it.
+inline descriptor create_scratch_file(descriptor const& folder, std::string const& name, mode_t permissions) {
+  descriptor file(::openat(folder.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions));
+  if (!file) throw_errno("cannot copy ", quote_path(name));
+  return file;
+}
+
+/// Writes a file or a link with the current time, so that a build notices it.
 inline void write_scratch_file(descriptor const& folder, std::string const& name,
                                file_content const& content) {
   if (content.mode == file_mode::link) {
@@ -21,9 +27,7 @@ inline void write_scratch_file(descriptor const& folder, std::string const& name
       throw_errno("cannot copy ", quote_path(name));
     return;
   }
-  descriptor const file(::openat(folder.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                                 content.mode == file_mode::executable ? 0755 : 0644));
-  if (!file) throw_errno("cannot copy ", quote_path(name));
+  auto const file = create_scratch_file(folder, name, content.mode == file_mode::executable ? 0755 : 0644);
   write_all(file.get(), *content.bytes, name);
 }
 
@@ -41,15 +45,16 @@ inline void drop_stale(descriptor const& layer, std::string_view path, repositor
   auto const status = status_at(layer.get(), stale.c_str());
   bool const is_current = status && !wanted.under(stale).empty() &&
                           (S_ISDIR(status->st_mode) ? !wanted.file_at(stale) : end != npos);
-  if (status && !is_current) clear_place(layer, stale);
+  if (status && !is_current) clear_path(layer, stale);
 }
 
-/// The checkout is the lowest layer, `edits` is over it, and the check writes to `upper`.
-class overlay_stage {
+/// Keeps the layers of an overlay. The checkout is the lowest layer, `edits` lies over it, and the check
+/// writes to `upper`.
+class overlay_tree {
 public:
   void update(scratch_folder const& scratch, repository const& files, file_table const& wanted,
               override_map overrides) {
-    auto const upper = claim_folder(scratch.top(), "upper");
+    auto const upper = ensure_folder(scratch.top(), "upper");
     remove_tree(upper.get(), ".git");
     clean(upper, "", wanted, overrides);
     // A file that fell back to the checkout's would get its old time again, and a build would not notice.
@@ -57,17 +62,17 @@ public:
       if (auto const file = wanted.file_at(path); file && !overrides.contains(path))
         overrides[path] = {files.read(*file), file->mode};
 
-    auto const edits = claim_folder(scratch.top(), "edits");
+    auto const edits = ensure_folder(scratch.top(), "edits");
     for (auto const& [path, content] : written_)
       if (!overrides.contains(path))
         for (auto const* const layer : {&edits, &upper}) drop_stale(*layer, path, files, wanted);
     for (auto const& [path, content] : overrides) {
       if (auto const old = written_.find(path); old != written_.end() && old->second == content) continue;
-      auto const folder = clear_place(edits, path);
+      auto const folder = clear_path(edits, path);
       std::string const name(name_of(path));
       if (content)
         write_scratch_file(folder, name, content);
-      else if (::mknodat(folder.get(), name.c_str(), S_IFCHR | 0600, 0) != 0) // a whiteout
+      else if (::mknodat(folder.get(), name.c_str(), S_IFCHR | 0600, 0) != 0) // This is a whiteout.
         throw_errno("cannot hide ", quote_path(path));
       touched_.insert(path);
     }
@@ -100,12 +105,12 @@ private:
   std::set<std::string> touched_;
 };
 
-/// A private copy of the whole checkout.
-class copy_stage {
+/// Keeps a private copy of the whole checkout.
+class copied_tree {
 public:
   void update(scratch_folder const& scratch, repository const& files, file_table const& wanted,
               override_map const& overrides) {
-    auto const top = claim_folder(scratch.top(), "copy");
+    auto const top = ensure_folder(scratch.top(), "copy");
     pass next{files, wanted, overrides};
     mirror(open_at(AT_FDCWD, files.root(), O_DIRECTORY), top, "", next);
     for (auto const& [path, old] : copied_)
@@ -117,7 +122,7 @@ public:
         next.copied[path] = old->second;
         continue;
       }
-      auto const folder = clear_place(top, path);
+      auto const folder = clear_path(top, path);
       if (!content) continue;
       write_scratch_file(folder, std::string(name_of(path)), content);
       next.copied[path] = {{}, stamp_at(top, path), content};
@@ -151,7 +156,7 @@ private:
       auto const path = prefix + name;
       if (next.overrides.contains(path)) return;
       if (!is_folder && !next.wanted.file_at(path) && !next.wanted.under(path).empty()) return;
-      if (is_folder) return mirror(open_inner(from.get(), name), claim_folder(to, name), path + '/', next);
+      if (is_folder) return mirror(open_inner(from.get(), name), ensure_folder(to, name), path + '/', next);
       auto const status = status_at(from.get(), name.c_str());
       if (!status || !mode_of(*status)) return;
       // A check may rebuild an ignored file, but a source file, or one of git's, is put back.
@@ -168,13 +173,10 @@ private:
                  file_status const& status) const {
     remove_tree(to.get(), name);
     if (S_ISLNK(status.st_mode))
-      return write_scratch_file(
-          to, name, {std::make_shared<std::string const>(read_link(from.get(), name)), file_mode::link});
+      return write_scratch_file(to, name, text_content(read_link(from.get(), name), file_mode::link));
     auto const source = open_at(from.get(), name);
     if (!source) return;
-    descriptor const copy(
-        ::openat(to.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0777U));
-    if (!copy) throw_errno("cannot copy ", quote_path(name));
+    auto const copy = create_scratch_file(to, name, status.st_mode & 0777U);
     for (bool done = ::ioctl(copy.get(), FICLONE, source.get()) == 0; !done;) {
       auto const sent = ::sendfile(copy.get(), source.get(), nullptr, 64 * mebibyte);
       if (sent < 0 && errno != EINTR) throw_errno("cannot copy ", quote_path(name));

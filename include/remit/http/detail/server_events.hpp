@@ -7,17 +7,17 @@
 #include <string_view>
 #include <utility>
 
-namespace remit::http {
+namespace remit::detail {
 
-/// Reads `text/event-stream` in pieces of any size, and gives the data of each whole event. Comments and the
-/// other fields are dropped, but for `error`, which counts as data.
+/// Parses `text/event-stream` from pieces of any size, and gives the data of each complete event. Comments
+/// and other fields are dropped, except `error`, which counts as data.
 class server_events {
 public:
   /// Calls `on_data(std::string_view)` for each event that `piece` completes.
   template <class OnData>
   void feed(std::string_view piece, OnData on_data) {
     while (!piece.empty()) {
-      if (std::exchange(after_return_, false) && detail::consume_prefix(piece, "\n")) continue;
+      if (std::exchange(after_return_, false) && consume_prefix(piece, "\n")) continue;
       auto const end = static_cast<std::size_t>(
           std::ranges::find_if(piece, [](char c) { return c == '\n' || c == '\r'; }) - piece.begin());
       line_ += piece.substr(0, end);
@@ -28,7 +28,7 @@ public:
     }
   }
 
-  /// Call at the end of the stream: some servers leave out the last blank line.
+  /// Ends the stream. This completes the last event if the server left out its blank line.
   template <class OnData>
   void finish(OnData on_data) {
     feed("\n\n\n", on_data);
@@ -39,14 +39,14 @@ private:
   void end_line(OnData& on_data) {
     auto const whole = std::exchange(line_, {});
     std::string_view line = whole;
-    detail::consume_prefix(line, detail::byte_order_mark);
+    consume_prefix(line, byte_order_mark);
     if (line.empty()) {
       if (auto const data = std::exchange(data_, {}); data.size() > 1)
         on_data(std::string_view(data).substr(0, data.size() - 1));
-    } else if (auto const field = detail::take_until(line, ':'); field == "error") {
-      data_ = detail::cat(R"({"error":)", line, "}\n"); // as older llama.cpp reports one
+    } else if (auto const field = take_until(line, ':'); field == "error") {
+      data_ = cat(R"({"error":)", line, "}\n"); // Older llama.cpp reports an error this way.
     } else if (field == "data") {
-      detail::consume_prefix(line, " ");
+      consume_prefix(line, " ");
       data_.append(line).append("\n");
     }
   }
@@ -56,4 +56,4 @@ private:
   bool after_return_ = false;
 };
 
-} // namespace remit::http
+} // namespace remit::detail
