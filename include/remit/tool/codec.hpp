@@ -152,12 +152,10 @@ struct codec<std::map<std::string, T>> {
 };
 
 template <class T>
-constexpr auto notes_of() {
-  if constexpr (requires { T::descriptions; })
-    return T::descriptions;
-  else
-    return std::array<field_note, 0>{};
-}
+inline constexpr std::span<field_note const> notes_of{};
+template <class T>
+  requires requires { T::descriptions; }
+inline constexpr std::span<field_note const> notes_of<T> = T::descriptions;
 
 template <class... Fields>
 consteval bool have_codecs(type_list<Fields...> /*unused*/) {
@@ -216,14 +214,13 @@ template <class T, class... Names, class... Getters>
 struct struct_codec<T, boost::hana::tuple<boost::hana::pair<Names, Getters>...>> {
   static consteval bool notes_name_fields() {
     std::array<std::string_view, sizeof...(Names)> const names{struct_field<Names, Getters>::name...};
-    return names_every_note(names, notes_of<T>());
+    return names_every_note(names, notes_of<T>);
   }
 
   static json_schema schema() {
-    static constexpr auto notes = notes_of<T>();
     return object_schema({{struct_field<Names, Getters>::name,
                            codec<typename struct_field<Names, Getters>::template type_in<T>>::schema()}...},
-                         notes);
+                         notes_of<T>);
   }
   static void read([[maybe_unused]] json const& from, [[maybe_unused]] T& into) {
     (struct_field<Names, Getters>::read(from, into), ...);

@@ -68,9 +68,10 @@ REMIT_DECL json_schema edit_plan_schema() {
   auto& step = schema["steps"].element();
   for (auto const& edit : single_edits()) step["op"].choices.push_back(edit->spec.name);
   step["op"].choices.emplace_back("run_check");
-  step["args"] = schema_of<std::map<std::string, json>>();
-  step["args"].name = "args";
-  step["args"].description = "The arguments of that tool";
+  auto& args = step["args"];
+  args.type = json_schema::kind::map;
+  args.description = "The arguments of that tool";
+  args.members = {schema_of<json>()};
   return schema;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/transaction/detail/overrides.hpp>
+#include <remit/transaction/detail/scratch.hpp>
 
 #include <set>
 
