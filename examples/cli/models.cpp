@@ -76,16 +76,17 @@ http::wire_format ambient_format(std::string const& model) {
       is_set(base_url_variable(other)) && !is_set(base_url_variable(named)) && !is_set(key_variable(named));
   if ((has_only_other ? other : named) == anthropic) return anthropic;
   auto const url = environment_variable(base_url_variable(openai_responses));
-  return url.empty() || http::same_origin(url, maker_url(openai_responses)) ? openai_responses : openai_chat;
+  return url.empty() || http::same_origin(url, provider_url(openai_responses)) ? openai_responses
+                                                                               : openai_chat;
 }
 
 http::wire_format usual_format(std::string const& url, std::string const& model) {
   using enum http::wire_format;
   if (url.empty()) return ambient_format(model);
-  if (http::same_origin(url, maker_url(anthropic)) ||
+  if (http::same_origin(url, provider_url(anthropic)) ||
       url == environment_variable(base_url_variable(anthropic)))
     return anthropic;
-  return http::same_origin(url, maker_url(openai_responses)) ? openai_responses : openai_chat;
+  return http::same_origin(url, provider_url(openai_responses)) ? openai_responses : openai_chat;
 }
 
 /// Tells whether the requests would go to the format's maker, which serves nobody without a key.

@@ -41,7 +41,7 @@ private:
     return remit::http::transport()
                .send({url_ + probe}, {}, [](auto const&, auto) { return false; })
                .status != 503;
-  } catch (remit::http::passing_fault const&) {
+  } catch (remit::http::transient_error const&) {
     return false;
   }
 

@@ -223,12 +223,6 @@ struct detail::codec<token_usage> : detail::plain_codec<token_usage, json_schema
 template <>
 struct detail::codec<tool_call> : detail::plain_codec<tool_call, json_schema::kind::any> {};
 
-constexpr auto enum_names(speaker /*unused*/) {
-  using enum speaker;
-  return std::array{enum_name{system, "system"}, enum_name{user, "user"}, enum_name{assistant, "assistant"},
-                    enum_name{tool, "tool"}};
-}
-
 } // namespace remit
 
 // clang-format off

@@ -11,7 +11,7 @@ namespace remit::detail {
 /// is linear in the worst case.
 inline std::size_t find_text(std::string_view text, std::string_view wanted, std::size_t from = 0) {
   auto const rest = text.substr(from);
-  if (rest.empty()) return npos;
+  if (rest.empty() || wanted.size() > rest.size()) return npos;
   auto const* const found =
       static_cast<char const*>(::memmem(rest.data(), rest.size(), wanted.data(), wanted.size()));
   return found == nullptr ? npos : static_cast<std::size_t>(found - text.data());

@@ -22,10 +22,10 @@ struct retry_policy {
 
 struct endpoint_settings {
   std::string model{};
-  /// The default is the value of the format's `base_url_variable`, or else its `maker_url`.
+  /// The default is the value of the format's `base_url_variable`, or else its `provider_url`.
   std::string base_url{};
   /// The default is the value of the format's `key_variable`, but only if `base_url` has the origin of the
-  /// `maker_url` or of the `base_url_variable`. A key that you give here belongs in `run_options::secrets`
+  /// `provider_url` or of the `base_url_variable`. A key that you give here belongs in `run_options::secrets`
   /// too.
   std::optional<std::string> api_key{};
   json extra_body{}; ///< More fields for each request, such as `{"temperature": 0}`.
@@ -47,7 +47,7 @@ constexpr char const* base_url_variable(wire_format format) {
   return format == wire_format::anthropic ? "ANTHROPIC_BASE_URL" : "OPENAI_BASE_URL";
 }
 
-constexpr char const* maker_url(wire_format format) {
+constexpr char const* provider_url(wire_format format) {
   return format == wire_format::anthropic ? "https://api.anthropic.com/v1" : "https://api.openai.com/v1";
 }
 

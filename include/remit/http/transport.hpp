@@ -40,9 +40,10 @@ struct response_head {
 };
 
 /// Reports a transient failure, which a retry may get past.
-class passing_fault : public error {
+class transient_error : public error {
 public:
-  explicit passing_fault(std::string const& reason, std::optional<std::chrono::milliseconds> retry_after = {})
+  explicit transient_error(std::string const& reason,
+                           std::optional<std::chrono::milliseconds> retry_after = {})
       : error(reason, error_kind::service), retry_after_(retry_after) {}
 
   /// Returns how long the server asked the client to wait.
@@ -65,8 +66,8 @@ class transport {
 public:
   REMIT_DECL transport();
 
-  /// Sends a request, and calls `reader` on the caller's thread. Throws `passing_fault` for a broken or slow
-  /// connection.
+  /// Sends a request, and calls `reader` on the caller's thread. Throws `transient_error` for a broken or
+  /// slow connection.
   REMIT_DECL response_head send(request what, cancellation const& cancel, body_reader const& reader) const;
 
 private:
@@ -79,9 +80,9 @@ private:
 namespace remit::detail {
 
 /// Nothing answers at the address. That is more often a wrong URL than a transient failure.
-class unreachable : public http::passing_fault {
+class unreachable : public http::transient_error {
 public:
-  using passing_fault::passing_fault;
+  using transient_error::transient_error;
 };
 
 } // namespace remit::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/enum_names.hpp>
 #include <remit/core/json.hpp>
 
 #include <array>
@@ -28,8 +29,10 @@ struct tool_call {
 
 enum class speaker { system, user, assistant, tool };
 
-constexpr std::string_view to_string(speaker from) {
-  return std::array{"system", "user", "assistant", "tool"}.at(static_cast<std::size_t>(from));
+constexpr auto enum_names(speaker /*unused*/) {
+  using enum speaker;
+  return std::array{enum_name{system, "system"}, enum_name{user, "user"}, enum_name{assistant, "assistant"},
+                    enum_name{tool, "tool"}};
 }
 
 /// Holds one entry of a conversation. A conversation only ever grows, which keeps prompt caches warm.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <remit/core/detail/strings.hpp>
-#include <remit/core/error.hpp>
+#include <remit/core/enum_names.hpp>
 #include <remit/core/json.hpp>
 #include <remit/policy/because.hpp>
 #include <remit/policy/fields.hpp>
@@ -32,26 +32,6 @@ struct field_note {
   std::string_view description;
   bool has_default = false; ///< The field may be left out, though it is not optional.
 };
-
-/// Spells one enumerator. An enum lists its spellings in a `constexpr` function `enum_names(Enum)` beside it.
-template <class Enum>
-struct enum_name {
-  Enum value;
-  std::string_view name;
-};
-
-template <class Enum>
-enum_name(Enum, char const*) -> enum_name<Enum>;
-
-template <class T>
-concept named_enum = std::is_enum_v<T> && requires(T value) { enum_names(value); };
-
-template <named_enum Enum>
-constexpr std::string_view to_string(Enum value) {
-  for (auto const& each : enum_names(value))
-    if (each.value == value) return each.name;
-  throw error("an enumerator has no name");
-}
 
 namespace detail {
 

@@ -39,7 +39,7 @@ REMIT_DECL void publish(checkout_place const& where, std::string const& run_id, 
 
 /// Holds what the journal records of a run. It is ahead of the run's events if the run was killed while
 /// publishing.
-struct published_so_far {
+struct published_state {
   std::map<std::string, file_content> files{}; ///< The files as the run left them.
   std::size_t last_call = 0;
   std::vector<std::string> last_files{};
@@ -50,7 +50,7 @@ struct published_so_far {
   }
 };
 
-REMIT_DECL published_so_far published_by(checkout_place const& where, std::string const& run_id);
+REMIT_DECL published_state published_by(checkout_place const& where, std::string const& run_id);
 
 struct recovery {
   std::string run_id;

@@ -16,7 +16,7 @@ public:
       : team_(std::move(team)),
         run_(*team_, std::move(options), std::move(resources), std::move(past), std::move(head)),
         published_(run_.is_resumed && run_.files->is_checkout() ? published_by(run_.place, run_.id)
-                                                                : published_so_far{}),
+                                                                : published_state{}),
         agent(open(first_view())) {}
 
   /// Lets the model drive the root to its end. A run that had completed goes on only if it has a `task`.
@@ -147,7 +147,7 @@ private:
 
   spec_ptr team_;
   run_context run_;
-  published_so_far published_; ///< What the journal has of this run from before it was resumed.
+  published_state published_; ///< What the journal has of this run from before it was resumed.
 
 public:
   active_agent agent;

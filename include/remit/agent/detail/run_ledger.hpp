@@ -273,7 +273,7 @@ private:
                        std::move(task),
                        &parent});
     if (team_ != nullptr) bind(child);
-    child.number = number_in<std::size_t>(run_id.substr(run_id.rfind('-') + 1)).value_or(0);
+    child.number = parse_number<std::size_t>(run_id.substr(run_id.rfind('-') + 1)).value_or(0);
     next_number_ = std::max(next_number_, child.number + 1);
     parent.pending_reports.push_back(parent.children[child.task.id] = &child);
     return child;

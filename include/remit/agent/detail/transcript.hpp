@@ -18,7 +18,7 @@ public:
   void add(events::message_added next) {
     next.text = files_.source().settings().secrets.redact(std::move(next.text));
     if (!delivered_.empty()) next.heard = std::exchange(delivered_, {});
-    if (auto read = files_.log().take_news(); !read.is_null()) next.read = std::move(read);
+    if (auto read = files_.log().take_unsaved(); !read.is_null()) next.read = std::move(read);
     agent_.emit(std::move(next));
   }
 

@@ -18,7 +18,7 @@ inline std::optional<std::string> restricting_key_like(std::string const& key, s
   std::vector keys{"tools", "allowedtools", "disallowedtools", "permission", "permissions", "permissionmode"};
   if (value != "false") keys.insert(keys.end(), {"disable", "disabled", "readonly"});
   if (value != "true") keys.insert(keys.end(), {"enable", "enabled"});
-  if (number_in<std::size_t>(value)) keys.insert(keys.end(), step_keys.begin(), step_keys.end());
+  if (parse_number<std::size_t>(value)) keys.insert(keys.end(), step_keys.begin(), step_keys.end());
   if (contains(keys, key)) return key;
   auto const similar = std::ranges::find_if(keys, [&](char const* each) { return resembles(key, each); });
   return similar == keys.end() ? std::nullopt : std::optional<std::string>(*similar);
@@ -39,7 +39,7 @@ inline void read_unknown_setting(YAML::Node const& key, YAML::Node const& value,
 }
 
 inline void read_steps(std::string const& key, YAML::Node const& value, agent_file& into) {
-  auto const steps = number_in<std::size_t>(text_of(value, key)).value_or(0);
+  auto const steps = parse_number<std::size_t>(text_of(value, key)).value_or(0);
   if (steps == 0) refuse(value, key + " must be a whole number above 0");
   into.steps = std::min(steps, into.steps.value_or(steps));
 }

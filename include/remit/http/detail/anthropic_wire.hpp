@@ -118,7 +118,7 @@ private:
 
   static void add_delta(block& into, json const& delta) {
     if (!into.fields.is_object())
-      throw http::passing_fault("the stream has a piece of a block that never started");
+      throw http::transient_error("the stream has a piece of a block that never started");
     into.input += text_in(delta, "partial_json");
     for (auto const* const name : {"text", "thinking", "signature"}) {
       if (!field_of(delta, name).is_string()) continue;

@@ -59,7 +59,7 @@ public:
     throw_if_context_is_full(text_in(choices[0], "native_finish_reason"));
     if (contains(std::array{"error", "abort", "insufficient_system_resource"}, finish) ||
         lowercase(finish).find("malformed") != npos)
-      throw http::passing_fault("the server failed in the middle of its reply");
+      throw http::transient_error("the server failed in the middle of its reply");
     if (finish == "content_filter") throw_filtered();
     reply_.cut_short = reply_.cut_short || finish == "length";
     started_ = true;

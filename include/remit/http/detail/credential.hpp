@@ -40,11 +40,11 @@ inline credential credential_for(http::wire_format format, http::endpoint_settin
                           "(api_key_env in a program)";
   auto const* const variable = key_variable(format);
   auto key = trimmed_variable(variable);
-  if (!http::same_origin(settings.base_url, maker_url(format)) &&
+  if (!http::same_origin(settings.base_url, provider_url(format)) &&
       !http::same_origin(settings.base_url, trimmed_variable(base_url_variable(format))))
     return {"", cat("no key was sent, because ", variable, " goes only to ",
-                    web_address(maker_url(format)).host(), " or to the server in ", base_url_variable(format),
-                    remedy)};
+                    web_address(provider_url(format)).host(), " or to the server in ",
+                    base_url_variable(format), remedy)};
   if (key.empty()) return {"", cat("no key was sent, because ", variable, " is not set", remedy)};
   return {std::move(key), cat("the key came from ", variable, remedy)};
 }

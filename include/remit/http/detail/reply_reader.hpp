@@ -74,7 +74,7 @@ private:
     try {
       event = parse_json(surrogates_.feed(raw));
     } catch (error const&) {
-      throw http::passing_fault(
+      throw http::transient_error(
           cat("the reply is not JSON: ", to_utf8(bounded(without_key(raw), 2 * kibibyte))));
     }
     if (!field_of(event, "error").is_null() || !field_of(event, "response", "error").is_null() ||

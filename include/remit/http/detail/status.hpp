@@ -37,7 +37,7 @@ inline std::optional<std::chrono::milliseconds> retry_after_of(http::response_he
     return std::chrono::milliseconds(static_cast<long>(milliseconds > 0 ? std::min(milliseconds, 1e9) : 0));
   };
   for (auto const& [name, unit] : {std::pair{"retry-after-ms", 1.0}, std::pair{"retry-after", 1000.0}})
-    if (auto const number = number_in<double>(head.header(name))) return pause(*number * unit);
+    if (auto const number = parse_number<double>(head.header(name))) return pause(*number * unit);
   auto const date = curl_getdate(std::string(head.header("retry-after")).c_str(), nullptr);
   if (date < 0) return std::nullopt;
   return pause(std::difftime(date, std::time(nullptr)) * 1000);
@@ -66,9 +66,9 @@ inline std::string error_message_in(std::string_view body) try {
   return to_utf8(bounded(trim(body), 2 * kibibyte));
 }
 
-/// Throws for a reply that is not a success: `context_error` if the conversation is too long; `passing_fault`
-/// for 408, 409, 429 and 5xx, unless a quota is exhausted, and for a 402 with `Retry-After`; and otherwise an
-/// `error` that says what to check.
+/// Throws for a reply that is not a success: `context_error` if the conversation is too long;
+/// `transient_error` for 408, 409, 429 and 5xx, unless a quota is exhausted, and for a 402 with
+/// `Retry-After`; and otherwise an `error` that says what to check.
 [[noreturn]] inline void throw_for(http::response_head const& head, std::string_view body) {
   auto const status = head.status;
   auto const reason = cat("HTTP ", status, ": ", error_message_in(body));
@@ -81,7 +81,7 @@ inline std::string error_message_in(std::string_view body) try {
   if (status == 413 || (status != 429 && std::ranges::any_of(too_long_phrases, says)))
     throw context_error(reason);
   if (status == 402 || status == 408 || status == 409 || status == 429 || status >= 500)
-    throw http::passing_fault(reason, pause);
+    throw http::transient_error(reason, pause);
   if (status == 401 || status == 403 || says("api key not valid"))
     throw unauthorized(reason + " (check the API key)");
   if (status == 404 || status == 405 || status < 400)

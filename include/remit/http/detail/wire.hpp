@@ -9,7 +9,7 @@
 
 /// Holds what the wire formats share. Each format is a class with `path`, `body(wire_request)`, and members
 /// that assemble a reply: `add(json)` for each event or for one whole body, `end()` for `[DONE]`,
-/// `is_over()`, and `take()`, which throws `passing_fault` unless the server finished the reply.
+/// `is_over()`, and `take()`, which throws `transient_error` unless the server finished the reply.
 namespace remit::detail {
 
 /// Returns a call's arguments as text. Some servers send an object instead.
@@ -43,7 +43,7 @@ inline std::string_view sendable_arguments(tool_call const& call) {
 }
 
 [[noreturn]] inline void throw_truncated() {
-  throw http::passing_fault("the reply was cut off, or is in another wire format");
+  throw http::transient_error("the reply was cut off, or is in another wire format");
 }
 [[noreturn]] inline void throw_filtered() { throw error("the provider's content filter stopped the reply"); }
 

@@ -19,14 +19,14 @@ auto with_wire(http::wire_format format, Use use) {
   return use(std::type_identity<chat_wire>());
 }
 
-/// Calls `attempt` until it returns without a `passing_fault`, or until the policy gives up.
+/// Calls `attempt` until it returns without a `transient_error`, or until the policy gives up.
 template <class Attempt>
 auto with_retries(http::retry_policy const& policy, cancellation const& cancel, Attempt attempt) {
   auto backoff = policy.first_pause;
   for (unsigned tries = 1;; ++tries, backoff = std::min(backoff * 2, policy.longest_pause)) {
     try {
       return attempt();
-    } catch (http::passing_fault const& fault) {
+    } catch (http::transient_error const& fault) {
       bool const is_unreachable = dynamic_cast<unreachable const*>(&fault) != nullptr;
       if (tries >= policy.attempts || (is_unreachable && tries >= 2))
         throw error(cat(fault.what(), " (attempts: ", tries, ')'));
@@ -60,7 +60,7 @@ struct endpoint::state {
     if (settings.model.empty()) throw error("no model is named");
     bool const is_given = !settings.base_url.empty();
     if (!is_given) settings.base_url = trimmed_variable(base_url_variable(format));
-    if (settings.base_url.empty()) settings.base_url = maker_url(format);
+    if (settings.base_url.empty()) settings.base_url = provider_url(format);
     settings.base_url = std::string(trim(settings.base_url));
     std::string_view query = settings.base_url;
     auto base = take_until(query, '?');

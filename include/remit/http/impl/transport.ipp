@@ -90,7 +90,7 @@ public:
       if (!satisfied && !piece.empty()) satisfied = reader(*head, piece);
       if (outcome == CURLE_OK || (satisfied && (outcome || !woken))) return *head;
       if (outcome) fail(*outcome);
-      if (!woken) throw http::passing_fault(cat("the server sent nothing for ", timeout.count(), " ms"));
+      if (!woken) throw http::transient_error(cat("the server sent nothing for ", timeout.count(), " ms"));
     }
   }
 
@@ -132,7 +132,7 @@ private:
     case CURLE_UNSUPPORTED_PROTOCOL:
     case CURLE_URL_MALFORMAT:
     case CURLE_PEER_FAILED_VERIFICATION: throw error(reason + "; check the URL");
-    default: throw http::passing_fault(reason);
+    default: throw http::transient_error(reason);
     }
   }
 

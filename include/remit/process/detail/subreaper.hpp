@@ -77,7 +77,8 @@ private:
       if (::read(list.get(), text.data(), text.size() - 1) < 0) return;
       // Each id ends in a space; one that does not was cut.
       for (std::string_view rest = text.data(); rest.find(' ') != npos;)
-        if (auto const id = number_in<pid_t>(take_until(rest, ' ')).value_or(0); id > 0) ::kill(id, SIGKILL);
+        if (auto const id = parse_number<pid_t>(take_until(rest, ' ')).value_or(0); id > 0)
+          ::kill(id, SIGKILL);
     } while (::waitpid(-1, nullptr, __WALL) > 0);
   }
 

@@ -15,7 +15,7 @@ public:
       : scratch_(state), store_(clone, true) {
     check_git(git_odb_open(out(received_), scratch_.path().c_str()), "cannot open ",
               scratch_.path().string());
-    store_.borrow_from(scratch_.path());
+    store_.add_alternate(scratch_.path());
   }
 
   /// The snapshot of a `parcel`. A file that is the same `on_disk` gets its stamp, so that a check finds it
@@ -59,11 +59,11 @@ private:
 
   [[nodiscard]] std::shared_ptr<file_record> record_of(std::string_view line) const {
     auto file = std::make_shared<file_record>();
-    auto const mode = number_in<std::uint32_t>(take_until(line, ' '));
+    auto const mode = parse_number<std::uint32_t>(take_until(line, ' '));
     for (auto const each : {file_mode::executable, file_mode::link, file_mode::submodule})
       if (mode == static_cast<std::uint32_t>(each)) file->mode = each;
     file->id = from_hex(take_until(line, ' '));
-    auto const permissions = number_in<std::uint32_t>(take_until(line, ' '));
+    auto const permissions = parse_number<std::uint32_t>(take_until(line, ' '));
     auto const marks = take_until(line, ' ');
     file->origin = {contains(marks, 'n'), permissions};
     if (contains(marks, 'e')) file->secret = secret_kind::none;

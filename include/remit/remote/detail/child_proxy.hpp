@@ -80,7 +80,7 @@ private:
                      {},
                      record.task.output_schema},
              .files = {parcels_[0]->identity(), parcels_[1]->identity(), files.scope().globs(),
-                       edit_log().encode(files.changes()), files.log().everything()},
+                       edit_log().encode(files.changes()), files.log().encode_all()},
              .budget = {context_.max_steps, context_.steps_left(), context_.limits.transaction_steps,
                         std::chrono::ceil<std::chrono::milliseconds>(time_left).count(),
                         run_.budget.limits_cost()},

@@ -44,7 +44,7 @@ struct frame {
     parsed.is = static_cast<kind>(text[0]);
     text.remove_prefix(1);
     parsed.caller = take_until(text, ' ');
-    parsed.number = number_in<std::uint64_t>(take_until(text, '\n')).value_or(0);
+    parsed.number = parse_number<std::uint64_t>(take_until(text, '\n')).value_or(0);
     parsed.bytes = text;
     return parsed;
   }

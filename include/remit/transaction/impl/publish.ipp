@@ -76,8 +76,8 @@ inline std::vector<journal_entry> load_entries(std::filesystem::path const& fold
   return history;
 }
 
-REMIT_DECL published_so_far published_by(checkout_place const& where, std::string const& run_id) {
-  published_so_far all;
+REMIT_DECL published_state published_by(checkout_place const& where, std::string const& run_id) {
+  published_state all;
   for (auto const& entry : load_entries(where.state / "published" / run_id)) {
     for (auto const& change : entry.changes) all.files[change.path] = change.after;
     all.last_call = entry.call;

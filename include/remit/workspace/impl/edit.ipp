@@ -55,7 +55,7 @@ REMIT_DECL void write_text(file_view& view, std::string_view path, std::string_v
   if (!place.entry.file) return view.put(place, {share_bytes(std::string(text))});
 
   text_file const file(view, place.entry.file);
-  if (view.knows(*place.entry.file) != read_state::whole)
+  if (view.read_state_of(*place.entry.file) != read_state::whole)
     throw conflict_error(
         file.name() + " exists, and you have not read all of it as it now is; read it, or use replace_text");
   if (view.source().settings().secrets.occur_in(file.body()))
@@ -68,7 +68,7 @@ REMIT_DECL void write_text(file_view& view, std::string_view path, std::string_v
 }
 
 inline void require_known(file_view const& view, file_record const& file) {
-  if (view.knows(file) == read_state::none)
+  if (view.read_state_of(file) == read_state::none)
     throw conflict_error(quote_path(file.path) +
                          " was changed by someone else during this run; read all of it first");
 }

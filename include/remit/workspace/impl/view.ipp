@@ -193,7 +193,7 @@ REMIT_DECL shared_bytes file_view::read(file_record const& file) const {
   return bytes;
 }
 
-REMIT_DECL read_state file_view::knows(file_record const& file) const {
+REMIT_DECL read_state file_view::read_state_of(file_record const& file) const {
   bool const untouched = !edits_.contains(file.path) && !source_->is_newer_than_run(file);
   return std::max(log_.of(file.path, *read(file)), untouched ? read_state::aware : read_state::none);
 }

@@ -186,7 +186,7 @@ private:
   }
 
   static std::optional<std::size_t> take_number(std::string_view& text) {
-    return number_in<std::size_t>(take_while(text, is_digit));
+    return parse_number<std::size_t>(take_while(text, is_digit));
   }
 
   /// Counts a hunk's lines of the old text and of the new.

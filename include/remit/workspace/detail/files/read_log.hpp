@@ -59,10 +59,10 @@ public:
   }
 
   /// Returns the entries that changed since the last call, for `restore`, or null if none did.
-  [[nodiscard]] json take_news() { return encode(std::exchange(unsaved_, {})); }
+  [[nodiscard]] json take_unsaved() { return encode(std::exchange(unsaved_, {})); }
 
   /// Returns every entry, for `restore`.
-  [[nodiscard]] json everything() const { return encode(paths()); }
+  [[nodiscard]] json encode_all() const { return encode(paths()); }
 
   /// Loads stored entries. A build that hashes differently takes those files for unread, which is safe.
   void restore(json const& stored) {

@@ -101,7 +101,7 @@ public:
 
   /// Returns how well the agent knows the file. A file that is older than the run counts as `aware`, even
   /// unread.
-  [[nodiscard]] REMIT_DECL read_state knows(file_record const& file) const;
+  [[nodiscard]] REMIT_DECL read_state read_state_of(file_record const& file) const;
 
   /// Says what an edit does to a file's other hard links.
   enum class hard_links { edit, leave };

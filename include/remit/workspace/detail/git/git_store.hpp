@@ -127,7 +127,7 @@ public:
   }
 
   /// Adds `folder` as an alternate, so that its objects can be read too.
-  void borrow_from(std::filesystem::path const& folder) {
+  void add_alternate(std::filesystem::path const& folder) {
     check_git(git_odb_add_disk_alternate(objects_.get(), folder.c_str()), "cannot open ", folder.string());
   }
 

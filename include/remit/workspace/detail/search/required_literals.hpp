@@ -171,7 +171,7 @@ private:
       // PCRE2's versions differ on whether `{,2}` and `{2, 3}` are counts.
       auto bounds = take_until(rest_, '}').substr(1);
       if (bounds.find_first_of(" \t") == npos && std::ranges::count(bounds, ',') < 2)
-        times.least = number_in<std::size_t>(take_until(bounds, ',')).value_or(0);
+        times.least = parse_number<std::size_t>(take_until(bounds, ',')).value_or(0);
     } else if (!consume_prefix(rest_, "*") && !consume_prefix(rest_, "?")) {
       return {.is_once = true};
     }
