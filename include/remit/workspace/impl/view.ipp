@@ -254,7 +254,7 @@ REMIT_DECL void file_view::put(location const& place, file_content content, file
   auto const before = content_of(entry.file);
 
   if (auto const* const origin = entry.file ? entry.file.get() : moved; content)
-    log_.note(path, *content.bytes, origin != nullptr ? knows(*origin) : read_state::whole);
+    log_.note(path, *content.bytes, origin != nullptr ? read_state_of(*origin) : read_state::whole);
   if (content && !content.permissions)
     content.permissions = permissions_of(moved != nullptr ? moved->path : path, moved);
 
@@ -268,7 +268,7 @@ REMIT_DECL void file_view::put(location const& place, file_content content, file
 
 REMIT_DECL void file_view::put_merged(location const& place, file_content content) {
   auto const level =
-      place.entry.file ? std::min(knows(*place.entry.file), read_state::aware) : read_state::aware;
+      place.entry.file ? std::min(read_state_of(*place.entry.file), read_state::aware) : read_state::aware;
   auto const bytes = content.bytes;
   put(place, std::move(content));
   log_.forget(place.path);
