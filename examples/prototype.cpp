@@ -42,7 +42,7 @@ template <class Role, std::size_t Steps>
 struct clerk : policy<Role, authority<records>, isolation::snapshot, approval::deny, limits<1, Steps, 1, 0>> {
 };
 
-/// The rule that the team breaks with this kind of clerk.
+/// Names the rule that the team breaks with this kind of clerk.
 template <class Clerk>
 constexpr auto verdict_on =
     testing::broken_rule<publisher, outline::enforces<brief_exposure>, outline::uses<bulletin>,

@@ -1,14 +1,13 @@
 #include "agent_tree.hpp"
 
 #include <remit/core/text.hpp>
-#include <remit/model/message.hpp>
 
 #include <sstream>
 
 namespace cli {
 namespace {
 
-using remit::json;
+namespace events = remit::events;
 
 std::vector<std::string> names_in(remit::agent_identity const& who) {
   std::vector<std::string> names;
@@ -24,25 +23,48 @@ std::string padded(std::string text, std::size_t width) {
 
 } // namespace
 
-void agent_tree::add(remit::event const& happened) {
-  auto const& [seq, time, type, who, data] = happened;
-  if (type == "dispatch_started" && data["resumed"] == false)
-    for (auto const& child : data["agents"]) queued_.insert(child["run_id"].get<std::string>());
-  if (type == "agent_started" || type == "agent_finished") queued_.erase(who.run_id);
-  if (type == "agent_started" || type == "run_started" || type == "run_resumed")
-    at_work_[names_in(who)] = {who.role};
-  if (type == "agent_finished") ++ended_;
-  if (type == "agent_finished" || type == "run_finished") at_work_.erase(names_in(who));
-  if (type != "message") return;
+/// Applies one agent's event to the tree.
+struct agent_tree::updater {
+  agent_tree& tree;
+  remit::agent_identity const& who;
 
-  auto& agent = at_work_[names_in(who)];
-  if (data["from"] == "tool" && !agent.calls.empty()) agent.calls.pop_back();
-  if (data["from"] != "assistant") return;
-  agent.tokens += data["usage"].get<remit::token_usage>().total();
-  for (auto const& call : data.value("calls", json::array()))
-    agent.calls.insert(
-        agent.calls.begin(),
-        remit::shortened(call["name"].get<std::string>() + ' ' + call["arguments"].get<std::string>(), 200));
+  void operator()(events::notice const& /*ignored*/) const {}
+  void operator()(remit::one_of<events::compacted, events::merge_started, events::transaction_proposed,
+                                events::approval_requested, events::approval_answered, events::paths_hidden,
+                                events::transaction_committed, events::transaction_abandoned,
+                                events::draft_changed, events::denied> auto const& /*ignored*/) const {}
+
+  void operator()(events::dispatch_started const& started) const {
+    if (started.resumed) return;
+    for (auto const& child : started.agents) tree.queued_.insert(child.run_id);
+  }
+
+  void operator()(remit::one_of<events::run_started, events::run_resumed,
+                                events::agent_started> auto const& /*started*/) const {
+    tree.queued_.erase(who.run_id);
+    tree.at_work_[names_in(who)] = {who.role};
+  }
+
+  void operator()(events::run_finished const& /*finished*/) const { tree.at_work_.erase(names_in(who)); }
+
+  void operator()(events::agent_finished const& /*finished*/) const {
+    tree.queued_.erase(who.run_id);
+    tree.at_work_.erase(names_in(who));
+    ++tree.ended_;
+  }
+
+  void operator()(events::message_added const& added) const {
+    auto& agent = tree.at_work_[names_in(who)];
+    if (added.from == remit::speaker::tool && !agent.calls.empty()) agent.calls.pop_back();
+    if (added.usage) agent.tokens += added.usage->total();
+    if (!added.calls) return;
+    for (auto const& call : *added.calls)
+      agent.calls.insert(agent.calls.begin(), remit::shortened(call.name + ' ' + call.arguments, 200));
+  }
+};
+
+void agent_tree::add(remit::agent_identity const& who, remit::typed_event const& happened) {
+  std::visit(updater{*this, who}, happened);
 }
 
 std::vector<std::string> agent_tree::lines(std::size_t height, bool colour) const {

@@ -1,7 +1,8 @@
 #include "config.hpp"
-#include "flags.hpp"
+#include "options.hpp"
 #include "recorded.hpp"
 #include "run.hpp"
+#include "stored_options.hpp"
 #include "team.hpp"
 #include "workers.hpp"
 
@@ -33,7 +34,8 @@ void prepare_process() {
 }
 
 /// Takes over the run that `remit resume` names, with the options that it had.
-remit::run_history reopen(CLI::App& command, cli::run_arguments& arguments) {
+remit::run_history reopen(cli::option_table const& table, cli::run_arguments& arguments) {
+  auto const& command = table.command;
   auto& options = arguments.options;
   // One word that is no folder, and does not look like one, is a message for the latest run.
   std::string const first = arguments.run_dir;
@@ -49,7 +51,7 @@ remit::run_history reopen(CLI::App& command, cli::run_arguments& arguments) {
   auto [history, recorder] = remit::reopen_run(arguments.run_dir);
   if (!history.metadata().contains("flags"))
     throw remit::error("that run was made by another program, which must resume it");
-  cli::set_flags(command, history.metadata()["flags"]);
+  cli::restore_options(table, history.metadata()["flags"]);
   auto const named =
       command.count("--repo") > 0 ? std::filesystem::absolute(options.repository) : std::filesystem::path();
   auto const own = cli::checkout_of(history, named);
@@ -58,8 +60,8 @@ remit::run_history reopen(CLI::App& command, cli::run_arguments& arguments) {
   return std::move(history);
 }
 
-int work(CLI::App& command, cli::run_arguments& arguments, std::size_t slots) try {
-  cli::apply_user_config(command, arguments);
+int work(cli::option_table const& table, cli::run_arguments& arguments, std::size_t slots) try {
+  cli::apply_user_config(table, arguments);
   if (arguments.broker.url.empty()) throw remit::error("a worker needs --nats URL");
   cli::serve(arguments, slots);
   return 0;
@@ -68,7 +70,7 @@ int work(CLI::App& command, cli::run_arguments& arguments, std::size_t slots) tr
   return cli::exit_wrong_call;
 }
 
-/// Returns the exit code.
+/// Parses the command line, runs its subcommand, and returns the exit code.
 int run_subcommand(int argc, char** argv) {
   CLI::App app(
       "Coding agents that delegate. Children read or draft; only the root changes files with your approval.",
@@ -83,7 +85,7 @@ int run_subcommand(int argc, char** argv) {
   run.add_option("--run-dir", arguments.run_dir,
                  "Where to record the run; by default, under the XDG state directory")
       ->type_name("DIR");
-  cli::add_run_flags(run, arguments);
+  auto const run_table = cli::declare_options(run, arguments);
 
   auto& resume = *app.add_subcommand("resume", "Go on with a run, or give it a follow-up");
   resume.footer(
@@ -91,14 +93,16 @@ int run_subcommand(int argc, char** argv) {
   resume.add_option("RUN_DIR", arguments.run_dir, "By default, this repository's latest run");
   resume.add_option("MESSAGE", arguments.options.instruction,
                     "A follow-up, or - to read it from standard input");
-  cli::add_run_flags(resume, arguments);
+  for (auto* const command : {&run, &resume})
+    command->add_flag("--json", arguments.json, "Print the result as one JSON object");
+  auto const resume_table = cli::declare_options(resume, arguments);
 
   auto& worker = *app.add_subcommand("worker", "Run children for parents on other machines");
   std::size_t slots = remit::remote::worker_options{}.slots;
   worker.add_option("--repo", arguments.options.repository, "A clone, which is never changed")
       ->type_name("DIR");
   worker.add_option("--slots", slots, "Children at work at one time")->type_name("N")->capture_default_str();
-  cli::add_worker_flags(worker, arguments);
+  auto const worker_table = cli::declare_options(worker, arguments, true);
 
   auto& undo = *app.add_subcommand("undo", "Reverse what a run published");
   auto& apply = *app.add_subcommand("apply", "Publish the patch of a run that had --patch-only");
@@ -160,15 +164,15 @@ int run_subcommand(int argc, char** argv) {
     return cli::show_runs(arguments.options.repository, *prune ? std::optional(days) : std::nullopt,
                           arguments.json);
   prepare_process();
-  if (worker) return work(worker, arguments, slots);
+  if (worker) return work(worker_table, arguments, slots);
   return cli::run(arguments, [&] {
-    auto history = resume ? std::optional(reopen(resume, arguments)) : std::nullopt;
-    auto& command = resume ? resume : run;
-    auto kept = cli::kept_flags(command);
-    cli::apply_user_config(command, arguments);
-    cli::keep_endpoint_with_key(command, kept);
+    auto history = resume ? std::optional(reopen(resume_table, arguments)) : std::nullopt;
+    auto const& table = resume ? resume_table : run_table;
+    auto kept = cli::kept_options(table);
+    cli::apply_user_config(table, arguments);
+    cli::keep_endpoint_with_key(table, kept);
     arguments.options.metadata = {{"flags", kept}};
-    cli::apply_repository_config(arguments);
+    cli::apply_repository_config(table, arguments);
     return history;
   });
 }

@@ -15,7 +15,7 @@ namespace {
 using namespace remit;
 using keyed = std::map<std::string, std::string>;
 
-/// `KEY=VALUE`, or a `VALUE` under the empty key. The last of each counts.
+/// Splits each `KEY=VALUE`, and puts a bare `VALUE` under the empty key. The last value of a key counts.
 keyed by_key(std::vector<std::string> const& given) {
   keyed values;
   for (auto const& each : given) {
@@ -25,7 +25,7 @@ keyed by_key(std::vector<std::string> const& given) {
   return values;
 }
 
-/// The numbers, between commas, that a flag gives for this model or else for all. Empty if it gives none.
+/// Returns the comma-separated numbers that a flag gives for this model, or else for all, if there are any.
 std::vector<double> numbers_for(std::string const& model, keyed const& values, std::size_t least,
                                 std::size_t most, std::string const& usage) {
   auto const found = values.find(values.contains(model) ? model : "");
@@ -67,7 +67,7 @@ bool is_set(char const* variable) { return !environment_variable(variable).empty
 
 /// Chooses the format for a model when no URL is given. The model's name says who made it, and the
 /// environment says where that maker's models are served.
-http::wire_format ambient_format(std::string const& model) {
+http::wire_format format_without_url(std::string const& model) {
   using enum http::wire_format;
   auto const [named, other] = model.starts_with("claude") ? std::pair{anthropic, openai_responses}
                                                           : std::pair{openai_responses, anthropic};
@@ -79,9 +79,9 @@ http::wire_format ambient_format(std::string const& model) {
   return url.empty() || http::same_origin(url, maker_url(openai_responses)) ? openai_responses : openai_chat;
 }
 
-http::wire_format usual_format(std::string const& url, std::string const& model) {
+http::wire_format default_format(std::string const& url, std::string const& model) {
   using enum http::wire_format;
-  if (url.empty()) return ambient_format(model);
+  if (url.empty()) return format_without_url(model);
   if (http::same_origin(url, maker_url(anthropic)) ||
       url == environment_variable(base_url_variable(anthropic)))
     return anthropic;
@@ -94,27 +94,27 @@ bool lacks_key(http::wire_format format, http::endpoint_settings const& settings
          !is_set(key_variable(format));
 }
 
-/// Agent files name models so, and only the operator can say which is meant.
+/// Tells whether `name` is an alias that agent files use. Only the operator can say which model it means.
 bool is_alias(std::string const& name) {
   return name == "haiku" || name == "sonnet" || name == "opus" || name == "fable";
 }
 
-/// The model that an agent file means. It never takes the run to another provider than the operator chose.
-std::string model_meant_by(std::string wish, keyed const& names, model_arguments const& given) {
-  if (is_alias(wish)) {
-    if (!names.contains(wish)) throw error("say which it is with --model " + wish + "=NAME");
-    return names.at(wish);
+/// Returns the model that an agent file asks for. Throws if that is not a model of the operator's provider.
+std::string model_meant_by(std::string wanted, keyed const& names, model_arguments const& given) {
+  if (is_alias(wanted)) {
+    if (!names.contains(wanted)) throw error("say which it is with --model " + wanted + "=NAME");
+    return names.at(wanted);
   }
   auto const& url = given.endpoint.base_url;
-  if (!url.empty()) return wish;
-  auto const format = ambient_format(names.at(""));
+  if (!url.empty()) return wanted;
+  auto const format = format_without_url(names.at(""));
   // At a gateway, a maker's name may be part of a model's.
   bool const is_gateway = format == http::wire_format::openai_chat;
-  if (!is_gateway && (wish.starts_with("openai/") || wish.starts_with("anthropic/")))
-    wish.erase(0, wish.find('/') + 1);
-  if ((!is_gateway && wish.find('/') != std::string::npos) || ambient_format(wish) != format)
+  if (!is_gateway && (wanted.starts_with("openai/") || wanted.starts_with("anthropic/")))
+    wanted.erase(0, wanted.find('/') + 1);
+  if ((!is_gateway && wanted.find('/') != std::string::npos) || format_without_url(wanted) != format)
     throw error("it is another provider's");
-  return wish;
+  return wanted;
 }
 
 } // namespace
@@ -125,7 +125,7 @@ std::vector<std::string> secrets_in(model_arguments const& given) {
 }
 
 model_router choose_models(model_arguments const& given, std::set<std::string> const& roles,
-                           keyed const& wishes, bool needs_prices) {
+                           keyed const& requested, bool needs_prices) {
   auto names = by_key(given.names);
   if (names[""].empty())
     throw error(
@@ -135,7 +135,7 @@ model_router choose_models(model_arguments const& given, std::set<std::string> c
   // With no URL, one run can use both providers. Models at one endpoint share its connections.
   std::map<http::wire_format, http::endpoint> endpoints;
   auto const format_of = [&](std::string const& name) {
-    return given.format.value_or(usual_format(given.endpoint.base_url, name));
+    return given.format.value_or(default_format(given.endpoint.base_url, name));
   };
   auto const model_named = [&](std::string const& name) {
     auto settings = given.endpoint;
@@ -164,13 +164,13 @@ model_router choose_models(model_arguments const& given, std::set<std::string> c
     }
   }
   std::set<std::string> unmet;
-  for (auto const& [role, wish] : wishes) {
+  for (auto const& [role, wanted] : requested) {
     try {
       if (!router.roles.contains(role))
-        router.roles.emplace(role, model_named(model_meant_by(wish, names, given)));
+        router.roles.emplace(role, model_named(model_meant_by(wanted, names, given)));
     } catch (error const& failure) {
-      if (unmet.insert(wish).second)
-        note("roles that ask for '" + wish + "' get the run's model: " + failure.what());
+      if (unmet.insert(wanted).second)
+        note("roles that ask for '" + wanted + "' get the run's model: " + failure.what());
     }
   }
   return router;

@@ -4,6 +4,8 @@
 #include <remit/core/text.hpp>
 #include <remit/transaction/terminal_approver.hpp>
 
+#include <boost/algorithm/string/join.hpp>
+
 #include <iostream>
 
 #include <sys/ioctl.h>
@@ -12,56 +14,74 @@
 namespace cli {
 namespace {
 
-using remit::json;
+namespace events = remit::events;
+using line_list = std::vector<std::string>;
 
-std::string text(json const& value) { return value.get<std::string>(); }
+std::string listed(events::names const& names) { return boost::algorithm::join(names, ", "); }
 
-std::string listed(json const& names) {
-  std::string list;
-  for (auto const& name : names) list += (list.empty() ? "" : ", ") + text(name);
-  return list;
+std::string with_reason(std::string const& text, std::string const& reason) {
+  return reason.empty() ? text : text + ": " + reason;
 }
 
-/// Calls that went wrong and, unless a tree shows them, the calls themselves. A dispatch and a yield have
-/// events of their own.
-std::vector<std::string> news_in_message(json const& data, bool with_calls) {
-  std::vector<std::string> news;
-  for (auto const& call : data.value("calls", json::array()))
-    if (auto const name = text(call["name"]); with_calls && name != "yield" && name != "dispatch_subagents")
-      news.push_back(name + ' ' + text(call["arguments"]));
-  if (auto const& result = data["text"].get_ref<std::string const&>();
-      data["from"] == "tool" && result.starts_with("error:"))
-    news.push_back(result);
-  return news;
-}
+/// Returns the lines that tell the operator of an event.
+struct event_lines {
+  bool with_calls; ///< Tool calls are listed too, since no tree shows them.
 
-std::vector<std::string> news_in(std::string const& type, json const& data, bool with_calls) {
-  if (type == "message") return news_in_message(data, with_calls);
-  if (type == "dispatch_started") {
-    std::vector<std::string> waves;
-    for (auto const& wave : data["waves"])
-      waves.push_back("wave " + std::to_string(waves.size() + 1) + ": " + listed(wave));
-    return waves;
+  line_list operator()(events::notice const& /*ignored*/) const { return {}; }
+  line_list operator()(
+      remit::one_of<events::run_started, events::run_resumed, events::run_finished, events::agent_started,
+                    events::merge_started, events::transaction_proposed, events::approval_requested,
+                    events::approval_answered, events::paths_hidden, events::transaction_abandoned,
+                    events::draft_changed, events::denied> auto const& /*ignored*/) const {
+    return {};
   }
-  if (type == "agent_finished") {
-    auto const verdict = data["verdict"].is_null() ? "" : " (" + text(data["verdict"]) + ")";
-    return {text(data["status"]) + verdict + ": " +
-            text(data[text(data["error"]).empty() ? "summary" : "error"])};
+
+  /// A dispatch and a yield are left out, since they have events of their own.
+  line_list operator()(events::message_added const& added) const {
+    line_list lines;
+    if (with_calls && added.calls)
+      for (auto const& call : *added.calls)
+        if (call.name != "yield" && call.name != "dispatch_subagents")
+          lines.push_back(call.name + ' ' + call.arguments);
+    if (added.from == remit::speaker::tool && added.text.starts_with("error:")) lines.push_back(added.text);
+    return lines;
   }
-  if (type == "dispatch_finished" && !data["transaction"].is_null()) {
-    auto const reason = text(data["transaction"]["reason"]);
-    return {"transaction " + text(data["transaction"]["status"]) + (reason.empty() ? "" : ": " + reason)};
+
+  line_list operator()(events::dispatch_started const& started) const {
+    line_list lines;
+    for (auto const& wave : started.waves)
+      lines.push_back("wave " + std::to_string(lines.size() + 1) + ": " + listed(wave));
+    return lines;
   }
-  if (type == "recovered")
-    return {(data["finished"] == true ? "finished" : "took back") +
-            (" an interrupted change to " + listed(data["files"]))};
-  if (type == "compacted") return {"goes on from a summary"};
-  if (type == "check_finished")
-    return {"check " + text(data["name"]) + (data["exit_code"] == 0 ? " passed" : " failed")};
-  if (type == "transaction_committed" && !data["files"].empty())
-    return {(data["published"] == true ? "changed " : "drafted ") + listed(data["files"])};
-  return {};
-}
+
+  line_list operator()(events::agent_finished const& finished) const {
+    std::string line(to_string(finished.status));
+    if (finished.verdict) line += " (" + std::string(to_string(*finished.verdict)) + ')';
+    return {line + ": " + (finished.error.empty() ? finished.summary : finished.error)};
+  }
+
+  line_list operator()(events::dispatch_finished const& finished) const {
+    auto const& result = finished.transaction;
+    if (!result) return {};
+    return {with_reason("transaction " + std::string(to_string(result->status)), result->reason)};
+  }
+
+  line_list operator()(events::recovered const& recovered) const {
+    return {(recovered.finished ? "finished" : "took back") +
+            (" an interrupted change to " + listed(recovered.files))};
+  }
+
+  line_list operator()(events::compacted const& /*summary*/) const { return {"goes on from a summary"}; }
+
+  line_list operator()(events::check_finished const& check) const {
+    return {"check " + check.name + (check.exit_code == 0 ? " passed" : " failed")};
+  }
+
+  line_list operator()(events::transaction_committed const& committed) const {
+    if (committed.files.empty()) return {};
+    return {(committed.published ? "changed " : "drafted ") + listed(committed.files)};
+  }
+};
 
 std::size_t terminal_height() {
   winsize size{};
@@ -86,18 +106,19 @@ progress::~progress() {
 }
 
 void progress::show(remit::event const& happened) {
+  auto const data = remit::decode_event(happened);
   std::scoped_lock const lock(mutex_);
-  for (auto const& line : news_in(happened.type, happened.data, !is_live_))
-    unwritten_ += remit::printable_line('[' + happened.agent.id + "] " + remit::shortened(line, 240)) + '\n';
+  for (auto const& line : std::visit(event_lines{!is_live_}, data))
+    pending_ += remit::printable_line('[' + happened.agent.id + "] " + remit::shortened(line, 240)) + '\n';
   if (is_live_)
-    tree_.add(happened);
+    tree_.add(happened.agent, data);
   else
     draw(false);
 }
 
-remit::approver progress::making_way_for(remit::approver ask) {
+remit::approver progress::pausing_for(remit::approver ask) {
   return [this, ask = std::move(ask)](remit::approval_request const& request, remit::approval_answer answer) {
-    auto const take_back = [](progress* self) {
+    auto const resume_drawing = [](progress* self) {
       std::scoped_lock const lock(self->mutex_);
       --self->questions_;
     };
@@ -105,16 +126,17 @@ remit::approver progress::making_way_for(remit::approver ask) {
     draw(false);
     ++questions_;
     lock.unlock();
-    std::unique_ptr<progress, decltype(take_back)> const afterwards(this);
+    std::unique_ptr<progress, decltype(resume_drawing)> const afterwards(this);
     ask(request, std::move(answer));
   };
 }
 
-/// Lines go above the tree. Its own do not wrap, so that they can be counted and taken back.
+/// Writes the pending lines above the tree. The tree's lines do not wrap, so that they can be counted and
+/// erased.
 void progress::draw(bool with_tree) {
   if (questions_ > 0) return;
   auto out = drawn_ > 0 ? "\r\x1b[" + std::to_string(drawn_) + "A\x1b[J" : "";
-  out += std::exchange(unwritten_, {});
+  out += std::exchange(pending_, {});
   auto const lines = with_tree ? tree_.lines(std::max<std::size_t>(terminal_height() / 2, 2),
                                              remit::wants_colour(STDERR_FILENO))
                                : std::vector<std::string>();

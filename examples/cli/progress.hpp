@@ -19,8 +19,8 @@ public:
 
   void show(remit::event const& happened);
 
-  /// `ask`, with nothing else written while it has the terminal.
-  [[nodiscard]] remit::approver making_way_for(remit::approver ask);
+  /// Returns an approver that calls `ask`, and holds back all progress while `ask` has the terminal.
+  [[nodiscard]] remit::approver pausing_for(remit::approver ask);
 
 private:
   void draw(bool with_tree);
@@ -28,9 +28,9 @@ private:
   bool is_live_;
   std::mutex mutex_;
   agent_tree tree_;
-  std::string unwritten_;
-  std::size_t drawn_ = 0; ///< Lines of the tree that are on the screen.
-  std::size_t questions_ = 0;
+  std::string pending_;       ///< The lines that are still to be written.
+  std::size_t drawn_ = 0;     ///< Lines of the tree that are on the screen.
+  std::size_t questions_ = 0; ///< The number of approval prompts that are open.
   std::jthread ticker_;
 };
 

@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <optional>
 
-/// Commands that act on a recorded run: the one in `folder`, or if that is empty, the latest of `repository`.
-/// An empty `repository` means that `--repo` was not given. Typing undo or apply is the approval. Each
-/// returns the exit code.
+/// These commands act on a recorded run: the one in `folder`, or if that is empty, the latest of
+/// `repository`. An empty `repository` means that `--repo` was not given. Typing undo or apply is the
+/// approval. Each returns the exit code.
 namespace cli {
 
 /// Returns the top of the checkout that the run worked in. If that was renamed, `repository` is taken for its
@@ -17,7 +17,7 @@ std::filesystem::path checkout_of(remit::run_history const& run, std::filesystem
 int undo_run(std::filesystem::path const& folder, std::filesystem::path const& repository);
 int apply_run(std::filesystem::path const& folder, std::filesystem::path const& repository);
 
-/// Writes a page to `html` unless that is empty.
+/// Prints the run's trace, and writes it as a page to `html` unless that is empty.
 int show_trace(std::filesystem::path const& folder, std::filesystem::path const& repository, bool as_json,
                std::filesystem::path const& html);
 

@@ -29,7 +29,7 @@ approver choose_approver(std::string const& choice, bool task_was_piped) {
   return terminal_approver(task_was_piped ? ::open("/dev/tty", O_RDONLY | O_CLOEXEC) : STDIN_FILENO, output);
 }
 
-/// Starts the servers side by side. One that fails is left out.
+/// Starts the servers side by side. Returns their tools; a server that fails is left out.
 toolset<cap::mcp> tools_of(mcp::config const& config, std::stop_token const& stop) {
   std::ranges::for_each(config.notes, note);
   std::vector<std::future<mcp::server>> starting;
@@ -71,7 +71,7 @@ void finish_options(run_arguments& arguments) {
   if (!arguments.mcp_config.empty()) options.protect = {arguments.mcp_config};
 }
 
-/// Throws for a call that cannot start a run.
+/// Starts or resumes the run, and returns its result. Throws if the arguments cannot start one.
 run_result start(run_arguments& arguments, std::optional<run_history> history) {
   auto& options = arguments.options;
   finish_options(arguments);
@@ -98,7 +98,7 @@ run_result start(run_arguments& arguments, std::optional<run_history> history) {
 
   progress shown;
   options.listeners.emplace_back([&](event const& happened) { shown.show(happened); });
-  options.approver = shown.making_way_for(std::move(options.approver));
+  options.approver = shown.pausing_for(std::move(options.approver));
   return with_team(arguments.patch_only, on_revision, servers, [&](auto const& compiled) {
     auto const team = compiled.with_roles(found.roles);
     return history ? team.resume(models, std::move(*history), options) : team.run(models, options);

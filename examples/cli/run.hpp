@@ -14,7 +14,7 @@ namespace cli {
 
 inline constexpr int exit_wrong_call = 2;
 
-/// The flags of `remit run`, `remit resume` and `remit worker`, with their defaults.
+/// Holds the options of `remit run`, `remit resume` and `remit worker`, with their defaults.
 struct run_arguments {
   remit::run_options options{.limits = {.children = 8, .child_steps = 30, .transaction_steps = 8},
                              .budget = {.root_steps = 50, .agents = 64}};
@@ -39,10 +39,10 @@ void note(std::string const& text);
 /// Puts `--check` and `--toolchain` into the options.
 void finish_checks(run_arguments& arguments);
 
-/// Finishes the arguments. For a run to go on with, it adds its recorder to them and returns its history.
+/// Finishes the arguments. To resume a run, it also adds the run's recorder and returns its history.
 using preparation = std::function<std::optional<remit::run_history>()>;
 
-/// Returns the exit code.
+/// Runs the team, prints the result, and returns the exit code.
 int run(run_arguments& arguments, preparation const& prepare);
 
 } // namespace cli

@@ -1,6 +1,9 @@
 #include "settings_file.hpp"
 
-#include "flags.hpp"
+#include "option_table.hpp"
+
+#include <remit/core/error.hpp>
+#include <remit/core/json.hpp>
 
 #include <toml++/toml.h>
 
@@ -41,11 +44,10 @@ std::string text_of(toml::node const& value) {
   return text->get();
 }
 
-/// Adds the value to those of the option `name`, or throws what is wrong with it.
-void add_values(std::string const& name, toml::node const& value, std::vector<std::string>& values) {
-  auto const kind = stored_options().at(name);
+/// Adds the value to those of the option, or throws what is wrong with it.
+void add_values(declared_option const& option, toml::node const& value, std::vector<std::string>& values) {
   auto const* const list = value.as_array();
-  if (kind == option_kind::flag) {
+  if (option.kind == option_kind::flag) {
     auto const* const truth = value.as_boolean();
     if (truth == nullptr) throw error("takes true or false, without quotes");
     values.emplace_back(truth->get() ? "true" : "false");
@@ -54,23 +56,23 @@ void add_values(std::string const& name, toml::node const& value, std::vector<st
   } else {
     for (auto const& each : *list) values.push_back(text_of(each));
   }
-  if (kind != option_kind::repeated && values.size() != 1) throw error("takes one value");
-  // No globs would allow everything, which is the opposite of what an empty list says.
-  if (name == "--allow" && values.empty()) throw error("is empty; list the paths, or remove it to allow all");
+  if (option.kind != option_kind::repeated && values.size() != 1) throw error("takes one value");
+  if (values.empty() && !option.rules.if_empty.empty()) throw error(option.rules.if_empty);
 }
 
 /// TOML puts every line after `[checks]` into that table, also a setting that was meant for the top.
-bool is_misplaced_setting(std::string const& key, toml::node const& value) {
+bool is_misplaced_setting(std::string const& key, toml::node const& value, option_table const& options) {
   if (!value.is_string()) return true;
-  // These two are likely names of checks.
-  if (key == "api") return wire_formats().contains(value.value_or(std::string()));
-  return key != "check" && stored_options().contains(option_named(key));
+  auto const found = options.by_name.find(option_named(key));
+  if (found == options.by_name.end()) return false;
+  auto const& may_name_check = found->second.rules.may_name_check;
+  return !may_name_check || !may_name_check(value.value_or(std::string()));
 }
 
 /// Returns an entry of `[checks]` as a value of `--check`.
-std::string check_from(std::string const& key, toml::node const& value) {
+std::string check_from(std::string const& key, toml::node const& value, option_table const& options) {
   auto const place = place_of(value.source());
-  if (is_misplaced_setting(key, value))
+  if (is_misplaced_setting(key, value, options))
     throw error(place + key +
                 " is below [checks]. If it is a setting, move it above that line. A check takes one command "
                 "in quotes, and a name that no setting has");
@@ -83,19 +85,21 @@ std::string check_from(std::string const& key, toml::node const& value) {
   }
 }
 
-void add_check_table(toml::table const& table, setting& checks) {
+void add_check_table(toml::table const& table, setting& checks, option_table const& options) {
   if (checks.place.empty()) checks.place = place_of(table.source());
-  for (auto const& [key, value] : in_file_order(table)) checks.values.push_back(check_from(key, *value));
+  for (auto const& [key, value] : in_file_order(table))
+    checks.values.push_back(check_from(key, *value, options));
 }
 
-void add_setting(std::string const& key, toml::node const& value, std::map<std::string, setting>& settings) {
+void add_setting(std::string const& key, toml::node const& value, settings& read,
+                 option_table const& options) {
   auto const name = option_named(key);
-  auto& added = settings[name];
+  auto& added = read[name];
   if (!added.problem.empty()) return;
   added.place = place_of(value.source());
   try {
-    if (stored_options().contains(name))
-      add_values(name, value, added.values);
+    if (options.by_name.contains(name))
+      add_values(options.by_name.at(name), value, added.values);
     else
       added.problem = (value.is_table() ? "there is no table " : "there is no setting ") + key;
   } catch (error const& failure) {
@@ -123,21 +127,30 @@ toml::table parse_file(std::filesystem::path const& path) {
 
 } // namespace
 
-std::map<std::string, setting> read_settings(std::filesystem::path const& path) {
-  std::map<std::string, setting> settings;
+std::vector<std::string> const& setting::checked_values() const {
+  if (!problem.empty()) throw error(place + problem);
+  return values;
+}
+
+settings read_settings(std::filesystem::path const& path, option_table const& options) {
+  settings read;
   auto const file = parse_file(path);
   for (auto const& [key, value] : in_file_order(file)) {
     auto const* const table = value->as_table();
-    if (table != nullptr && key == "checks")
-      add_check_table(*table, settings["--check"]);
+    auto const owner =
+        std::ranges::find(options.by_name, key, [](auto const& each) { return each.second.rules.table; });
+    if (table != nullptr && !key.empty() && owner != options.by_name.end())
+      add_check_table(*table, read[owner->first], options);
     else if (table != nullptr && key == "run")
-      for (auto const& [inner_key, inner] : in_file_order(*table)) add_setting(inner_key, *inner, settings);
+      for (auto const& [inner_key, inner] : in_file_order(*table))
+        add_setting(inner_key, *inner, read, options);
     else
-      add_setting(key, *value, settings);
+      add_setting(key, *value, read, options);
   }
-  std::erase_if(settings,
+  std::erase_if(read,
                 [](auto const& each) { return each.second.values.empty() && each.second.problem.empty(); });
-  return settings;
+  for (auto& [name, each] : read) each.key = name.substr(2);
+  return read;
 }
 
 } // namespace cli

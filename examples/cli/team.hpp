@@ -5,7 +5,8 @@
 
 #include <set>
 
-/// The command's agents. Flags choose the approver and lower the limits; nothing at run time widens these.
+/// These are the command's agents. Flags choose the approver and lower the limits; nothing at run time widens
+/// these.
 namespace cli {
 
 using namespace remit;
@@ -27,12 +28,12 @@ struct editor : policy<role::editor, authority<cap::read, cap::draft, cap::execu
 struct lead : policy<role::lead, authority<cap::read, cap::modify, cap::execute, cap::dispatch, cap::mcp>,
                      isolation::checkout, approval::ask, ceilings> {};
 
-/// The root under `--patch-only`, which cannot touch the checkout.
+/// This is the root under `--patch-only`. It cannot touch the checkout.
 struct drafting_lead
     : policy<role::lead, authority<cap::read, cap::draft, cap::execute, cap::dispatch, cap::mcp>,
              isolation::worktree, approval::ask, ceilings> {};
 
-/// The root of a run on a revision, which has no checkout to change.
+/// This is the root of a run on a revision, which has no checkout to change.
 struct revision_lead : policy<role::lead, authority<cap::read, cap::dispatch, cap::mcp>, isolation::snapshot,
                               approval::ask, ceilings> {};
 

@@ -1,4 +1,4 @@
-// How the two config files are read.
+// These tests cover how the two config files are read.
 
 #include "terminal.hpp"
 

@@ -1,4 +1,4 @@
-// Which server gets which key.
+// These tests cover which server gets which key.
 
 #include "terminal.hpp"
 

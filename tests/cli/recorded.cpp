@@ -1,4 +1,4 @@
-// Which checkout apply, undo and resume act on, and what happens to their output.
+// These tests cover which checkout apply, undo and resume act on, and what happens to their output.
 
 #include "terminal.hpp"
 
@@ -6,7 +6,7 @@
 
 namespace {
 
-/// Has a run, in `../run`, whose checkout is `../first`.
+/// This fixture has a run, in `../run`, whose checkout is `../first`.
 struct recorded_run : terminal {
   explicit recorded_run(std::string const& option) {
     for (auto const* const name : {"../first", "../clone"}) repo.git({"clone", "--quiet", ".", name});

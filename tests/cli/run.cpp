@@ -19,7 +19,7 @@ script main_job() {
 
 } // namespace
 
-TEST_CASE("the main job: waves of children, then one approved transaction") {
+TEST_CASE("a run dispatches waves of children, and then publishes one approved transaction") {
   terminal t;
   REQUIRE(t.run_with(main_job(), {"--approve", "all", "--json", "Fix it."}) == 0);
   auto const result = parse_json(t.out);
@@ -53,20 +53,20 @@ TEST_CASE("with no terminal, nothing is approved unless the flag says so") {
 TEST_CASE("flags reach the run") {
   terminal t({{"src/a", "first\n"}, {"b", "x\n"}, {".env", "shown\n"}});
   t.repo.commit({{"src/a", "second\n"}});
-  SECTION("paths and hooks, which get no key") {
+  SECTION("paths and hooks apply, and a hook gets no key") {
     t.run_with({{"root", {call("list_files"), read_file("src/a"), "over"}}},
                {"--allow", "src/**", "--allow", ".env", "--expose", ".env", "--hook", "true", "--hook",
                 "env; ! grep -q read_file", "Go."});
     CHECK(t.model->tool_results().at(0) == ".env\nsrc/a\n");
     CHECK_THAT(t.model->tool_results().at(1), refused() && has("PATH=") && !has("CANARY"));
   }
-  SECTION("a revision, with no edit tools") {
+  SECTION("a run on a revision has no edit tools") {
     t.run_with({{"root", {call("diff"), "over"}}}, {"--rev", "HEAD", "--base", "HEAD~1", "Go."});
     CHECK_THAT(t.model->tool_results().at(0), has("-first\n+second"));
     CHECK(t.tool_names("root") == strings{"list_files", "read_file", "search", "diff", "dispatch_subagents",
                                           "wait_agents", "message_agent", "cancel_agent", "read_artifact"});
   }
-  SECTION("limits") {
+  SECTION("limits apply") {
     CHECK(t.run_with(main_job(), {"--max-children", "3", "--max-steps", "1", "--json", "Go."}) == 1);
     CHECK(parse_json(t.out)["status"] == "step_limit");
     CHECK_THAT(t.err, has("1 to 3 agents"));
@@ -96,7 +96,7 @@ TEST_CASE("a wrong call exits with 2, names the cause, and leaves no run behind"
   CHECK_FALSE(fs::exists(t.repo.beside(".local")));
 }
 
-TEST_CASE("the first things that people type") {
+TEST_CASE("the commands that a new user tries first get a helpful answer") {
   terminal t;
   CHECK(t.remit({"run", "Fix it."}) == 2);
   CHECK_THAT(t.err, has("--model"));

@@ -1,4 +1,4 @@
-// What the command takes from the files and the terminal around it.
+// These tests cover what the command takes from the files and the terminal around it.
 
 #include "terminal.hpp"
 
@@ -13,7 +13,7 @@ json const mcp_config{
 
 } // namespace
 
-TEST_CASE("the user's file gives options, which flags go before") {
+TEST_CASE("the user's file gives options, and flags override them") {
   terminal t;
   CHECK(t.remit({"run", "Go."}) == 2);
   CHECK_THAT(t.err, has("no model is set") && has(".config/remit/config.toml"));

@@ -18,7 +18,7 @@ inline json child_named(std::string const& id, std::string const& role = "scout"
 struct terminal : world {
   using world::world;
 
-  /// Returns the exit code.
+  /// Runs the command, and returns its exit code.
   int remit(strings const& words, std::string const& input = "") {
     command shell{.arguments = {"sh", "-c",
                                 R"(echo $$ >"$HOME/pid"; : >"$HOME/stderr"; exec "$0" "$@" 2>)" + errors_to +
@@ -45,7 +45,7 @@ struct terminal : world {
     return code;
   }
 
-  /// A turn that sends the command a signal, and then answers.
+  /// Returns a turn that sends the command a signal, and then answers.
   turn signalling(int number) const {
     return after([this, number] { ::kill(std::stoi(repo.read("../pid")), number); }, "late");
   }
