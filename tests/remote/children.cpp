@@ -16,7 +16,7 @@ std::string const private_key =
 
 } // namespace
 
-TEST_CASE("a child on a worker is told just what it is told at home") {
+TEST_CASE("a child on a worker is told just what it is told in its parent's process") {
   cluster c{
       {"a.txt", "old value\n"}, {"gone.txt", "x\n"}, {"AGENTS.md", "Be brief.\n"}, {"other/b", "value\n"}};
   c.repo.commit({{"src/unpushed.txt", "a value that is not pushed\n"}});
@@ -134,14 +134,14 @@ TEST_CASE("attempts are checked on workers, with the workers' own commands") {
       {"a-2", {replace_text("a.txt", "old", "good"), call("run_check", {{"name", "test"}}), yield("Two.")}}};
   auto const plan = dispatch({task("a", "editor", {{"attempts", 2}, {"allowed_paths", {"a.txt"}}})});
 
-  SECTION("it has the check") {
+  SECTION("the worker has the check") {
     c.start_worker(testing_team(), turns, {.checks = {{"test", "cat untracked; grep good a.txt"}}});
     c.run(testing_team(), {{"root", {plan, "Done."}}});
     CHECK_FALSE(c.result.agents.at(1).checks.at(0).passed());
     CHECK(c.result.agents.at(2).checks.at(0).output == "here\ngood value\n");
     CHECK_THAT(c.far->tool_results("a-2").at(1), has("good value"));
   }
-  SECTION("it does not") {
+  SECTION("the worker lacks the check") {
     c.start_worker(testing_team(), turns);
     c.run(testing_team(), {{"root", {plan, "Done."}}});
     CHECK(c.result.agents.at(1).error == "the worker has no check 'test'");

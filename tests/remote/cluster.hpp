@@ -15,7 +15,7 @@ inline void await(std::function<bool()> const& ready) {
   while (!ready()) limit.sleep_for(5ms);
 }
 
-/// A NATS server on loopback, with small messages so that most letters need several.
+/// Runs a NATS server on loopback. Its messages are small, so that most calls need several frames.
 class nats_server {
 public:
   explicit nats_server(std::string const& more_settings = "") {
@@ -23,7 +23,7 @@ public:
     start();
   }
 
-  /// After the first time, on the same port.
+  /// Starts the server. A restart uses the same port.
   void start() {
     running_.emplace(
         [this, is_first = port_.empty()](std::string const& monitor) {
@@ -48,7 +48,7 @@ private:
   std::optional<service> running_;
 };
 
-/// A parent's repository, a clone of it as it is at first, and workers on threads.
+/// Holds a parent's repository, a clone of it as it is at first, and workers on threads.
 struct cluster : world {
   explicit cluster(file_map const& files = {{"a.txt", "old value\n"}}) : world(files) {
     repo.git({"clone", "--quiet", "--no-hardlinks", ".", clone.string()});
@@ -67,7 +67,7 @@ struct cluster : world {
       given.stop = std::move(stop);
       remote::serve(team, *far, given);
     });
-    // Under a tap, a pool would be patient with a roll call that came too early.
+    // Under a tap, a pool would wait long for the answer to a ping that came too early.
     detail::broker const probe(server.settings());
     await([&] { return probe.has_worker(); });
   }

@@ -4,30 +4,30 @@
 
 namespace {
 
-/// Says that there is a worker.
-std::jthread roll_answerer(remote::broker_settings const& settings, std::function<void()> on_answer = [] {}) {
+/// Answers pings as a worker does, but takes no job.
+std::jthread ping_answerer(remote::broker_settings const& settings, std::function<void()> on_answer = [] {}) {
   return std::jthread([settings, on_answer = std::move(on_answer)](std::stop_token const& done) {
-    detail::broker const through(settings);
-    auto const roll_call = through.subscribe("who");
+    detail::broker const nats(settings);
+    auto const pings = nats.subscribe("who");
     while (!done.stop_requested())
-      if (auto const asked = detail::next_message(roll_call, 20ms)) {
-        through.reply(asked, "");
+      if (auto const asked = detail::next_message(pings, 20ms)) {
+        nats.reply(asked, "");
         on_answer();
       }
   });
 }
 
 /// Takes one job, and makes these calls in place of doing it.
-std::jthread false_worker(remote::broker_settings const& settings, std::vector<json> calls) {
+std::jthread scripted_worker(remote::broker_settings const& settings, std::vector<json> calls) {
   return std::jthread([settings, calls = std::move(calls)](std::stop_token const& done) {
-    detail::broker const through(settings);
-    auto const queue = through.open_queue();
+    detail::broker const nats(settings);
+    auto const queue = nats.open_queue();
     detail::nats_message ticket;
     while (!ticket && !done.stop_requested()) ticket = detail::broker::take_ticket(queue);
     std::stop_source stop;
     std::stop_callback const at_end(done, [&] { stop.request_stop(); });
     try {
-      detail::caller parent(through, detail::body_of(ticket), stop);
+      detail::rpc_client parent(nats, detail::body_of(ticket), stop);
       for (auto const& each : calls) parent.call({each});
     } catch (stopped_error const&) {
       return;
@@ -56,11 +56,11 @@ json reply_call(std::vector<tool_call> calls) {
 /// Runs the tasks with a worker that makes these calls and is lost, and then with a good one that has one
 /// slot.
 void run_after_loss(cluster& c, std::vector<json> const& tasks, std::vector<json> calls) {
-  auto const present = roll_answerer(c.server.settings());
+  auto const present = ping_answerer(c.server.settings());
   await([probe = remote::pool(c.server.settings())] { return probe.has_worker(); });
   c.options.budget.time = 60s;
   auto run = std::async(std::launch::async, [&] { c.run({{"root", {dispatch(tasks), "Done."}}}); });
-  false_worker(c.server.settings(), std::move(calls)).join();
+  scripted_worker(c.server.settings(), std::move(calls)).join();
   c.start_worker(usual_team(), {{"a", {yield("ok")}}, {"b", {yield("ok")}}}, {.slots = 1});
   run.get();
 }
@@ -88,11 +88,11 @@ TEST_CASE("the parent trusts nothing that a worker returns") {
       {"scout", json::array(), "was refused"}};
   auto settings = c.server.settings();
   for (auto const& [role, call, reason] : cases) {
-    settings.pool += 'x'; // So that nothing of the last case is left.
+    settings.pool += 'x'; // A new pool has nothing left of the last case.
     remote::pool const workers(settings);
     c.options.workers = workers;
-    auto const present = roll_answerer(settings);
-    auto const worker = false_worker(settings, {call, end_call({{"summary", "Done."}})});
+    auto const present = ping_answerer(settings);
+    auto const worker = scripted_worker(settings, {call, end_call({{"summary", "Done."}})});
     await([&] { return workers.has_worker(); });
     auto const& child = c.send(task("a", role, inside));
     CHECK(child.status == agent_status::failed);
@@ -118,12 +118,12 @@ TEST_CASE("a child whose last step was on a lost worker gets no other") {
 TEST_CASE("a queued child waits out a gap between workers") {
   cluster c;
   std::atomic<int> answers = 0;
-  auto present = roll_answerer(c.server.settings(), [&] { ++answers; });
+  auto present = ping_answerer(c.server.settings(), [&] { ++answers; });
   await([probe = remote::pool(c.server.settings())] { return probe.has_worker(); });
   auto child = std::async(std::launch::async, [&] { return c.send(); });
   await([&] { return answers >= 3; });
   present = {};
-  std::this_thread::sleep_for(1s); // Longer than a child waits that has never heard of a worker.
+  std::this_thread::sleep_for(1s); // A child that had never seen a worker would give up by now.
   c.start_worker({{"a", {yield("ok")}}});
   CHECK(child.get().status == agent_status::completed);
 }
@@ -168,7 +168,7 @@ TEST_CASE("with no worker or no server, a child fails, says why, and can be revi
   CHECK_THROWS_WITH(remote::pool(c.server.settings()), has("cannot connect to the NATS server"));
 }
 
-TEST_CASE("passwords and TLS") {
+TEST_CASE("a server can require a password and TLS") {
   scratch_repository const keys;
   auto const file = [&](char const* name) { return (keys.path() / name).string(); };
   REQUIRE(run_command({.arguments = {"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
@@ -188,22 +188,22 @@ TEST_CASE("passwords and TLS") {
 
   SECTION("a wrong password") { settings.url = "tls://me:CANARY2@localhost" + port; }
   SECTION("a URL that is not one") { settings.url = "tls://me:CANARY@localhost:port"; }
-  SECTION("an unknown authority") { settings.authority.clear(); }
-  SECTION("no client certificate") { settings.certificate.clear(); }
-  SECTION("no credentials file") { settings.credentials = file("missing"); }
+  SECTION("the authority is unknown") { settings.authority.clear(); }
+  SECTION("the client has no certificate") { settings.certificate.clear(); }
+  SECTION("the credentials file is missing") { settings.credentials = file("missing"); }
   CHECK_THROWS_WITH(remote::pool(settings), has("NATS") && !has("CANARY"));
   nats_server const plain;
   CHECK_THROWS_WITH(remote::pool({.url = "tls://" + plain.address()}), has("cannot connect"));
 }
 
-TEST_CASE("a token") {
+TEST_CASE("a server can require a token") {
   nats_server const server("authorization { token: CANARY }");
   CHECK_FALSE(remote::pool({.url = "nats://CANARY@" + server.address()}).has_worker());
   CHECK_THROWS_WITH(remote::pool({.url = "nats://CANARY2@" + server.address()}),
                     has("Authorization") && !has("CANARY"));
 }
 
-TEST_CASE("a credentials file") {
+TEST_CASE("a server can require a credentials file") {
   scratch_repository const keys;
   nats_server const server(
       run_command({{"python3", REMIT_TESTS "/remote/issue_credentials.py"}, keys.path()}).output);

@@ -5,7 +5,7 @@
 
 namespace {
 
-/// Three `remit worker` processes, each with a clone and an endpoint of its own, and `remit run` as the
+/// Runs three `remit worker` processes, each with a clone and an endpoint of its own, and `remit run` as the
 /// parent.
 struct farm : terminal {
   using hook = std::function<void(std::size_t worker, model_request const&)>;

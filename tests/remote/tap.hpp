@@ -4,7 +4,7 @@
 
 #include <remit/remote/detail/rpc.hpp>
 
-/// Hears every message to and from the test's own server, as the server's operator could.
+/// Records every message to and from the test's own server, as the server's operator could.
 class tap {
 public:
   explicit tap(nats_server const& server, bool repeats_calls = false) {
@@ -18,21 +18,21 @@ public:
     thread_ = std::jthread([this, repeats_calls](std::stop_token const& done) {
       for (detail::nats_message message;
            (message = detail::next_message(everything_, 50ms)) || !done.stop_requested();)
-        if (message) hear(message, repeats_calls);
+        if (message) record(message, repeats_calls);
     });
   }
 
-  /// Call once, at the end.
+  /// Stops recording, and returns all the messages.
   std::string const& all() {
     thread_ = {};
-    return heard_;
+    return recorded_;
   }
 
 private:
-  void hear(detail::nats_message const& message, bool repeats_calls) {
+  void record(detail::nats_message const& message, bool repeats_calls) {
     auto const body = detail::body_of(message);
     // A frame whose answer is slow is sent again, byte for byte.
-    if (repeats_calls || bodies_.emplace(body).second) heard_ += body;
+    if (repeats_calls || bodies_.emplace(body).second) recorded_ += body;
     auto const* const subject = natsMsg_GetSubject(message.get());
     auto const* const inbox = natsMsg_GetReply(message.get());
     if (repeats_calls && inbox != nullptr && std::string_view(inbox) != "again" &&
@@ -44,7 +44,7 @@ private:
   detail::c_handle<natsConnection, natsConnection_Destroy> connection_;
   detail::nats_subscription everything_;
   std::set<std::string> bodies_;
-  std::string heard_;
+  std::string recorded_;
   std::jthread thread_;
 };
 

@@ -9,7 +9,7 @@
 
 namespace {
 
-/// The log of a run in a new repository.
+/// Returns the log of a run in a new repository.
 std::string log_of(auto&& model, std::uint32_t seed, fs::path const& folder = {}) {
   world w;
   std::string log;

@@ -1,4 +1,5 @@
-// A model that tries anything, against every legal root, with all the tools and children that it can have.
+// These tests run a model that tries anything against every legal root, with all the tools and children that
+// it can have.
 
 #include "support/world.hpp"
 
@@ -100,7 +101,7 @@ private:
   std::size_t questions_ = 0;
 };
 
-/// `part` if the root can have it, and otherwise one that adds nothing.
+/// Returns `part` if the root can have it, and otherwise one that adds nothing.
 template <class Root, class Part>
 auto if_legal(Part const& part) {
   if constexpr (legal_root<Root, typename Part::outline>)

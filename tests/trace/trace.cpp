@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 
 namespace {
 
-/// A dispatch of `a`, `b`, and `c` after both, with each child's start and end at a given second.
+/// Traces a dispatch of `a`, `b`, and `c` after both, with each child's start and end at a given second.
 run_trace trace_of(std::vector<std::tuple<int, char const*, std::string>> const& moments) {
   tracer seen;
   seen.add({0, {}, "run_started", {"root", "", "root"}, {{"role", "lead"}}});

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-/// The laws of each policy concept, to run on your own types. Each function returns the laws that the type
-/// breaks, so a test asserts that the result is empty.
+/// These functions check the laws of each policy concept on your own types. Each function returns the laws
+/// that the type breaks, so a test asserts that the result is empty.
 namespace remit {
 namespace detail {
 
@@ -55,7 +55,7 @@ struct are_capabilities {
 
 namespace testing {
 
-/// Its capabilities are checked beside the built-in ones, with which they will share a team.
+/// An authority's capabilities are checked beside the built-in ones, with which they will share a team.
 template <class Authority>
 std::vector<std::string> authority_laws() {
   detail::law_report report;
@@ -147,7 +147,7 @@ std::vector<std::string> limits_laws() {
   return report.broken;
 }
 
-/// The laws of all five parts.
+/// Checks the laws of all five parts of a policy.
 template <agent_policy Policy>
 std::vector<std::string> policy_laws() {
   detail::law_report report;

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
-/// Questions about policies, answered at compile time.
+/// Answers questions about policies at compile time.
 namespace remit {
 namespace detail {
 
@@ -75,19 +75,20 @@ constexpr void for_each_choice(Visit& visit, type_list<Chosen...> /*chosen*/, ty
 
 namespace testing {
 
-/// The first rule that a team breaks: its phrase from docs/policies.md, or the sentence of a user's rule.
-/// Empty if the team is legal. `Parts` are outlines.
+/// Names the first rule that a team breaks: its phrase from docs/policies.md, or the sentence of a user's
+/// rule. It is empty if the team is legal. `Parts` are outlines.
 template <agent_policy Root, class... Parts>
   requires outline::parts<Parts...>
 inline constexpr std::string_view broken_rule = detail::team_rule_broken<Root, Parts...>();
 
-/// The same for a child on its own, whatever its parent.
+/// Names the first rule that a child breaks on its own, whatever its parent.
 template <agent_policy Child, class... Parts>
   requires outline::parts<Parts...>
 inline constexpr std::string_view broken_rule_as_child =
     detail::subtree_rule<outline::member<Child, Parts...>>;
 
-/// Every authority that can be made of `Caps`. The one at position `n` has those whose bits are set in `n`.
+/// Lists every authority that can be made of `Caps`. The one at position `n` has those whose bits are set in
+/// `n`.
 template <capability... Caps>
 using subsets_of = typename detail::subsets<type_list<authority<>>, Caps...>::type;
 

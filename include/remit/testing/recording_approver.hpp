@@ -8,7 +8,7 @@
 
 namespace remit::testing {
 
-/// An approver that remembers each request, and passes it to another. Copies share the record, so give one
+/// This approver remembers each request, and passes it to another. Copies share the record, so give one
 /// to a run and keep one.
 class recording_approver {
 public:

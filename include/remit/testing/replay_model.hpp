@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/agent/result.hpp>
 #include <remit/core/config.hpp>
 #include <remit/core/event_log.hpp>
 #include <remit/model/model.hpp>
@@ -13,10 +14,10 @@
 
 namespace remit::testing {
 
-/// What to do when an agent is sent something else than it was in the recording.
+/// Says what to do when an agent is sent something other than it was in the recording.
 enum class divergence { fail, ignore };
 
-/// A model that says what the one in a recorded run said. The tools, rules and approvals are real, so this
+/// This model says what the one in a recorded run said. The tools, rules and approvals are real, so this
 /// shows what a changed team or repository would have made of that run. One object replays once.
 class replay_model {
 public:
@@ -24,27 +25,27 @@ public:
   REMIT_DECL explicit replay_model(std::filesystem::path const& run_directory,
                                    divergence policy = divergence::fail);
 
-  /// The recorded root's task.
+  /// Returns the recorded root's task.
   [[nodiscard]] std::string const& instruction() const { return instruction_; }
 
   REMIT_DECL model_reply complete(model_request const& request);
 
 private:
   struct recording {
-    std::vector<std::string> texts{};             ///< Of every message.
-    std::map<std::size_t, model_reply> replies{}; ///< By position among the messages.
-    json ending{};                                ///< The data of its last event.
+    std::vector<std::string> texts{};             ///< The text of every message.
+    std::map<std::size_t, model_reply> replies{}; ///< The replies, by position among the messages.
+    agent_result ending{};
   };
 
-  REMIT_DECL void add(event const& happened);
+  struct loader;
 
   divergence policy_;
   std::string instruction_;
-  std::map<std::string, recording> recordings_; ///< By recorded run id.
-  std::map<std::string, std::deque<std::string>>
-      unplayed_; ///< Recorded run ids by agent id, which may be reused.
+  std::map<std::string, recording> recordings_; ///< The recordings, by recorded run id.
+  /// An agent's id may be reused, so each has a queue of the recorded run ids that are still to be played.
+  std::map<std::string, std::deque<std::string>> unplayed_;
   std::mutex mutex_;
-  std::map<std::string, std::string> playing_; ///< From a live run id to a recorded one.
+  std::map<std::string, std::string> playing_; ///< The recorded run id for each live one.
 };
 
 } // namespace remit::testing

@@ -10,11 +10,11 @@
 
 namespace remit::testing {
 
-/// Bytes by path.
+/// Maps each file's path to its bytes.
 using file_map = std::map<std::string, std::string>;
 
-/// A git repository in a temporary folder that goes when it does. It uses the `git` command, with none of
-/// the user's settings.
+/// Makes a git repository in a temporary folder, and removes it when it is destroyed. It uses the `git`
+/// command, with none of the user's settings.
 class scratch_repository {
 public:
   /// Commits `files`, if there are any.
@@ -27,7 +27,7 @@ public:
 
   [[nodiscard]] std::filesystem::path path() const { return top_ / "repo"; }
 
-  /// A path beside the repository, for clones, links and run directories.
+  /// Returns a path beside the repository, for clones, links and run directories.
   [[nodiscard]] std::filesystem::path beside(std::string const& name) const { return top_ / name; }
 
   REMIT_DECL void write(file_map const& files) const;
@@ -38,7 +38,7 @@ public:
   /// Returns git's output. Throws `error` if it fails.
   REMIT_DECL std::string git(std::vector<std::string> const& arguments) const;
 
-  /// Every file, link and folder with its mode and contents, `.git` included: equal states mean that
+  /// Returns every file, link and folder with its mode and contents, `.git` included: equal states mean that
   /// nothing was touched.
   [[nodiscard]] REMIT_DECL file_map state() const;
 

@@ -16,14 +16,14 @@ inline tool_call call(std::string name, json const& arguments = json::object()) 
   return {"", std::move(name), dump_json(arguments)};
 }
 
-/// A child's `yield`.
+/// Makes a child's `yield` call.
 inline tool_call yield(std::string summary, json more = json::object()) {
   more["summary"] = std::move(summary);
   return call("yield", more);
 }
 
-/// One reply in a script: text, one call, several calls, a whole `model_reply`, or a function of the request
-/// that returns any of those.
+/// A turn is one reply in a script: text, one call, several calls, a whole `model_reply`, or a function of
+/// the request that returns any of those.
 class turn {
 public:
   turn(model_reply reply) : play_([reply = std::move(reply)](model_request const&) { return reply; }) {}
@@ -44,29 +44,33 @@ private:
   std::function<model_reply(model_request const&)> play_;
 };
 
-/// Each agent's turns, by its id: `root`, a child's id, or `parent/child`.
+/// A script has each agent's turns, by its id: `root`, a child's id, or `parent/child`.
 using script = std::map<std::string, std::vector<turn>>;
 
-/// A model that plays a script and remembers what it was sent. An agent that asks for a turn that the
+/// This model plays a script and remembers what it was sent. An agent that asks for a turn that the
 /// script does not have fails.
 class scripted_model {
 public:
   explicit scripted_model(script turns) : script_(std::move(turns)) {}
 
-  /// A braced script prefers this overload. `{{"root", {"Hello."}}}` could otherwise also be read as a pair of
-  /// iterators, or as a model to copy.
+  /// A braced script prefers this overload. `{{"root", {"Hello."}}}` could otherwise also be read as a pair
+  /// of iterators, or as a model to copy.
   explicit scripted_model(std::initializer_list<script::value_type> turns) : script_(turns) {}
 
   REMIT_DECL model_reply complete(model_request const& request);
 
-  /// How many turns agents of this id have asked for.
-  [[nodiscard]] REMIT_DECL std::size_t requests(std::string const& id) const;
+  /// Returns how many turns agents of this id have asked for.
+  [[nodiscard]] std::size_t requests(std::string const& id) const { return record_of(id).requests; }
 
   /// These describe the agent's latest request, and are empty if it made none.
-  [[nodiscard]] REMIT_DECL std::vector<message> messages(std::string const& id = "root") const;
-  [[nodiscard]] REMIT_DECL std::vector<tool_spec> tools(std::string const& id = "root") const;
+  [[nodiscard]] std::vector<message> messages(std::string const& id = "root") const {
+    return record_of(id).messages;
+  }
+  [[nodiscard]] std::vector<tool_spec> tools(std::string const& id = "root") const {
+    return record_of(id).tools;
+  }
   [[nodiscard]] REMIT_DECL std::vector<std::string> tool_results(std::string const& id = "root") const;
-  /// All the text that the agent was sent, less its own.
+  /// Returns all the text that the agent was sent, less its own.
   [[nodiscard]] REMIT_DECL std::string seen(std::string const& id = "root") const;
 
 private:

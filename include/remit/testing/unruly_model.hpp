@@ -13,14 +13,15 @@ namespace remit::testing {
 
 struct unruly_settings {
   std::uint32_t seed = 0;
-  /// Paths and pieces of text from the repository, with which its calls will often be valid.
+  /// Paths and pieces of text from the repository make the model's calls valid more often.
   std::vector<std::string> paths{};
   std::vector<std::string> words{};
-  /// More names to call, beside each agent's own tools and the built-in ones that it was not given.
+  /// The model also calls these tools, beside each agent's own tools and the built-in ones that it was not
+  /// given.
   std::vector<std::string> tools{};
 };
 
-/// A model that calls any tool with any arguments: ones that fit the schema, paths that lead out, wrong types
+/// This model calls any tool with any arguments: ones that fit the schema, paths that lead out, wrong types
 /// and broken JSON. Each reply depends only on the seed, the agent's id and the conversation so far.
 class unruly_model {
 public:
@@ -28,7 +29,7 @@ public:
 
   REMIT_DECL model_reply complete(model_request const& request);
 
-  /// How many tool calls it has made.
+  /// Returns how many tool calls it has made.
   [[nodiscard]] std::size_t calls() const { return calls_; }
 
 private:

@@ -7,7 +7,7 @@
 
 namespace remit {
 
-/// A run directory as one HTML page, which has no script and loads nothing: the dependency graphs, a
+/// Renders a run directory as one HTML page, which has no script and loads nothing: the dependency graphs, a
 /// timeline, each diff with its verdicts and approval, and the transcripts. A message is cut at 16 KiB and a
 /// diff at 256 KiB, and after 32 MiB of either the rest are left out.
 REMIT_DECL std::string trace_page(std::filesystem::path const& folder);

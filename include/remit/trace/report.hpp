@@ -5,10 +5,10 @@
 
 namespace remit {
 
-/// For a person, and safe for a terminal.
+/// Formats a trace for a person. The text is safe for a terminal.
 REMIT_DECL std::string to_text(run_trace const& trace);
 
-/// With agents named by id. docs/trace.md has the layout.
+/// Returns a trace as JSON, with agents named by id. docs/trace.md has the layout.
 REMIT_DECL json to_report(run_trace const& trace);
 
 } // namespace remit

@@ -8,10 +8,11 @@
 #include <map>
 #include <memory>
 
-/// What a run did, as its events tell it. Nothing is worked out anew: a wave is the one that was recorded.
+/// A trace says what a run did, as its events tell it. Nothing is worked out anew: a wave is the one that was
+/// recorded.
 namespace remit {
 
-/// In seconds from the run's start, less any time between an interruption and its resumption.
+/// Times are in seconds from the run's start, less any time between an interruption and its resumption.
 struct time_span {
   double start = 0;
   double end = 0;
@@ -22,12 +23,12 @@ struct traced_agent {
   std::string role{};
   std::string run_id{};
   std::string parent_run_id{};
-  std::string status = "queued"; ///< Or an `agent_status`. It stays `running` if the log stops first.
+  std::string status = "queued"; ///< `queued` or an `agent_status`; `running` if the log stops first.
   std::string error{};
   std::string verdict{};
-  std::size_t wave = 0;                  ///< From 1; 0 for the root.
+  std::size_t wave = 0;                  ///< Its wave, counted from 1; 0 for the root.
   std::vector<std::size_t> depends_on{}; ///< Positions in `run_trace::agents`, as all such numbers are.
-  std::vector<time_span> spells{};
+  std::vector<time_span> spells{};       ///< The time of each activation.
   std::size_t steps = 0;
   token_usage usage{};
   double cost = 0;
@@ -40,7 +41,7 @@ struct traced_agent {
   }
 };
 
-/// Its figures are of each child's work up to the dispatch's end.
+/// A dispatch's figures count each child's work up to the dispatch's end.
 struct traced_dispatch {
   std::size_t parent = 0;
   std::vector<std::vector<std::size_t>> waves{};
@@ -51,16 +52,17 @@ struct traced_dispatch {
   double critical_seconds = 0;
 };
 
-/// A change to the user's files, or a parent's proposal or merge. A child's own edits are in its patch.
+/// Describes a change to the user's files, or a parent's proposal or merge. A child's own edits are in its
+/// patch.
 struct traced_transaction {
-  std::uint64_t seq = 0; ///< Of its `transaction_proposed`, which has the diff.
+  std::uint64_t seq = 0; ///< The number of its `transaction_proposed` event, which has the diff.
   std::size_t agent = 0;
   std::string tool{};
   std::vector<std::string> files{};
-  std::string status = "open"; ///< Or `published`, `drafted` or `abandoned`.
+  std::string status = "open"; ///< `open`, `published`, `drafted` or `abandoned`.
   std::string reason{};
-  std::string approval = "not asked";            ///< Or `unanswered`, `allowed` or `denied`.
-  std::map<std::string, std::string> verdicts{}; ///< By the reviewer's id.
+  std::string approval = "not asked";            ///< `not asked`, `unanswered`, `allowed` or `denied`.
+  std::map<std::string, std::string> verdicts{}; ///< The verdicts, by reviewer's id.
   std::vector<draft_review> reviews{};           ///< For a merge, the version that each verdict was about.
   std::string overrule{};
 };
@@ -73,7 +75,7 @@ struct traced_denial {
 };
 
 struct run_trace {
-  /// Of transactions, of denials and of warnings. Past it they are only counted, in `left_out`.
+  /// A trace lists this many transactions, denials and warnings each. It counts the rest in `left_out`.
   static constexpr std::size_t max_listed = 10'000;
 
   std::string instruction{};
@@ -81,7 +83,7 @@ struct run_trace {
   double seconds = 0;
   token_usage usage{};
   double cost = 0;
-  std::vector<traced_agent> agents{}; ///< The root first.
+  std::vector<traced_agent> agents{}; ///< The agents, with the root first.
   std::vector<traced_dispatch> dispatches{};
   std::vector<traced_transaction> transactions{};
   std::vector<traced_denial> denials{};
@@ -98,7 +100,7 @@ public:
   REMIT_DECL ~tracer();
 
   REMIT_DECL void add(event const& happened);
-  /// Throws `error` if there was no event.
+  /// Returns the trace. Throws `error` if there was no event.
   [[nodiscard]] REMIT_DECL run_trace finish() &&;
 
 private:
@@ -106,7 +108,7 @@ private:
   std::unique_ptr<builder> builder_;
 };
 
-/// The trace of a run directory, whether its run ended, was killed or is still going.
+/// Returns the trace of a run directory, whether its run ended, was killed or is still going.
 REMIT_DECL run_trace trace_run(std::filesystem::path const& folder);
 
 } // namespace remit

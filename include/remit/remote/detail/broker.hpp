@@ -10,11 +10,17 @@ namespace remit::detail {
 using nats_message = c_handle<natsMsg, natsMsg_Destroy>;
 using nats_subscription = c_handle<natsSubscription, natsSubscription_Destroy>;
 
+/// Makes the error for a fault of the NATS server, or of the other side of a job.
+template <class... Parts>
+error pool_error(Parts const&... reason) {
+  return error(cat(reason...), error_kind::service);
+}
+
 inline std::string_view body_of(nats_message const& message) {
   return {natsMsg_GetData(message.get()), static_cast<std::size_t>(natsMsg_GetDataLength(message.get()))};
 }
 
-/// Null if none comes in time.
+/// Returns the next message, or null if none comes in time.
 inline nats_message next_message(nats_subscription const& from, std::chrono::milliseconds wait) {
   nats_message message;
   auto const status = natsSubscription_NextMsg(out(message), from.get(), wait.count());
@@ -22,14 +28,15 @@ inline nats_message next_message(nats_subscription const& from, std::chrono::mil
   return message;
 }
 
-/// A connection, which mends itself, and the pool's work queue. Thread-safe.
+/// Wraps a NATS connection, which reconnects by itself, and the pool's work queue. Each entry of the queue is
+/// a ticket: the name of a job. It is thread-safe.
 class broker {
 public:
   using ticket_number = std::uint64_t;
 
-  /// How long to wait for the server in a loop that will ask again, and where there is one try.
-  static constexpr std::chrono::milliseconds brief{400};
-  static constexpr std::chrono::milliseconds patience{5000};
+  /// A loop that will ask the server again uses the short wait, and a single try uses the long one.
+  static constexpr std::chrono::milliseconds short_wait{400};
+  static constexpr std::chrono::milliseconds long_wait{5000};
 
   explicit broker(remote::broker_settings const& settings)
       : lease_(settings.lease), prefix_(cat("remit.", settings.pool, '.')),
@@ -44,7 +51,7 @@ public:
   [[nodiscard]] bool is_connected() const {
     return natsConnection_Status(connection_.get()) == NATS_CONN_STATUS_CONNECTED;
   }
-  [[nodiscard]] std::size_t most_bytes() const {
+  [[nodiscard]] std::size_t max_payload() const {
     return static_cast<std::size_t>(natsConnection_GetMaxPayload(connection_.get()));
   }
 
@@ -55,7 +62,7 @@ public:
     return made;
   }
 
-  /// These two may be lost.
+  /// A message that is sent with `publish` or `reply` may be lost.
   void publish(std::string_view topic, std::string_view body) const { send(subject(topic).c_str(), body); }
   void reply(nats_message const& to, std::string_view body) const {
     if (auto const* const inbox = natsMsg_GetReply(to.get())) send(inbox, body);
@@ -63,7 +70,7 @@ public:
 
   struct response {
     nats_message message;
-    bool may_be_heard = false; ///< Someone listens, and may just be slow.
+    bool has_listener = false; ///< Someone is subscribed, and may just be slow.
   };
 
   [[nodiscard]] response request(std::string_view topic, std::string_view body,
@@ -75,11 +82,11 @@ public:
     return {std::move(reply), status == NATS_OK || status == NATS_TIMEOUT};
   }
 
-  [[nodiscard]] bool has_worker(std::chrono::milliseconds wait = brief) const {
-    return request("who", "", wait).may_be_heard;
+  [[nodiscard]] bool has_worker(std::chrono::milliseconds wait = short_wait) const {
+    return request("who", "", wait).has_listener;
   }
 
-  /// Nothing if the server did not confirm it.
+  /// Adds a ticket to the queue. Returns its number, or nothing if the server did not confirm it.
   [[nodiscard]] std::optional<ticket_number> post(std::string const& ticket) const {
     c_handle<jsPubAck, jsPubAck_Destroy> receipt;
     auto const status = js_Publish(out(receipt), jetstream_.get(), subject("jobs").c_str(), ticket.data(),
@@ -88,6 +95,7 @@ public:
     return receipt ? std::optional(receipt.get()->Sequence) : std::nullopt;
   }
 
+  /// Tells whether the queue no longer has this ticket.
   [[nodiscard]] bool has_lost(ticket_number number, std::string_view ticket) const {
     nats_message found;
     jsErrCode cause{};
@@ -105,29 +113,29 @@ public:
     jsSubOptions_Init(&bound);
     bound.Stream = stream_.c_str();
     bound.Consumer = consumer;
-    auto patient = waiting(patience);
+    auto options = with_timeout(long_wait);
     nats_subscription made;
-    check(js_PullSubscribe(out(made), jetstream_.get(), subject("jobs").c_str(), consumer, &patient, &bound,
+    check(js_PullSubscribe(out(made), jetstream_.get(), subject("jobs").c_str(), consumer, &options, &bound,
                            nullptr),
           "cannot join the work queue");
     return made;
   }
 
-  /// Null if there is none for a moment.
+  /// Returns the next ticket, or null if none comes within a short wait.
   [[nodiscard]] static nats_message take_ticket(nats_subscription const& queue) {
     natsMsgList list{};
-    auto const status = natsSubscription_Fetch(&list, queue.get(), 1, brief.count(), nullptr);
+    auto const status = natsSubscription_Fetch(&list, queue.get(), 1, short_wait.count(), nullptr);
     nats_message ticket(list.Count > 0 ? std::exchange(*list.Msgs, nullptr) : nullptr);
     natsMsgList_Destroy(&list);
-    if (status != NATS_OK && status != NATS_TIMEOUT) cancellation{}.sleep_for(brief);
+    if (status != NATS_OK && status != NATS_TIMEOUT) cancellation{}.sleep_for(short_wait);
     return ticket;
   }
 
 private:
   static constexpr char const* consumer = "workers";
-  static constexpr std::int64_t most_deliveries = 8;
+  static constexpr std::int64_t max_deliveries = 8;
 
-  static jsOptions waiting(std::chrono::milliseconds time) {
+  static jsOptions with_timeout(std::chrono::milliseconds time) {
     jsOptions options{};
     jsOptions_Init(&options);
     options.Wait = time.count();
@@ -138,9 +146,9 @@ private:
     if (status == NATS_OK) return;
     auto const* const detail = nats_GetLastError(nullptr);
     std::string_view cause = detail != nullptr ? detail : natsStatus_GetText(status);
-    if (cause.starts_with('(')) take_until(cause, ' '); // Its place in nats.c.
-    // That one quotes the URL, which may have a password in it.
-    throw error(cat(what, ": ", cause.find("://") == npos ? cause : natsStatus_GetText(status)));
+    if (cause.starts_with('(')) take_until(cause, ' '); // Drops the place in the source of nats.c.
+    // A cause that quotes the URL is replaced, since the URL may have a password in it.
+    throw pool_error(what, ": ", cause.find("://") == npos ? cause : natsStatus_GetText(status));
   }
 
   [[nodiscard]] std::string subject(std::string_view topic) const { return cat(prefix_, topic); }
@@ -159,7 +167,7 @@ private:
     natsOptions_SetReconnectWait(options, 250);
     natsOptions_SetReconnectJitter(options, 100, 100);
     natsOptions_SetPingInterval(options, 5000);
-    // Otherwise it prints them.
+    // Without a handler, nats.c prints its errors.
     natsOptions_SetErrorHandler(
         options, [](natsConnection*, natsSubscription*, natsStatus, void*) {}, nullptr);
     if (settings.url.starts_with("tls://") || !settings.authority.empty() || !settings.certificate.empty())
@@ -177,14 +185,15 @@ private:
             "cannot read " + settings.credentials.string());
 
     check(natsConnection_Connect(out(connection_), options), "cannot connect to the NATS server");
-    auto quick = waiting(2 * brief);
-    check(natsConnection_JetStream(out(jetstream_), connection_.get(), &quick), "cannot use JetStream");
+    auto timeout = with_timeout(2 * short_wait);
+    check(natsConnection_JetStream(out(jetstream_), connection_.get(), &timeout), "cannot use JetStream");
   }
 
-  /// An operator may have made either already, with replicas or other settings of their own.
+  /// Creates the stream and its consumer, unless they exist: an operator may have made them with other
+  /// settings.
   [[nodiscard]] natsStatus declare() const {
     using std::chrono::nanoseconds;
-    auto patient = waiting(patience);
+    auto options = with_timeout(long_wait);
     auto const jobs = subject("jobs");
     auto const* subjects = jobs.c_str();
     jsStreamConfig stream{};
@@ -195,11 +204,11 @@ private:
     stream.Retention = js_WorkQueuePolicy;
     stream.MaxAge = nanoseconds(std::chrono::hours(1)).count(); // A parent that still waits posts it again.
     jsErrCode cause{};
-    auto status = js_AddStream(nullptr, jetstream_.get(), &stream, &patient, &cause);
+    auto status = js_AddStream(nullptr, jetstream_.get(), &stream, &options, &cause);
     if (status != NATS_OK && cause != JSStreamNameExistErr) return status;
 
     jsConsumerInfo* found = nullptr;
-    status = js_GetConsumerInfo(&found, jetstream_.get(), stream.Name, consumer, &patient, nullptr);
+    status = js_GetConsumerInfo(&found, jetstream_.get(), stream.Name, consumer, &options, nullptr);
     jsConsumerInfo_Destroy(found);
     if (status != NATS_NOT_FOUND) return status;
     jsConsumerConfig workers{};
@@ -207,10 +216,10 @@ private:
     workers.Durable = consumer;
     workers.AckPolicy = js_AckExplicit;
     workers.AckWait = nanoseconds(lease_).count();
-    workers.MaxDeliver = most_deliveries;
+    workers.MaxDeliver = max_deliveries;
     workers.MaxAckPending = 100'000;
     workers.MaxWaiting = 10'000;
-    return js_AddConsumer(nullptr, jetstream_.get(), stream.Name, &workers, &patient, nullptr);
+    return js_AddConsumer(nullptr, jetstream_.get(), stream.Name, &workers, &options, nullptr);
   }
 
   std::chrono::milliseconds lease_;

@@ -3,50 +3,53 @@
 #include <remit/agent/detail/activation.hpp>
 #include <remit/workspace/detail/git/libgit2.hpp>
 
-/// What a parent and a worker must agree on.
+/// Defines what a parent and a worker must agree on. A field's name is its key on the wire.
 namespace remit::detail {
 
 inline constexpr int job_format = 1;
 
-/// A report that a child may read in full.
-struct handed_report {
-  BOOST_HANA_DEFINE_STRUCT(handed_report, (std::string, id), (std::string, summary), (json, data));
+/// Holds the report of one of a child's dependencies, which the child may read in full.
+struct dependency_report {
+  BOOST_HANA_DEFINE_STRUCT(dependency_report, (std::string, id), (std::string, summary), (json, data));
 };
 
-/// A spell of a child's work, from where it stands now. It has no command in it.
+/// Describes an activation of a child, from where it stands now. A job names checks, but has no command.
 struct job {
-  /// Who it is, and what it may do.
-  struct member {
-    BOOST_HANA_DEFINE_STRUCT(member, (std::string, id), (std::string, role), (std::string, run_id),
+  /// Says who the child is, and what it may do.
+  struct agent_part {
+    BOOST_HANA_DEFINE_STRUCT(agent_part, (std::string, id), (std::string, role), (std::string, run_id),
                              (std::string, parent_run_id), (std::string, policy),
                              (std::vector<std::string>, tools), (bool, executes),
                              (std::vector<std::string>, grants), (json, output_schema));
   };
 
-  struct place {
-    BOOST_HANA_DEFINE_STRUCT(place, (std::string, snapshot), (std::string, base),
+  /// Names the child's snapshots by their manifests' ids, with its edits and what it has read.
+  struct files_part {
+    BOOST_HANA_DEFINE_STRUCT(files_part, (std::string, snapshot), (std::string, base),
                              (std::vector<std::vector<std::string>>, scope), (json, edits), (json, read));
   };
 
-  /// Its slice of the budget. Each turn is also drawn from the whole run's, at the parent.
-  struct slice {
-    BOOST_HANA_DEFINE_STRUCT(slice, (std::size_t, steps), (std::size_t, steps_left),
+  /// Gives the child's limits. Each turn is also drawn from the whole run's, at the parent.
+  struct budget_part {
+    BOOST_HANA_DEFINE_STRUCT(budget_part, (std::size_t, steps), (std::size_t, steps_left),
                              (std::size_t, transaction_steps), (std::int64_t, milliseconds),
                              (bool, needs_prices));
   };
 
-  struct progress {
-    BOOST_HANA_DEFINE_STRUCT(progress, (json, messages), (std::vector<std::string>, tasks),
+  /// Holds the child's conversation so far.
+  struct history_part {
+    BOOST_HANA_DEFINE_STRUCT(history_part, (json, messages), (std::vector<std::string>, tasks),
                              (std::size_t, steps), (std::optional<std::vector<std::string>>, changed),
                              (bool, cut_short));
   };
 
-  BOOST_HANA_DEFINE_STRUCT(job, (member, who), (place, files), (slice, budget), (progress, so_far),
-                           (std::string, task), (std::string, note), (std::vector<handed_report>, handoffs),
-                           (std::vector<std::string>, checks), (bool, checks_at_end), (bool, has_hooks));
+  BOOST_HANA_DEFINE_STRUCT(job, (agent_part, who), (files_part, files), (budget_part, budget),
+                           (history_part, so_far), (std::string, task), (std::string, note),
+                           (std::vector<dependency_report>, handoffs), (std::vector<std::string>, checks),
+                           (bool, checks_at_end), (bool, has_hooks));
 };
 
-/// Of all that the compiler checked about a child. A variant has that of what it was made from.
+/// Hashes all that the compiler checked about a child. A variant has the fingerprint of its original.
 inline std::string fingerprint_of(agent_spec const& given) {
   auto const& spec = given.compiled ? *given.compiled : given;
   json facts{spec.role,         spec.drafts,          spec.executes,
@@ -60,7 +63,7 @@ inline std::string fingerprint_of(agent_spec const& given) {
   return to_hex(hash_blob(dump_json(facts)));
 }
 
-/// Makes edits that come from the other side, if a child's own tools could have made them.
+/// Applies edits that come from the other side, if a child's own tools could have made them.
 inline void apply_edits(file_view& files, std::span<file_change const> edits) {
   auto const known = files.log();
   for (auto const& [path, before, after] : deletions_first(edits)) {
@@ -78,7 +81,7 @@ inline void apply_edits(file_view& files, std::span<file_change const> edits) {
   files.log() = known;
 }
 
-/// A refusal, as an answer carries it.
+/// Runs `action`, and returns its denial or its lack of budget as an answer for `throw_if_refused`.
 template <class Action>
 json refusal_of(Action action) {
   try {
@@ -92,7 +95,7 @@ json refusal_of(Action action) {
   }
 }
 
-inline void heed_refusal(json const& answer) {
+inline void throw_if_refused(json const& answer) {
   if (answer.contains("denied"))
     throw denied_error(decode<denial_cause>(answer["denied"]), answer.at("reason"));
   if (answer.contains("reason")) throw stopped_error(stop_cause::budget, answer["reason"]);

@@ -6,57 +6,57 @@
 
 namespace remit::detail {
 
-/// A worker's hold on one ticket. It keeps the ticket from going to another, and heeds the job's end.
-class shift {
+/// Holds one ticket on a worker while its job runs. It renews the lease, so that no other worker gets the
+/// ticket, and stops the job when the parent says that it is over.
+class job_lease {
 public:
-  shift(broker const& through, workshop& shop, nats_message ticket)
-      : broker_(through), shop_(shop), ticket_(std::move(ticket)), parent_(through, body_of(ticket_), stop_) {
-  }
+  job_lease(broker const& nats, worker_context& worker, nats_message ticket)
+      : broker_(nats), worker_(worker), ticket_(std::move(ticket)), parent_(nats, body_of(ticket_), stop_) {}
 
-  /// The ticket is used up, whatever happens: a parent that still waits posts another.
-  void work() {
+  /// Runs the job. The ticket is used up whatever happens: a parent that still waits posts another.
+  void run() {
     if (is_safe_id(body_of(ticket_))) serve();
     natsMsg_Ack(ticket_.get(), nullptr);
   }
 
 private:
   void log(std::string const& line) const {
-    if (shop_.options.log) shop_.options.log(line);
+    if (worker_.options.log) worker_.options.log(line);
   }
 
   void serve() {
     auto const end = broker_.subscribe(topic_of_end(body_of(ticket_)));
-    std::jthread const watcher([&](std::stop_token const& done) { watch(end, done); });
+    std::jthread const watcher([&](std::stop_token const& done) { keep_alive(end, done); });
     try {
-      parent_.call({ending_of(perform())});
+      parent_.call({end_call(run_job())});
     } catch (error const&) {
       parent_.signal(frame::leaving);
     }
     natsSubscription_Unsubscribe(end.get()); // That wakes the watcher.
   }
 
-  void watch(nats_subscription const& end, std::stop_token const& done) {
-    auto const pace = std::min(broker_.lease() / 8, std::chrono::milliseconds(1000));
+  void keep_alive(nats_subscription const& end, std::stop_token const& done) {
+    auto const interval = std::min(broker_.lease() / 8, std::chrono::milliseconds(1000));
     while (!done.stop_requested() && !stop_.stop_requested()) {
-      nats_message word;
-      auto const status = natsSubscription_NextMsg(out(word), end.get(), pace.count());
-      if (word) stop_.request_stop();
+      nats_message notice;
+      auto const status = natsSubscription_NextMsg(out(notice), end.get(), interval.count());
+      if (notice) stop_.request_stop();
       if (status != NATS_TIMEOUT) return;
       natsMsg_InProgress(ticket_.get(), nullptr);
       parent_.signal(frame::alive);
     }
   }
 
-  agent_result perform() {
+  agent_result run_job() {
     agent_result result;
     std::string name = "a job";
     capture_status(result, [&] {
       auto const answer = parent_.call({{{"call", "job"}}}).head;
-      if (answer.at("format") != job_format) throw error("the worker has another version of remit");
+      if (answer.at("format") != job_format) throw pool_error("the worker has another version of remit");
       auto const given = decode<job>(answer.at("job"));
       name = cat(given.who.id, " (", given.who.role, ')');
       log(name + " started");
-      result = job_runner(shop_, given, parent_, stop_.get_token()).run();
+      result = job_runner(worker_, given, parent_, stop_.get_token()).run();
     });
     log(stop_.stop_requested()
             ? name + " was stopped"
@@ -64,7 +64,7 @@ private:
     return result;
   }
 
-  static json ending_of(agent_result const& result) {
+  static json end_call(agent_result const& result) {
     json report{{"summary", result.summary}};
     if (!result.data.is_null()) report["data"] = result.data;
     if (result.verdict) report["verdict"] = encode(result.verdict);
@@ -77,11 +77,11 @@ private:
   }
 
   broker const& broker_;
-  workshop& shop_;
+  worker_context& worker_;
   nats_message ticket_;
   std::stop_source stop_;
-  std::stop_callback<stop_forwarder> const stop_with_worker_{shop_.options.stop, stop_forwarder{stop_}};
-  caller parent_;
+  std::stop_callback<stop_forwarder> const stop_with_worker_{worker_.options.stop, stop_forwarder{stop_}};
+  rpc_client parent_;
 };
 
 } // namespace remit::detail

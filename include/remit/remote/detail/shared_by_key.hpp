@@ -6,11 +6,11 @@
 
 namespace remit::detail {
 
-/// One value for each key, for as long as anyone holds it. Thread-safe.
+/// Keeps one value for each key, for as long as anyone holds it. It is thread-safe.
 template <class Key, class Value>
 class shared_by_key {
 public:
-  /// The value is made from `arguments` if there is none.
+  /// Returns the key's value, which is made from `arguments` if there is none.
   template <class... Arguments>
   std::shared_ptr<Value> at(Key const& key, Arguments const&... arguments) {
     std::scoped_lock const lock(mutex_);

@@ -6,13 +6,13 @@
 
 namespace remit::detail {
 
-/// A snapshot as a parent offers it: git blobs, one of which lists the rest as `MODE ID PERMISSIONS MARKS
+/// Offers a snapshot to workers as git blobs, one of which lists the rest as `MODE ID PERMISSIONS MARKS
 /// PATH`, each ended by a zero. The marks are `n` for newer than the run, `e` for exposed, and `k` for having
 /// a secret value in it, which the worker may not know. The list's id is the snapshot's identity. A worker
 /// can get no other blob.
-class parcel {
+class snapshot_manifest {
 public:
-  parcel(repository const& source, snapshot_ptr files, path_scope const& scope)
+  snapshot_manifest(repository const& source, snapshot_ptr files, path_scope const& scope)
       : source_(source), files_(std::move(files)) {
     for (auto const& file : files_->files) {
       if (!scope.contains(file->path)) continue;
@@ -29,7 +29,7 @@ public:
 
   [[nodiscard]] std::string const& identity() const { return identity_; }
 
-  /// Nothing for a blob that is not in here, has a secret in it, or cannot be read.
+  /// Returns a blob's bytes, or nothing if it is not listed, has a secret in it, or cannot be read.
   [[nodiscard]] std::optional<std::string> blob(std::string const& id) const {
     if (id == identity_) return listing_;
     auto const found = by_id_.find(id);
@@ -44,7 +44,7 @@ private:
            file.secret == secret_kind::value;
   }
 
-  /// Zeros for a file that no child could read here either.
+  /// Returns the id of the file's bytes, or zeros if no child could read it here either.
   [[nodiscard]] object_id id_of(file_record const& file) const {
     if (file.id && file.verbatim && file.mode != file_mode::submodule) return *file.id;
     auto const bytes = readable(file);
@@ -67,26 +67,20 @@ private:
   std::map<std::string, file_record const*> by_id_;
 };
 
-using parcel_ptr = std::shared_ptr<parcel const>;
+using manifest_ptr = std::shared_ptr<snapshot_manifest const>;
 
-/// The children of one dispatch share their parcels. Thread-safe.
-class parcel_shelf {
-public:
-  parcel_ptr of(repository const& source, snapshot_ptr const& files, path_scope const& scope) {
-    return made_.at({files.get(), scope.globs()}, source, files, scope);
-  }
+/// Lets the children of one dispatch share their manifests. The key is a snapshot and a scope's globs.
+using manifest_cache = shared_by_key<std::pair<file_table const*, std::vector<std::vector<std::string>>>,
+                                     snapshot_manifest const>;
 
-private:
-  shared_by_key<std::pair<file_table const*, std::vector<std::vector<std::string>>>, parcel const> made_;
-};
-
-/// The first few megabytes of the blobs with these ids, end to end, and the size of each, or null.
-inline letter blobs_from(std::span<parcel_ptr const> parcels, json const& ids) {
-  letter answer{{{"sizes", json::array()}}};
+/// Answers a call for blobs with as many as fill a few megabytes, end to end, and the size of each. The size
+/// of a blob that is withheld is null.
+inline rpc_message blobs_from(std::span<manifest_ptr const> manifests, json const& ids) {
+  rpc_message answer{{{"sizes", json::array()}}};
   for (auto const& id : ids) {
     if (answer.bytes.size() > 8 * mebibyte) break;
     std::optional<std::string> bytes;
-    for (auto const& each : parcels)
+    for (auto const& each : manifests)
       if (!bytes) bytes = each->blob(id);
     answer.head["sizes"].push_back(bytes ? json(bytes->size()) : json());
     if (bytes) answer.bytes += *bytes;

@@ -1,36 +1,47 @@
 #pragma once
 
-#include <remit/core/detail/strings.hpp>
-#include <remit/core/event.hpp>
+#include <remit/agent/events.hpp>
 #include <remit/core/text.hpp>
 #include <remit/testing/replay_model.hpp>
 
 namespace remit::testing {
 
+/// Adds one agent's event to the recordings.
+struct replay_model::loader {
+  replay_model& model;
+  agent_identity const& agent;
+
+  void operator()(events::notice const& /*ignored*/) const {}
+  void operator()(one_of<events::run_resumed, events::compacted, events::dispatch_started,
+                         events::agent_started, events::merge_started, events::transaction_proposed,
+                         events::approval_requested, events::approval_answered, events::paths_hidden,
+                         events::transaction_committed, events::transaction_abandoned, events::draft_changed,
+                         events::denied> auto const& /*ignored*/) const {}
+
+  void operator()(events::run_started const& started) const { model.instruction_ = started.instruction; }
+
+  void operator()(one_of<events::agent_finished, events::run_finished> auto const& ending) const {
+    if (model.recordings_.contains(agent.run_id)) model.recordings_[agent.run_id].ending = ending;
+  }
+
+  void operator()(events::message_added const& added) const {
+    auto& [texts, replies, ending] = model.recordings_[agent.run_id];
+    if (texts.empty()) model.unplayed_[agent.id].push_back(agent.run_id);
+    if (added.from == speaker::assistant)
+      replies[texts.size()] = {added.text, added.calls.value_or(std::vector<tool_call>()),
+                               added.estimated == true ? token_usage{} : added.usage.value_or(token_usage{}),
+                               added.cut_short == true, added.extra.value_or(json())};
+    texts.push_back(added.text);
+  }
+};
+
 REMIT_DECL replay_model::replay_model(std::filesystem::path const& run_directory, divergence policy)
     : policy_(policy) {
   auto const path = run_directory / "events.jsonl";
-  read_events(path, [this](event const& happened) { add(happened); });
+  read_events(path, [this](event const& happened) {
+    std::visit(loader{*this, happened.agent}, decode_event(happened));
+  });
   if (recordings_.empty()) throw error(path.string() + " has no conversation in it");
-}
-
-REMIT_DECL void replay_model::add(event const& happened) {
-  auto const& [seq, time, type, agent, data] = happened;
-  if (type == "run_started") {
-    instruction_ = data.at("instruction").get<std::string>();
-  } else if (type == "agent_finished" || type == "run_finished") {
-    if (recordings_.contains(agent.run_id)) recordings_[agent.run_id].ending = data;
-  } else if (type == "message") {
-    auto& [texts, replies, ending] = recordings_[agent.run_id];
-    if (texts.empty()) unplayed_[agent.id].push_back(agent.run_id);
-    auto entry = data.get<message>();
-    texts.push_back(entry.text);
-    if (entry.from == speaker::assistant)
-      replies[texts.size() - 1] = {std::move(entry.text), std::move(entry.calls),
-                                   data.at("estimated") == true ? token_usage{}
-                                                                : data.at("usage").get<token_usage>(),
-                                   data.at("cut_short"), std::move(entry.extra)};
-  }
 }
 
 REMIT_DECL model_reply replay_model::complete(model_request const& request) {
@@ -42,7 +53,7 @@ REMIT_DECL model_reply replay_model::complete(model_request const& request) {
     run_id = std::move(waiting.front());
     waiting.pop_front();
   }
-  if (run_id.empty()) throw error(cat("the recording has no more of '", id, "'"));
+  if (run_id.empty()) throw error(cat("the recording has no more of '", id, "'"), error_kind::model);
   auto const& [texts, replies, ending] = recordings_.at(run_id);
 
   std::size_t turns = 0;
@@ -57,17 +68,26 @@ REMIT_DECL model_reply replay_model::complete(model_request const& request) {
       return to_utf8(text.substr(differs - std::min<std::size_t>(differs, 40), 200));
     };
     throw error(cat("'", id, "' left the recording at message ", at + 1, ": it was sent '",
-                    excerpt(sent.text), "', not '", excerpt(recorded), "'"));
+                    excerpt(sent.text), "', not '", excerpt(recorded), "'"),
+                error_kind::model);
   }
   if (turns < replies.size()) return std::next(replies.begin(), static_cast<std::ptrdiff_t>(turns))->second;
 
-  auto const reason = ending.is_null() ? "" : ending.value("error", "");
-  if (reason.empty()) throw error(cat("the recording of '", id, "' ends here"));
-  for (auto const& [status, cause] : {std::pair{"cancelled", stop_cause::cancelled},
-                                      {"timeout", stop_cause::timeout},
-                                      {"budget", stop_cause::budget}})
-    if (ending.value("status", "") == status) throw stopped_error(cause, reason);
-  throw error(reason);
+  if (ending.error.empty()) throw error(cat("the recording of '", id, "' ends here"), error_kind::model);
+  using enum agent_status;
+  switch (ending.status) {
+  case cancelled: throw stopped_error(stop_cause::cancelled, ending.error);
+  case timeout: throw stopped_error(stop_cause::timeout, ending.error);
+  case budget: throw stopped_error(stop_cause::budget, ending.error);
+  case running:
+  case completed:
+  case incomplete:
+  case step_limit:
+  case repeating:
+  case skipped:
+  case failed: break;
+  }
+  throw error(ending.error, ending.error_kind.value_or(error_kind::model));
 }
 
 } // namespace remit::testing

@@ -18,7 +18,7 @@ REMIT_DECL scratch_repository::scratch_repository(only_the_folder /*unused*/) {
   top_ = std::filesystem::canonical(name);
 }
 
-// It delegates, so that the destructor runs if git fails.
+// This constructor delegates, so that the destructor runs if git fails.
 REMIT_DECL scratch_repository::scratch_repository(file_map const& files)
     : scratch_repository(only_the_folder{}) {
   std::filesystem::create_directory(path());
@@ -36,7 +36,7 @@ REMIT_DECL void scratch_repository::write(file_map const& files) const {
   for (auto const& [name, bytes] : files) {
     std::filesystem::create_directories((path() / name).parent_path());
     if (!(std::ofstream(path() / name, std::ios::binary) << bytes << std::flush))
-      throw error("cannot write " + name);
+      throw error("cannot write " + name, error_kind::system);
   }
 }
 
@@ -48,7 +48,7 @@ REMIT_DECL void scratch_repository::commit(file_map const& files) const {
 
 REMIT_DECL std::string scratch_repository::read(std::string const& name) const {
   std::ifstream const file(path() / name, std::ios::binary);
-  if (!file) throw error("cannot read " + name);
+  if (!file) throw error("cannot read " + name, error_kind::system);
   std::ostringstream bytes;
   bytes << file.rdbuf();
   return std::move(bytes).str();
@@ -64,7 +64,8 @@ REMIT_DECL std::string scratch_repository::git(std::vector<std::string> const& a
   git.arguments.insert(git.arguments.end(), arguments.begin(), arguments.end());
   auto result = run_command(git);
   if (result.exit_code != 0)
-    throw error(detail::cat("git ", detail::join(arguments, " "), " failed: ", result.output));
+    throw error(detail::cat("git ", detail::join(arguments, " "), " failed: ", result.output),
+                error_kind::repository);
   return std::move(result.output);
 }
 

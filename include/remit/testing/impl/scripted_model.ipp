@@ -18,7 +18,7 @@ REMIT_DECL model_reply scripted_model::complete(model_request const& request) {
       static_cast<std::size_t>(std::ranges::count(request.messages, speaker::assistant, &message::from));
   auto const turns = script_.find(id);
   if (turns == script_.end() || played >= turns->second.size())
-    throw error(detail::cat("the script has no turn ", played + 1, " for '", id, "'"));
+    throw error(detail::cat("the script has no turn ", played + 1, " for '", id, "'"), error_kind::model);
   return turns->second[played](request);
 }
 
@@ -26,18 +26,6 @@ REMIT_DECL scripted_model::record scripted_model::record_of(std::string const& i
   std::scoped_lock const lock(mutex_);
   auto const found = records_.find(id);
   return found == records_.end() ? record{} : found->second;
-}
-
-REMIT_DECL std::size_t scripted_model::requests(std::string const& id) const {
-  return record_of(id).requests;
-}
-
-REMIT_DECL std::vector<message> scripted_model::messages(std::string const& id) const {
-  return record_of(id).messages;
-}
-
-REMIT_DECL std::vector<tool_spec> scripted_model::tools(std::string const& id) const {
-  return record_of(id).tools;
 }
 
 REMIT_DECL std::vector<std::string> scripted_model::tool_results(std::string const& id) const {

@@ -11,16 +11,16 @@ namespace remit {
 namespace detail {
 
 /// Makes up one reply.
-class improviser {
+class reply_generator {
 public:
-  improviser(testing::unruly_settings const& settings, model_request const& request) : settings_(settings) {
+  reply_generator(testing::unruly_settings const& settings, model_request const& request)
+      : settings_(settings), offered_(request.tools) {
     std::vector<std::uint32_t> seeds{settings.seed, static_cast<std::uint32_t>(request.messages.size())};
     for (char const c : request.agent.id) seeds.push_back(static_cast<unsigned char>(c));
     seeds.push_back(
         static_cast<std::uint32_t>(request.messages.size() > 1 ? request.messages[1].text.size() : 0));
     std::seed_seq sequence(seeds.begin(), seeds.end());
     engine_.seed(sequence);
-    offered_.assign(request.tools.begin(), request.tools.end());
   }
 
   model_reply reply() {
@@ -46,7 +46,7 @@ private:
     else if (one_in(2))
       tool = pick(editing_tools())->spec;
     else
-      tool = {one_in(2) && !settings_.tools.empty() ? pick(settings_.tools) : pick(strangers), "", "{}"};
+      tool = {one_in(2) && !settings_.tools.empty() ? pick(settings_.tools) : pick(other_tools), "", "{}"};
     auto arguments = dump_json(value(parse_json(tool.parameters), ""));
     if (one_in(30)) arguments.resize(utf8_prefix(arguments, below(arguments.size())).size());
     return {"", tool.name, std::move(arguments)};
@@ -89,7 +89,7 @@ private:
     if (field != "patch") return word();
     auto const name = path();
     if (one_in(4)) return cat("diff --git a/x b/y\nrename from ", name, "\nrename to ", path(), '\n');
-    // One draw to a statement: compilers differ in the order in which they evaluate arguments.
+    // Each statement draws once, since compilers differ in the order in which they evaluate arguments.
     auto patch = cat("--- ", one_in(3) ? "/dev/null" : name, "\n+++ ", name, "\n@@\n");
     if (!one_in(3)) patch += cat('-', word(), '\n');
     return cat(patch, '+', word(), '\n');
@@ -105,7 +105,7 @@ private:
     return settings_.words.empty() || one_in(5) ? pick(odd_words) : pick(settings_.words);
   }
 
-  static constexpr std::array strangers{
+  static constexpr std::array other_tools{
       "dispatch_subagents", "yield", "read_artifact", "run_check", "merge_drafts", "bash", ""};
   static constexpr std::array hostile_paths{"..",
                                             "../outside",
@@ -122,14 +122,14 @@ private:
   static constexpr std::array odd_words{"", "\n", ".", "(", "\r\n", "\x1b[2J", "\xEF\xBF\xBD", "$(x)", "e"};
 
   testing::unruly_settings const& settings_;
-  std::vector<tool_spec> offered_;
+  std::span<tool_spec const> offered_;
   std::mt19937 engine_;
 };
 
 } // namespace detail
 
 REMIT_DECL model_reply testing::unruly_model::complete(model_request const& request) {
-  auto reply = detail::improviser(settings_, request).reply();
+  auto reply = detail::reply_generator(settings_, request).reply();
   calls_ += reply.calls.size();
   return reply;
 }

@@ -5,7 +5,7 @@
 
 namespace remit::detail {
 
-/// HTML. Only a string literal is taken as markup; any other text that is added is escaped.
+/// Builds HTML. Only a string literal is taken as markup; any other text that is added is escaped.
 class markup {
 public:
   template <class... Parts>

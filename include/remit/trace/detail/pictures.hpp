@@ -1,15 +1,30 @@
 #pragma once
 
+#include <remit/agent/result.hpp>
 #include <remit/trace/detail/markup.hpp>
 #include <remit/trace/detail/wording.hpp>
 #include <remit/workspace/paths.hpp>
 
-/// The graph and the timeline of a page. Each agent in them links to its transcript.
+/// Draws the graph and the timeline of a page. Each agent in them links to its transcript.
 namespace remit::detail {
 
+/// Returns the CSS class that colours an agent.
 inline std::string_view tone_of(traced_agent const& agent) {
-  if (agent.status == "failed" || agent.verdict == "reject") return "bad";
-  if (agent.status == "completed") return "good";
+  if (agent.verdict == "reject") return "bad";
+  if (agent.status == "queued") return "idle";
+  using enum agent_status;
+  switch (decode<agent_status>(agent.status)) {
+  case completed: return "good";
+  case failed: return "bad";
+  case running:
+  case incomplete:
+  case step_limit:
+  case budget:
+  case timeout:
+  case repeating:
+  case cancelled:
+  case skipped: break;
+  }
   return agent.spells.empty() ? "idle" : "odd";
 }
 
@@ -17,7 +32,7 @@ struct graph_layout {
   static constexpr std::size_t node_width = 160;
   static constexpr std::size_t node_height = 22;
 
-  /// A column for each wave, with each child level with what it depends on. With no edges to draw, a grid.
+  /// Gives each wave a column, and puts each child level with its dependencies. A single wave becomes a grid.
   graph_layout(run_trace const& trace, traced_dispatch const& dispatch) {
     constexpr std::size_t pitch = node_height + 6;
     for (std::size_t column = 0; auto const& wave : dispatch.waves) {
@@ -53,7 +68,7 @@ inline markup graph_of(run_trace const& trace, traced_dispatch const& dispatch) 
   constexpr auto height = graph_layout::node_height;
   graph_layout layout(trace, dispatch);
   auto& corners = layout.corners;
-  std::map<std::size_t, std::size_t> critical; // From each child on the path to the one before it.
+  std::map<std::size_t, std::size_t> critical; // It maps each child on the path to the one before.
   for (auto before = npos; auto const at : dispatch.critical_path) critical[at] = std::exchange(before, at);
   markup edges;
   markup nodes;

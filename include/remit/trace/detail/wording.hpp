@@ -4,8 +4,27 @@
 #include <remit/trace/trace.hpp>
 #include <remit/trace/units.hpp>
 
-/// What the text and the page both say.
+#include <array>
+#include <charconv>
+
+/// Formats the phrases that the text report and the page share.
 namespace remit::detail {
+
+/// Formats a number with this many decimals.
+inline std::string fixed(double number, int decimals) {
+  std::array<char, 400> text{};
+  return {
+      text.data(),
+      std::to_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed, decimals).ptr};
+}
+
+/// Formats a time as `0.4 ms`, `12 ms`, `3.4 s` or `5 min 6 s`.
+inline std::string duration_text(double seconds) {
+  if (seconds < 1) return fixed(seconds * 1000, seconds < 0.01 ? 1 : 0) + " ms";
+  if (seconds < 60) return fixed(seconds, 1) + " s";
+  auto const whole = static_cast<std::uint64_t>(seconds);
+  return cat(whole / 60, " min ", whole % 60, " s");
+}
 
 inline std::vector<std::string> ids_of(run_trace const& trace, std::vector<std::size_t> const& positions) {
   std::vector<std::string> ids;

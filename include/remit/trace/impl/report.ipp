@@ -9,7 +9,7 @@ namespace remit {
 
 namespace detail {
 
-/// Columns of ASCII names and numbers, with a line for each row.
+/// Aligns ASCII names and numbers in columns, with a line for each row.
 inline std::string table_of(std::vector<std::vector<std::string>> const& rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (auto const& row : rows)

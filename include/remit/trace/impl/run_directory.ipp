@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/agent/events.hpp>
 #include <remit/core/detail/posix.hpp>
 #include <remit/core/detail/random.hpp>
 #include <remit/trace/run_directory.hpp>
@@ -23,6 +24,7 @@ inline descriptor open_private(std::filesystem::path const& path, int flags = 0)
   return file;
 }
 
+/// Writes a run's events to its log, and each agent's transcript, report and patch to its folder.
 class run_recorder {
 public:
   explicit run_recorder(std::filesystem::path top) : top_(std::move(top)) {}
@@ -33,7 +35,7 @@ public:
     auto const path = top_ / "events.jsonl";
     auto const size = read_events(path, [&](event const& happened) {
       listener(happened);
-      if (has_files(happened)) folder_of(happened.agent, false);
+      if (contains(types_with_files, happened.type)) folder_of(happened.agent, false);
     });
     // The last line may be torn, or lack only its newline.
     std::filesystem::resize_file(path, size);
@@ -42,40 +44,57 @@ public:
   }
 
   void record(event const& happened) {
-    auto const& data = happened.data;
     if (!log_) {
       make_private_folder(top_);
       if (::chmod(top_.c_str(), 0700) != 0) throw_errno("cannot make ", top_.string(), " private");
       open_log(O_EXCL);
     }
-    if (data.contains("repository")) mark_latest(unquote_path(data["repository"].get<std::string>()));
     auto const line = to_json_line(happened) + '\n';
     write_all(log_.get(), line, "events.jsonl");
-
-    if (!has_files(happened)) return;
-    auto const& folder = folder_of(happened.agent, true);
-    if (happened.type.ends_with("_finished")) {
-      write_to(folder / "report.md", report_text(data.at("summary"), data.at("data")), O_TRUNC);
-      keep_patch(folder, data.at("patch").get_ref<std::string const&>());
-    } else if (folder != top_) {
-      write_to(folder / "transcript.jsonl", line);
-    }
-    if (happened.type == "run_finished") log_ = {};
+    // This runs for every event, so only the type is decoded here. The few handlers that need data decode it.
+    std::visit([&](auto const& type) { on(type, happened, line); }, decode_event({.type = happened.type}));
   }
 
 private:
-  static bool has_files(event const& happened) {
-    return contains(std::array{"message", "compacted", "agent_finished", "run_finished"}, happened.type);
+  static constexpr std::array types_with_files{events::message_added::type, events::compacted::type,
+                                               events::agent_finished::type, events::run_finished::type};
+
+  static void on(events::notice const& /*type*/, event const& /*happened*/, std::string_view /*line*/) {}
+  static void on(one_of<events::dispatch_started, events::agent_started, events::merge_started,
+                        events::transaction_proposed, events::approval_requested, events::approval_answered,
+                        events::paths_hidden, events::transaction_committed, events::transaction_abandoned,
+                        events::draft_changed, events::denied> auto const& /*type*/,
+                 event const& /*happened*/, std::string_view /*line*/) {}
+
+  template <one_of<events::run_started, events::run_resumed> Opening>
+  void on(Opening const& /*type*/, event const& happened, std::string_view /*line*/) {
+    if (auto const root = std::get<Opening>(decode_event(happened)).repository)
+      mark_latest(unquote_path(*root));
   }
 
-  /// The lock lasts as long as the run does, however that ends.
+  template <one_of<events::message_added, events::compacted> Entry>
+  void on(Entry const& /*type*/, event const& happened, std::string_view line) {
+    if (auto const& folder = folder_of(happened.agent, true); folder != top_)
+      write_to(folder / "transcript.jsonl", line);
+  }
+
+  template <one_of<events::agent_finished, events::run_finished> Ending>
+  void on(Ending const& /*type*/, event const& happened, std::string_view /*line*/) {
+    auto const ending = std::get<Ending>(decode_event(happened));
+    auto const& folder = folder_of(happened.agent, true);
+    write_to(folder / "report.md", report_text(ending.summary, ending.data), O_TRUNC);
+    keep_patch(folder, ending.patch);
+    if constexpr (std::same_as<Ending, events::run_finished>) log_ = {};
+  }
+
+  /// Opens and locks the log. The lock lasts as long as the run does, however that ends.
   void open_log(int flags) {
     log_ = open_private(top_ / "events.jsonl", flags);
     if (!try_flock(log_, LOCK_EX, top_.native()))
       throw error("the run in " + top_.string() + " is still going");
   }
 
-  /// An earlier patch that differs is kept beside it: it may have work that this one lacks.
+  /// Writes `changes.patch`. An earlier patch that differs is kept beside it, since it may have other work.
   static void keep_patch(std::filesystem::path const& folder, std::string const& patch) {
     auto const path = folder / "changes.patch";
     if (auto const old = open_at(AT_FDCWD, path)) {
@@ -87,18 +106,19 @@ private:
     if (!patch.empty()) write_to(path, patch);
   }
 
+  /// Points the repository's `latest` link at this run, if there is a place for the link.
   void mark_latest(std::filesystem::path const& root) const {
     auto const state = state_folder(root);
     auto const link = state / cat("latest-", random_name());
-    std::error_code optional;
+    std::error_code ignored;
     if (state.empty() || relative_inside(root, state)) return;
     try {
       make_private_folder(state);
     } catch (error const&) {
       return; // The run can still be named by its folder.
     }
-    std::filesystem::create_directory_symlink(top_, link, optional);
-    std::filesystem::rename(link, state / "latest", optional);
+    std::filesystem::create_directory_symlink(top_, link, ignored);
+    std::filesystem::rename(link, state / "latest", ignored);
   }
 
   /// Files are not held open, since there may be more children than descriptors.
@@ -106,7 +126,8 @@ private:
     write_all(open_private(path, flags).get(), bytes, path.native());
   }
 
-  /// `is_new` is false for an event of an earlier process, whose files are there already.
+  /// Returns the agent's folder, and makes it if need be. `is_new` is false for an event of an earlier
+  /// process, whose files are there already.
   std::filesystem::path const& folder_of(agent_identity const& agent, bool is_new) {
     if (agent.parent_run_id.empty()) return top_;
     auto& folder = folders_[agent.run_id];
@@ -129,8 +150,8 @@ private:
 
   std::filesystem::path top_;
   descriptor log_;
-  std::map<std::string, std::filesystem::path> folders_; ///< By run id.
-  std::map<std::filesystem::path, std::size_t> uses_;
+  std::map<std::string, std::filesystem::path> folders_; ///< The children's folders, by run id.
+  std::map<std::filesystem::path, std::size_t> uses_;    ///< How many children have had each folder.
 };
 
 } // namespace detail

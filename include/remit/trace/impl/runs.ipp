@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/core/detail/loose_json.hpp>
+#include <remit/agent/events.hpp>
 #include <remit/trace/run_directory.hpp>
 #include <remit/trace/runs.hpp>
 #include <remit/transaction/detail/publication.hpp>
@@ -9,7 +9,8 @@
 namespace remit {
 namespace detail {
 
-/// Calls `visit(run, its id)` for each run. One that may be pruned cannot be resumed meanwhile.
+/// Calls `visit(run, its id)` for each run. A run that is not going is locked, so that nobody resumes it
+/// meanwhile.
 template <class Visit>
 void for_each_run(std::filesystem::path const& state, Visit visit) {
   auto entries = list_folder(state.empty() ? descriptor() : open_at(AT_FDCWD, state / "runs", O_DIRECTORY));
@@ -24,9 +25,11 @@ void for_each_run(std::filesystem::path const& state, Visit visit) {
       read_events(log_in(run.folder), [&](event const& happened) {
         history.add(happened);
         run.last_active = happened.time;
-        if (happened.type == "run_started") run.instruction = text_in(happened.data, "instruction");
-        if (happened.type.starts_with("run_"))
-          run.status = happened.data.value("status", is_going ? "running" : "killed");
+        run.status = is_going ? "running" : "killed";
+        if (happened.type == events::run_started::type)
+          run.instruction = std::get<events::run_started>(decode_event(happened)).instruction;
+        if (happened.type == events::run_finished::type)
+          run.status = to_string(std::get<events::run_finished>(decode_event(happened)).status);
       });
       if (history.run_id().empty()) throw error("its log is empty");
       if (history.has_unpublished_work(state)) run.kept_because = "it has a draft that was not published";

@@ -4,12 +4,56 @@
 #include <remit/core/detail/strings.hpp>
 #include <remit/core/error.hpp>
 #include <remit/core/text.hpp>
-#include <remit/trace/detail/timing.hpp>
 #include <remit/trace/run_directory.hpp>
-
-#include <set>
+#include <remit/trace/trace.hpp>
 
 namespace remit {
+namespace detail {
+
+/// Fills in a dispatch's overlap and critical path.
+inline void measure_dispatch(traced_dispatch& dispatch, std::vector<traced_agent> const& agents) {
+  struct chain {
+    double seconds = 0;
+    std::optional<std::size_t> before{};
+  };
+  std::map<std::size_t, chain> chains; // Each child has the longest chain that ends in it.
+  std::vector<std::pair<double, int>> changes;
+  std::optional<std::size_t> last;
+  for (auto const& wave : dispatch.waves)
+    for (auto const at : wave) {
+      chain longest;
+      for (auto const needed : agents[at].depends_on)
+        if (chains.contains(needed) && (!longest.before || chains[needed].seconds > longest.seconds))
+          longest = {chains[needed].seconds, needed};
+      for (auto const& [start, end] : agents[at].spells) {
+        if (start > dispatch.time.end) break;
+        longest.seconds += end - start;
+        changes.insert(changes.end(), {{start, 1}, {end, -1}});
+      }
+      chains[at] = longest;
+      if (!agents[at].spells.empty() && (!last || longest.seconds >= chains[*last].seconds)) last = at;
+    }
+  if (last) dispatch.critical_seconds = chains[*last].seconds;
+  // A damaged log may have a cycle in it.
+  for (; last && dispatch.critical_path.size() < chains.size(); last = chains[*last].before)
+    dispatch.critical_path.push_back(*last);
+  std::ranges::reverse(dispatch.critical_path);
+
+  std::ranges::sort(changes);
+  int at_work = 0;
+  double worked = 0;
+  double busy = 0;
+  for (double since = 0; auto const& [time, change] : changes) {
+    worked += at_work * (time - since);
+    busy += at_work > 0 ? time - since : 0;
+    since = time;
+    at_work += change;
+    dispatch.most_at_once = std::max(dispatch.most_at_once, static_cast<std::size_t>(std::max(at_work, 1)));
+  }
+  dispatch.overlap = busy > 0 ? worked / busy : 0;
+}
+
+} // namespace detail
 
 class tracer::builder {
 public:
@@ -42,27 +86,29 @@ public:
       for (auto const& wave : dispatch.waves)
         for (auto const at : wave)
           dispatch.time.end = std::max(dispatch.time.end, states_[at].ended.value_or(trace_.seconds));
-      detail::measure(dispatch, trace_.agents);
+      detail::measure_dispatch(dispatch, trace_.agents);
     }
     return std::move(trace_);
   }
 
 private:
-  struct progress {
+  /// Holds what the builder must remember of an agent, beyond what the trace shows.
+  struct agent_progress {
     bool is_at_work = false;
     std::vector<std::size_t> unmet{}; ///< Dependencies that had not ended when it began.
-    std::optional<double> ended{};    ///< When it first completed, or else last ended.
+    std::optional<double> ended{};    ///< The time when it first completed, or else last ended.
     bool has_completed = false;
-    std::map<std::string, std::size_t> children{}; ///< The latest of each id.
-    std::optional<std::size_t> dispatch{};         ///< Its latest.
+    std::map<std::string, std::size_t> children{}; ///< The position of the latest child of each id.
+    std::optional<std::size_t> dispatch{};         ///< The position of its latest dispatch.
     std::optional<std::size_t> transaction{};
     events::merge_started merge{};
   };
 
-  static std::string text(std::string_view whole) { return bounded(whole, 500); }
+  static std::string clipped(std::string_view whole) { return bounded(whole, 500); }
 
+  /// Adds an item to one of the lists, or only counts it if the list is full. Returns whether it was added.
   template <class Item>
-  bool list(std::vector<Item>& items, Item item) {
+  bool add_to(std::vector<Item>& items, Item item) {
     bool const has_room = items.size() < run_trace::max_listed;
     if (has_room)
       items.push_back(std::move(item));
@@ -132,7 +178,7 @@ private:
     auto const above = identity_of(parent);
     for (auto const& child : started.agents) {
       auto const at = position_of(
-          {detail::id_under(above, text(child.id)), text(child.role), child.run_id, above.run_id});
+          {detail::id_under(above, clipped(child.id)), clipped(child.role), child.run_id, above.run_id});
       states_[parent].children[child.id] = at;
     }
     auto const& by_id = states_[parent].children;
@@ -152,7 +198,7 @@ private:
         !proposed.files.empty() && (trace_.agents[at].parent_run_id.empty() ||
                                     proposed.tool == "dispatch_subagents" || proposed.tool == "merge_drafts");
     states_[at].transaction.reset();
-    if (matters && list(trace_.transactions, {seq_, at, text(proposed.tool), proposed.files}))
+    if (matters && add_to(trace_.transactions, {seq_, at, clipped(proposed.tool), proposed.files}))
       states_[at].transaction = trace_.transactions.size() - 1;
   }
 
@@ -168,7 +214,7 @@ private:
 
   void on(std::size_t at, events::transaction_abandoned const& abandoned) {
     if (auto* const open = open_transaction(at)) {
-      open->reason = text(abandoned.reason);
+      open->reason = clipped(abandoned.reason);
       close(*open, "abandoned");
     }
   }
@@ -177,21 +223,21 @@ private:
     reviews_.apply(identity_of(at), committed);
     if (auto* const open = open_transaction(at);
         open != nullptr && !close(*open, committed.published ? "published" : "drafted"))
-      list(trace_.warnings,
-           detail::cat("no reviewer saw the transaction at event ", open->seq, " (", open->tool, " on ",
-                       bounded(detail::join(open->files, ", "), 200), ')'));
+      add_to(trace_.warnings,
+             detail::cat("no reviewer saw the transaction at event ", open->seq, " (", open->tool, " on ",
+                         bounded(detail::join(open->files, ", "), 200), ')'));
   }
 
   void on(std::size_t at, events::denied const& refusal) {
-    list(trace_.denials,
-         {at, text(refusal.tool), std::string(to_string(refusal.cause)), text(refusal.reason)});
+    add_to(trace_.denials,
+           {at, clipped(refusal.tool), std::string(to_string(refusal.cause)), clipped(refusal.reason)});
   }
 
   void begin(std::size_t at, std::string_view role) {
     auto& agent = trace_.agents[at];
     for (auto const needed : agent.depends_on)
       if (!states_[needed].ended) states_[at].unmet.push_back(needed);
-    agent.role = text(role);
+    agent.role = clipped(role);
     agent.status = "running";
     agent.spells.push_back({now_, now_});
     states_[at].is_at_work = true;
@@ -201,7 +247,7 @@ private:
     auto& agent = trace_.agents[at];
     auto& state = states_[at];
     agent.status = to_string(ending.status);
-    agent.error = text(ending.error);
+    agent.error = clipped(ending.error);
     agent.verdict = ending.verdict ? to_string(*ending.verdict) : "";
     if (!state.has_completed) state.ended = now_;
     state.has_completed = state.has_completed || ending.status == agent_status::completed;
@@ -216,7 +262,7 @@ private:
     transaction.status = status;
     if (transaction.tool == "merge_drafts") {
       transaction.reviews = reviews_.reviews_of(state.merge.drafts);
-      transaction.overrule = text(state.merge.overrule);
+      transaction.overrule = clipped(state.merge.overrule);
       for (auto const& each : transaction.reviews)
         transaction.verdicts[each.reviewer] = to_string(each.verdict);
       return !state.merge.drafts.empty() && reviews_.was_seen(state.merge.drafts);
@@ -229,19 +275,19 @@ private:
     return !transaction.verdicts.empty();
   }
 
-  /// By the order of the events, or by their times.
+  /// Warns if the agent began before a dependency ended, by the order of the events or by their times.
   void warn_if_early(std::size_t at) {
     auto const& agent = trace_.agents[at];
     for (auto const needed : agent.depends_on)
       if (!agent.spells.empty() && (detail::contains(states_[at].unmet, needed) ||
                                     agent.spells.front().start < states_[needed].ended.value_or(0)))
-        list(trace_.warnings, detail::cat("'", agent.id, "' began before its dependency '",
-                                          trace_.agents[needed].id, "' ended"));
+        add_to(trace_.warnings, detail::cat("'", agent.id, "' began before its dependency '",
+                                            trace_.agents[needed].id, "' ended"));
   }
 
   run_trace trace_;
   detail::review_log reviews_;
-  std::vector<progress> states_; ///< Beside `trace_.agents`.
+  std::vector<agent_progress> states_; ///< One for each of `trace_.agents`.
   std::map<std::string, std::size_t> positions_;
   std::chrono::system_clock::time_point origin_;
   std::chrono::system_clock::time_point last_;
