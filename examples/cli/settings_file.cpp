@@ -91,7 +91,7 @@ void add_check_table(toml::table const& table, setting& checks, option_table con
     checks.values.push_back(check_from(key, *value, options));
 }
 
-void add_setting(std::string const& key, toml::node const& value, settings& read,
+void add_setting(std::string const& key, toml::node const& value, setting_map& read,
                  option_table const& options) {
   auto const name = option_named(key);
   auto& added = read[name];
@@ -132,8 +132,8 @@ std::vector<std::string> const& setting::checked_values() const {
   return values;
 }
 
-settings read_settings(std::filesystem::path const& path, option_table const& options) {
-  settings read;
+setting_map read_settings(std::filesystem::path const& path, option_table const& options) {
+  setting_map read;
   auto const file = parse_file(path);
   for (auto const& [key, value] : in_file_order(file)) {
     auto const* const table = value->as_table();

@@ -16,7 +16,7 @@ auto const& option_for(option_table const& table, endpoint_part part) {
 
 /// Returns the parts of the `stored` endpoint that must not be used. An endpoint that was given replaces the
 /// stored one as a whole, and a key is only for the server that it was stored with.
-std::set<endpoint_part> replaced_parts(option_table const& table, settings const& stored) {
+std::set<endpoint_part> replaced_parts(option_table const& table, setting_map const& stored) {
   auto const& [url_name, url] = option_for(table, endpoint_part::url);
   if (url.flag->empty() && option_for(table, endpoint_part::format).second.flag->empty()) return {};
   std::set replaced{endpoint_part::format, endpoint_part::url};
@@ -51,7 +51,7 @@ void keep_endpoint_with_key(option_table const& table, json& kept) {
 }
 
 void restore_options(option_table const& table, json const& kept) {
-  settings stored;
+  setting_map stored;
   for (auto const& item : kept.items()) {
     auto& each = stored[item.key()];
     if (item.value().is_null())
@@ -62,7 +62,7 @@ void restore_options(option_table const& table, json const& kept) {
   fill_options(table, stored, false);
 }
 
-void fill_options(option_table const& table, settings const& stored, bool may_add_up) {
+void fill_options(option_table const& table, setting_map const& stored, bool may_add_up) {
   auto const replaced = replaced_parts(table, stored);
   for (auto const& [name, each] : stored) {
     auto const found = table.by_name.find(name);

@@ -20,6 +20,6 @@ void restore_options(option_table const& table, remit::json const& kept);
 
 /// Gives each option that has no value yet its `stored` one. If `may_add_up`, the options that add up get
 /// theirs in any case. Throws `remit::error`, with the setting's place, for a bad name or value.
-void fill_options(option_table const& table, settings const& stored, bool may_add_up);
+void fill_options(option_table const& table, setting_map const& stored, bool may_add_up);
 
 } // namespace cli

@@ -83,3 +83,16 @@ TEST_CASE("when nobody is asked, the repository's checks are shown, in the file'
   CHECK_THAT(t.err, has("z=echo FIRST") && has("a=echo SECOND") && !has("THEIRS"));
   CHECK(t.err.find("FIRST") < t.err.find("SECOND"));
 }
+
+TEST_CASE("a worker has only its own options, and skips the others in the user's file") {
+  terminal t;
+  CHECK(t.remit({"worker", "--help"}) == 0);
+  CHECK_THAT(t.out,
+             has("--nats-lease") && has("--model") && has("--sandbox") && !has("--hook") && !has("Limits"));
+  t.repo.write({{users_file, "max-steps = 0\nhook = 'true'"}});
+  CHECK(t.remit({"worker"}) == 2);
+  CHECK_THAT(t.err, has("a worker needs --nats"));
+  t.repo.write({{users_file, "check-timeout = 0"}});
+  CHECK(t.remit({"worker"}) == 2);
+  CHECK_THAT(t.err, has("config.toml, line 1: ") && has("--check-timeout"));
+}

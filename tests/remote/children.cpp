@@ -145,6 +145,7 @@ TEST_CASE("attempts are checked on workers, with the workers' own commands") {
     c.start_worker(testing_team(), turns);
     c.run(testing_team(), {{"root", {plan, "Done."}}});
     CHECK(c.result.agents.at(1).error == "the worker has no check 'test'");
+    CHECK(c.result.agents.at(1).error_kind == error_kind::service);
   }
   CHECK(times_in(wire.all(), "PARENTS COMMAND") == 0);
 }

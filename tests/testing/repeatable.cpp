@@ -87,3 +87,11 @@ TEST_CASE("a replay says where it left the recording") {
   CHECK_THROWS_WITH(replay_model(folder), has("events.jsonl, line 2"));
   CHECK_THROWS_WITH(replay_model(w.repo.path()), has("cannot read"));
 }
+
+TEST_CASE("a script or a recording that has run out fails as a model does") {
+  world const w;
+  auto options = w.options;
+  options.listeners = {record_in(w.repo.beside("run"))};
+  CHECK(usual_team().run(scripted_model(script{}), options).error_kind == error_kind::model);
+  CHECK(usual_team().run(replay_model(w.repo.beside("run")), w.options).error_kind == error_kind::model);
+}

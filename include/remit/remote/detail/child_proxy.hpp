@@ -69,15 +69,12 @@ private:
   [[nodiscard]] job::agent_part describe_agent() const {
     auto const& who = context_.who();
     auto const& spec = context_.spec;
-    job::agent_part agent{.id = who.id,
-                          .role = who.role,
-                          .run_id = who.run_id,
-                          .parent_run_id = who.parent_run_id,
-                          .policy = fingerprint_of(spec),
-                          .tools = {},
-                          .executes = spec.executes,
-                          .grants = {},
-                          .output_schema = context_.record.task.output_schema};
+    job::agent_part agent{};
+    std::tie(agent.id, agent.role, agent.run_id, agent.parent_run_id) =
+        std::tie(who.id, who.role, who.run_id, who.parent_run_id);
+    agent.policy = fingerprint_of(spec);
+    agent.executes = spec.executes;
+    agent.output_schema = context_.record.task.output_schema;
     for (auto const& tool : spec.tools) agent.tools.push_back(tool->spec.name);
     for (auto const& wanted : spec.approval.grants)
       if (run_.approver.is_granted(spec, wanted.name)) agent.grants.emplace_back(wanted.name);

@@ -1,12 +1,22 @@
 #pragma once
 
-#include <remit/agent/result.hpp>
+#include <remit/agent/events.hpp>
 #include <remit/core/text.hpp>
 #include <remit/trace/detail/wording.hpp>
 #include <remit/trace/report.hpp>
 
-namespace remit {
+// These fields go into a report as they are. `to_report` adds those that name agents, by their ids.
+BOOST_HANA_ADAPT_STRUCT(remit::time_span, start, end);
+BOOST_HANA_ADAPT_STRUCT(remit::traced_agent, id, role, run_id, parent_run_id, status, error, verdict, judged,
+                        wave, spells, steps, usage, cost);
+BOOST_HANA_ADAPT_STRUCT(remit::traced_dispatch, most_at_once, overlap, critical_seconds);
+BOOST_HANA_ADAPT_STRUCT(remit::traced_transaction, seq, tool, files, status, reason, approval, verdicts,
+                        reviews, overrule);
+BOOST_HANA_ADAPT_STRUCT(remit::traced_denial, tool, cause, reason);
+BOOST_HANA_ADAPT_STRUCT(remit::run_trace, instruction, events, seconds, usage, cost, agents, dispatches,
+                        transactions, denials, warnings, left_out);
 
+namespace remit {
 namespace detail {
 
 /// Aligns ASCII names and numbers in columns, with a line for each row.
@@ -59,59 +69,23 @@ REMIT_DECL std::string to_text(run_trace const& trace) {
 
 REMIT_DECL json to_report(run_trace const& trace) {
   using detail::ids_of;
-  auto const& root = trace.agents.front();
-  json report{{"run_id", root.run_id},  {"status", root.status},      {"instruction", trace.instruction},
-              {"events", trace.events}, {"seconds", trace.seconds},   {"usage", trace.usage},
-              {"cost", trace.cost},     {"warnings", trace.warnings}, {"left_out", trace.left_out}};
-  for (auto const* const name : {"agents", "dispatches", "transactions", "denials"})
-    report[name] = json::array();
-  for (auto const& agent : trace.agents) {
-    auto spells = json::array();
-    for (auto const& [start, end] : agent.spells) spells.push_back({{"start", start}, {"end", end}});
-    report["agents"].push_back({{"id", agent.id},
-                                {"role", agent.role},
-                                {"run_id", agent.run_id},
-                                {"parent_run_id", agent.parent_run_id},
-                                {"status", agent.status},
-                                {"error", agent.error},
-                                {"verdict", agent.verdict},
-                                {"judged", encode(agent.judged)},
-                                {"wave", agent.wave},
-                                {"depends_on", ids_of(trace, agent.depends_on)},
-                                {"spells", std::move(spells)},
-                                {"seconds", agent.seconds()},
-                                {"steps", agent.steps},
-                                {"usage", agent.usage},
-                                {"cost", agent.cost}});
+  auto report = encode(trace);
+  report.update({{"run_id", trace.agents.front().run_id}, {"status", trace.agents.front().status}});
+  for (std::size_t at = 0; auto const& each : trace.agents)
+    report["agents"][at++].update(
+        {{"depends_on", ids_of(trace, each.depends_on)}, {"seconds", each.seconds()}});
+  for (std::size_t at = 0; auto const& each : trace.dispatches) {
+    auto& entry = report["dispatches"][at++];
+    entry.update(encode(each.time));
+    entry.update({{"agent", trace.agents[each.parent].id},
+                  {"critical_path", ids_of(trace, each.critical_path)},
+                  {"waves", json::array()}});
+    for (auto const& wave : each.waves) entry["waves"].push_back(ids_of(trace, wave));
   }
-  for (auto const& each : trace.dispatches) {
-    auto waves = json::array();
-    for (auto const& wave : each.waves) waves.push_back(ids_of(trace, wave));
-    report["dispatches"].push_back({{"agent", trace.agents[each.parent].id},
-                                    {"waves", std::move(waves)},
-                                    {"start", each.time.start},
-                                    {"end", each.time.end},
-                                    {"most_at_once", each.most_at_once},
-                                    {"overlap", each.overlap},
-                                    {"critical_path", ids_of(trace, each.critical_path)},
-                                    {"critical_seconds", each.critical_seconds}});
-  }
-  for (auto const& each : trace.transactions)
-    report["transactions"].push_back({{"seq", each.seq},
-                                      {"agent", trace.agents[each.agent].id},
-                                      {"tool", each.tool},
-                                      {"files", each.files},
-                                      {"status", each.status},
-                                      {"reason", each.reason},
-                                      {"approval", each.approval},
-                                      {"verdicts", each.verdicts},
-                                      {"reviews", encode(each.reviews)},
-                                      {"overrule", each.overrule}});
-  for (auto const& each : trace.denials)
-    report["denials"].push_back({{"agent", trace.agents[each.agent].id},
-                                 {"tool", each.tool},
-                                 {"cause", each.cause},
-                                 {"reason", each.reason}});
+  for (std::size_t at = 0; auto const& each : trace.transactions)
+    report["transactions"][at++]["agent"] = trace.agents[each.agent].id;
+  for (std::size_t at = 0; auto const& each : trace.denials)
+    report["denials"][at++]["agent"] = trace.agents[each.agent].id;
   return report;
 }
 
