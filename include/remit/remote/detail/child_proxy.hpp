@@ -33,7 +33,7 @@ public:
     if (call == "hook") return {refusal_of([&] { run_hooks(request); })};
     if (call == "guard") return {refusal_of([&] { run_guards(request); })};
     if (call == "event")
-      std::visit([this](auto typed) { accept(std::move(typed)); },
+      std::visit([&](auto typed) { accept(std::move(typed)); },
                  decode_event({.type = request.at("type"), .data = request.at("data")}));
     else if (call == "end")
       accept_ending(request);
