@@ -8,6 +8,7 @@
 #include <toml++/toml.h>
 
 #include <fstream>
+#include <locale>
 #include <sstream>
 
 namespace cli {
@@ -63,7 +64,13 @@ void add_values(declared_option const& option, toml::node const& value, std::vec
 /// TOML puts every line after `[checks]` into that table, also a setting that was meant for the top.
 bool is_misplaced_setting(std::string const& key, toml::node const& value, option_table const& options) {
   if (!value.is_string()) return true;
-  auto const found = options.by_name.find(option_named(key));
+  auto name = option_named(key);
+  for (auto& letter : name) letter = std::tolower(letter, std::locale::classic());
+  // An option that repeats is easily typed as a plural.
+  if (auto const one = options.by_name.find(name.substr(0, name.size() - 1));
+      name.ends_with('s') && one != options.by_name.end() && one->second.kind == option_kind::repeated)
+    name = one->first;
+  auto const found = options.by_name.find(name);
   if (found == options.by_name.end()) return false;
   auto const& may_name_check = found->second.rules.may_name_check;
   return !may_name_check || !may_name_check(value.value_or(std::string()));

@@ -23,9 +23,9 @@ TEST_CASE("each of TOML's ways to write a check is read") {
 
 TEST_CASE("a setting below the checks stops the run") {
   terminal t;
-  std::string const line =
-      GENERATE("hook = 'exit 1'", "allow = ['src/**']", "max_steps = 1", "approve = 'none'",
-               "patch-only = true", "hooks = ['a']", "api = 'anthropic'", "check = ['a=b']");
+  std::string const line = GENERATE(
+      "hook = 'exit 1'", "allow = ['src/**']", "max_steps = 1", "approve = 'none'", "patch-only = true",
+      "hooks = ['a']", "hooks = 'exit 1'", "Hook = 'exit 1'", "api = 'anthropic'", "check = ['a=b']");
   t.repo.write({{GENERATE(users_file, repositorys_file), "[checks]\ntest = 'true'\n\n" + line}});
   CHECK(t.run_with({}, {"Go."}) == 2);
   CHECK_THAT(t.err, has("config.toml, line 4: ") && has("below [checks]") && has("move it above"));

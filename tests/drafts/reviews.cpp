@@ -68,6 +68,12 @@ TEST_CASE("the approver and the trace are told when a draft has changed since it
   CHECK_THAT(to_text(w.trace()), has(to_string(shown)) && has("no reviewer saw"));
 }
 
+TEST_CASE("the trace warns of a draft that has changed since its verdict, even if it is not merged") {
+  reviewed w;
+  w.work({fix_and_review(), again("fix")}, {{"fix", three_versions()}, {"review", {accept()}}});
+  CHECK_THAT(w.trace().warnings.at(0), has("version 1 of the draft of 'fix', which has changed since"));
+}
+
 TEST_CASE("a follow-up with no edits makes no new version") {
   reviewed w;
   w.work({fix_and_review(), again("fix"), merge({"fix"})},

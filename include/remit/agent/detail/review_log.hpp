@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <span>
 #include <string>
@@ -102,6 +103,16 @@ public:
         });
         found.push_back(std::move(next));
       }
+    return found;
+  }
+
+  /// Returns the last verdict on each draft, if the draft has changed since.
+  [[nodiscard]] std::vector<draft_review> outdated() const {
+    std::vector<draft_review> found;
+    for (std::set<std::string> drafts; auto const& each : std::views::reverse(verdicts_))
+      for (auto const& [author, version] : each.judged)
+        if (auto const& now = authors_.at(author); drafts.insert(author).second && version != now.version)
+          found.push_back({authors_.at(each.reviewer).id, each.verdict, now.id, version, now.version});
     return found;
   }
 

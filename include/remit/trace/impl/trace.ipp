@@ -82,6 +82,7 @@ public:
       trace_.cost += agent.cost;
       warn_if_early(at);
     }
+    for (auto const& review : reviews_.outdated()) add_to(trace_.warnings, to_string(review));
     for (auto& dispatch : trace_.dispatches) {
       for (auto const& wave : dispatch.waves)
         for (auto const at : wave)
@@ -265,6 +266,7 @@ private:
       transaction.overrule = clipped(state.merge.overrule);
       for (auto const& each : transaction.reviews)
         transaction.verdicts[each.reviewer] = to_string(each.verdict);
+      if (transaction.status != "abandoned") reviews_.add_merged(state.merge.drafts);
       return !state.merge.drafts.empty() && reviews_.was_seen(state.merge.drafts);
     }
     if (transaction.tool == "dispatch_subagents" && state.dispatch)
