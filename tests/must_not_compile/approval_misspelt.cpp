@@ -12,4 +12,6 @@ struct pay : either<misspelt, spelt> {
   using forbids = labels<>;
 };
 
-int main() { agent<lead<authority<pay>>>(tool("pay", "", [](handle<pay>&) {})); }
+int main() {
+  agent<lead<authority<pay>>>(tool("pay", "", [](handle<pay>&) {}));
+}

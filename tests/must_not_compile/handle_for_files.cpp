@@ -6,4 +6,6 @@ using files = handle<cap::modify>;
 using files = workspace<cap::modify>;
 #endif
 
-int main() { agent<lead<>>(tool("change", "", [](files&) {})); }
+int main() {
+  agent<lead<>>(tool("change", "", [](files&) {}));
+}

@@ -43,7 +43,8 @@ struct medical {
   static constexpr std::string_view name = "medical";
 };
 struct records : basic_capability<"records", per_call::no_approval, brings<medical>, forbids_any<>> {};
-struct notice_board : basic_capability<"notice_board", per_call::no_approval, brings<>, forbids_any<medical>> {};
+struct notice_board
+    : basic_capability<"notice_board", per_call::no_approval, brings<>, forbids_any<medical>> {};
 struct webhooks : basic_capability<"webhooks", per_call::no_approval, brings<>, forbids_any<>> {
   using implies = authority<cap::network>;
 };

@@ -50,7 +50,8 @@ TEST_CASE("the laws name what a user's type gets wrong") {
         strings{"a capability publicly states `needs_approval`, `brings` and `forbids`"});
   CHECK(authority_laws<authority<implies_a_capability>>() ==
         strings{"`implies` is a public authority, and `resource` is a public type"});
-  CHECK(authority_laws<holds_a_number>() == strings{"each member of an authority is a capability, as a `hana::type`"});
+  CHECK(authority_laws<holds_a_number>() ==
+        strings{"each member of an authority is a capability, as a `hana::type`"});
   CHECK(role_laws<chatty>() == strings{"a name is 1 to 64 letters, digits, _ and -",
                                        "a role that lifts labels has a report with no free text"});
   CHECK(approval_laws<exactly_two>() == strings{"one more signer never makes too few"});

@@ -250,7 +250,7 @@ REMIT_STORE(check_finished, name, exit_code, timed_out, output);
 REMIT_STORE(paths_hidden, paths);
 REMIT_STORE(transaction_committed, files, published, draft, edits);
 REMIT_STORE(transaction_abandoned, reason, blocked);
-REMIT_STORE(draft_changed, draft, files, edits, under, given);
+REMIT_STORE(draft_changed, draft, files, edits, under, given, partial);
 REMIT_STORE(denied, tool, cause, reason);
 #undef REMIT_STORE
 #undef REMIT_ENDING

@@ -4,10 +4,8 @@
 #include <remit/core/json.hpp>
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace remit {

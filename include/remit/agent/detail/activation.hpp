@@ -34,14 +34,14 @@ struct active_agent {
       if (tool.is_offered(offer)) tools.add(tool.name, tool.schema(with), std::bind_front(tool.body, with));
 
     auto const& pending = context.record.pending_reports;
-    auto const take_unsaved = [&] {
+    auto const take_reports = [&] {
       auto ended = pending;
       std::erase_if(ended, [&](auto const* child) { return ledger.is_running(*child); });
       return ended.empty() ? "" : cat(prompts::children_ended, dump_json(deliver_reports(with, ended)));
     };
     if (work.task.empty()) children.resume_background();
     agent_loop(context, conversation, client, tools, ending,
-               {take_unsaved, [&] { return edits.check_changes(); }})
+               {take_reports, [&] { return edits.check_changes(); }})
         .run(work);
 
     std::vector<std::string_view> ids;

@@ -21,7 +21,7 @@ struct assignment {
 class agent_loop {
 public:
   struct callbacks {
-    std::function<std::string()> take_unsaved; ///< Returns the reports that have come in since the last turn.
+    std::function<std::string()> take_reports; ///< Returns the reports that have come in since the last turn.
     std::function<std::optional<std::vector<check_result>>()> check_changes; ///< See `edit_pipeline`.
   };
 
@@ -42,7 +42,7 @@ public:
         transcript_.add_task(work.note + work.task);
       while (is_running()) {
         model_.check_can_go_on();
-        tell(outside_.take_unsaved());
+        tell(outside_.take_reports());
         react(take_turn());
       }
     });

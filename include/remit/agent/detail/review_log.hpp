@@ -8,7 +8,6 @@
 #include <map>
 #include <ranges>
 #include <set>
-#include <span>
 #include <string>
 #include <vector>
 

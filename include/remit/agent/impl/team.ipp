@@ -2,7 +2,6 @@
 
 #include <remit/agent/detail/engine_tools.hpp>
 #include <remit/agent/team.hpp>
-#include <remit/core/detail/share.hpp>
 
 namespace remit::detail {
 

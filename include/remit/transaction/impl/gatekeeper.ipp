@@ -3,7 +3,6 @@
 #include <remit/core/text.hpp>
 #include <remit/transaction/detail/gatekeeper.hpp>
 #include <remit/transaction/detail/protection.hpp>
-#include <remit/transaction/publish.hpp>
 #include <remit/workspace/diff.hpp>
 
 #include <fstream>
