@@ -164,9 +164,9 @@ struct transaction_committed {
   static constexpr std::string_view type = "transaction_committed";
   names files{};
   bool published = false;
-  std::optional<std::string>
-      draft{};                 ///< If it was not published, the layer of the agent's draft that took it,
-  std::optional<json> edits{}; ///< and its edits in the form that docs/events.md gives.
+  /// If it was not published, the layer of the agent's draft that took it.
+  std::optional<std::string> draft{};
+  std::optional<json> edits{}; ///< That layer's new edits, in the form that docs/events.md gives.
 };
 
 struct transaction_abandoned {
@@ -181,8 +181,8 @@ struct draft_changed {
   std::string draft{}; ///< The layer's name.
   names files{};
   json edits{};
-  std::optional<names> under{};  ///< For a new layer, the layers that it is built on,
-  std::optional<names> given{};  ///< and the drafts of the agent's dependencies.
+  std::optional<names> under{};  ///< For a new layer, the layers that it is built on.
+  std::optional<names> given{};  ///< For a new layer, the drafts of the agent's dependencies.
   std::optional<bool> partial{}; ///< Those drafts change files that are outside the agent's allowed paths.
 };
 

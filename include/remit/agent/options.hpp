@@ -31,8 +31,8 @@ struct run_budget {
   std::size_t agents = limit_values::none; ///< Children, over all dispatches.
   std::size_t requests = 1000;             ///< Model turns.
   std::uint64_t tokens = 5'000'000;        ///< No turn starts once this many are spent or reserved.
-  std::optional<double>
-      cost{}; ///< A limit like `tokens`, in money. Each model must then have `prices` in its traits.
+  /// A limit like `tokens`, in money. Each model must then have `prices` in its traits.
+  std::optional<double> cost{};
   std::optional<std::chrono::milliseconds> time{};
 };
 
@@ -58,8 +58,8 @@ struct run_options {
   std::string base = "HEAD";             ///< What `diff` compares with.
   std::vector<std::string> allow{};      ///< Globs of the files that may be read and written; by default all.
   std::vector<std::string> expose{};     ///< Globs of ignored or secret files that agents may see after all.
-  std::vector<std::filesystem::path>
-      hide{};                         ///< Paths that agents never see. A relative path starts at the top.
+  /// Paths that agents never see. A relative path starts at the top.
+  std::vector<std::filesystem::path> hide{};
   std::vector<std::string> secrets{}; ///< Texts to keep from agents, as the environment's secrets are.
 
   std::vector<std::filesystem::path> protect{}; ///< Paths that agents may read and never change.
@@ -71,8 +71,8 @@ struct run_options {
   std::vector<check> checks{}; ///< Commands for agents with `cap::execute`, which the root must then hold.
   sandbox_settings sandbox{};
   std::string branch_prefix{}; ///< If set, each draft that is left also becomes a branch under this name.
-  std::filesystem::path
-      state_home{}; ///< The home of the journal and scratch space; by default, the XDG state directory.
+  /// The home of the journal and scratch space; by default, the XDG state directory.
+  std::filesystem::path state_home{};
 
   limit_values limits{}; ///< These only ever lower the policies' own.
   run_budget budget{};

@@ -31,18 +31,10 @@ enum class agent_status {
   failed,
 };
 
-constexpr auto enum_names(agent_status /*unused*/) {
-  using enum agent_status;
-  return std::array{enum_name{running, "running"},       enum_name{completed, "completed"},
-                    enum_name{incomplete, "incomplete"}, enum_name{step_limit, "step_limit"},
-                    enum_name{budget, "budget"},         enum_name{timeout, "timeout"},
-                    enum_name{repeating, "repeating"},   enum_name{cancelled, "cancelled"},
-                    enum_name{skipped, "skipped"},       enum_name{failed, "failed"}};
-}
+REMIT_ENUM_NAMES(agent_status, running, completed, incomplete, step_limit, budget, timeout, repeating,
+                 cancelled, skipped, failed)
 
-constexpr auto enum_names(verdict /*unused*/) {
-  return std::array{enum_name{verdict::accept, "accept"}, enum_name{verdict::reject, "reject"}};
-}
+REMIT_ENUM_NAMES(verdict, accept, reject)
 
 enum class transaction_status {
   committed,
@@ -53,28 +45,12 @@ enum class transaction_status {
   failed,
 };
 
-constexpr auto enum_names(transaction_status /*unused*/) {
-  using enum transaction_status;
-  return std::array{enum_name{committed, "committed"}, enum_name{denied, "denied"},
-                    enum_name{rejected, "rejected"},   enum_name{skipped, "skipped"},
-                    enum_name{conflict, "conflict"},   enum_name{failed, "failed"}};
-}
+REMIT_ENUM_NAMES(transaction_status, committed, denied, rejected, skipped, conflict, failed)
 
-constexpr auto enum_names(denial_cause /*unused*/) {
-  using enum denial_cause;
-  return std::array{enum_name{authority, "authority"}, enum_name{path_rule, "path_rule"},
-                    enum_name{guard, "guard"}, enum_name{hook, "hook"}, enum_name{approval, "approval"}};
-}
+REMIT_ENUM_NAMES(denial_cause, authority, path_rule, guard, hook, approval)
 
-constexpr auto enum_names(error_kind /*unused*/) {
-  using enum error_kind;
-  return std::array{enum_name{invalid, "invalid"},   enum_name{denied, "denied"},
-                    enum_name{rejected, "rejected"}, enum_name{conflict, "conflict"},
-                    enum_name{stopped, "stopped"},   enum_name{check, "check"},
-                    enum_name{model, "model"},       enum_name{repository, "repository"},
-                    enum_name{system, "system"},     enum_name{service, "service"},
-                    enum_name{other, "other"}};
-}
+REMIT_ENUM_NAMES(error_kind, invalid, denied, rejected, conflict, stopped, check, model, repository, system,
+                 service, other)
 
 /// Paths in results are in the form of `quote_path`.
 struct agent_result {

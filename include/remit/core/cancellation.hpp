@@ -29,8 +29,7 @@ struct cancellation {
   }
 
   /// Waits until `ready()`, or throws `stopped_error`.
-  template <class Predicate>
-  void wait(std::condition_variable_any& changed, std::unique_lock<std::mutex>& lock, Predicate ready) const {
+  void wait(std::condition_variable_any& changed, std::unique_lock<std::mutex>& lock, auto ready) const {
     while (!changed.wait_until(lock, token, deadline, ready)) check();
   }
 

@@ -84,25 +84,17 @@ private:
 namespace detail {
 
 /// Returns the message of the exception being handled. Users' callbacks may throw anything.
-inline std::string current_message() {
-  try {
-    throw;
-  } catch (std::exception const& failure) {
-    return failure.what();
-  } catch (...) {
-    return "an exception of unknown type was thrown";
-  }
+inline std::string current_message() try { throw; } catch (std::exception const& failure) {
+  return failure.what();
+} catch (...) {
+  return "an exception of unknown type was thrown";
 }
 
 /// Returns the kind of the exception being handled.
-inline error_kind current_kind() {
-  try {
-    throw;
-  } catch (error const& failure) {
-    return failure.kind();
-  } catch (...) {
-    return error_kind::other;
-  }
+inline error_kind current_kind() try { throw; } catch (error const& failure) {
+  return failure.kind();
+} catch (...) {
+  return error_kind::other;
 }
 
 } // namespace detail

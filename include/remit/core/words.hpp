@@ -37,8 +37,7 @@ constexpr bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 constexpr bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 
 /// Removes the characters that `belongs` accepts from the start of `rest`, and returns them.
-template <class Predicate>
-std::string_view take_while(std::string_view& rest, Predicate belongs) {
+std::string_view take_while(std::string_view& rest, auto belongs) {
   auto const taken =
       rest.substr(0, static_cast<std::size_t>(std::ranges::find_if_not(rest, belongs) - rest.begin()));
   rest.remove_prefix(taken.size());

@@ -27,11 +27,7 @@ struct tool_call {
 
 enum class speaker { system, user, assistant, tool };
 
-constexpr auto enum_names(speaker /*unused*/) {
-  using enum speaker;
-  return std::array{enum_name{system, "system"}, enum_name{user, "user"}, enum_name{assistant, "assistant"},
-                    enum_name{tool, "tool"}};
-}
+REMIT_ENUM_NAMES(speaker, system, user, assistant, tool)
 
 /// Holds one entry of a conversation. A conversation only ever grows, which keeps prompt caches warm.
 struct message {

@@ -19,8 +19,7 @@ REMIT_DECL std::string to_patch(std::span<file_change const> changes);
 enum class diff_line { header, hunk, added, removed, context };
 
 /// Calls `visit(diff_line, line)` for each line of a patch, so that the caller can colour it.
-template <class Visit>
-void for_each_diff_line(std::string_view patch, Visit visit) {
+void for_each_diff_line(std::string_view patch, auto visit) {
   for (bool in_header = false; !patch.empty();) {
     auto const line = detail::take_until(patch, '\n');
     in_header = line.starts_with("diff --git ") || (in_header && !line.starts_with("@@"));

@@ -187,8 +187,8 @@ private:
 
   run_context& run_;
   activation_request request_;
-  active_agent
-      agent_; ///< It holds the slot until after `agent_finished`, so the log never shows too many at work.
+  /// It holds the slot until after `agent_finished`, so the log never shows too many at work.
+  active_agent agent_;
   assignment work_;
   bool has_files_ = false; ///< `begin` has built the child's files.
 };

@@ -25,35 +25,27 @@ struct agent_context {
   void emit(typed_event happened) const { stream.emit(who(), std::move(happened)); }
 
   /// Runs `action` on behalf of `tool`, and emits a `denied` event if it throws a `denied_error`.
-  template <class Action>
-  auto noting_denial(std::string_view tool, Action const& action) const {
-    try {
-      return action();
-    } catch (denied_error const& denied) {
-      emit(events::denied{std::string(tool), denied.cause(), denied.what()});
-      throw;
-    }
+  auto noting_denial(std::string_view tool, auto const& action) const try {
+    return action();
+  } catch (denied_error const& denied) {
+    emit(events::denied{std::string(tool), denied.cause(), denied.what()});
+    throw;
   }
 };
 
 /// Runs `work`. If that throws, the exception becomes the status in `ending`, so that no agent's failure
 /// costs another's result.
-template <class Work>
-void capture_status(agent_result& ending, Work work) {
-  try {
-    work();
-  } catch (stopped_error const& stopped) {
-    switch (stopped.cause()) {
-    case stop_cause::cancelled: ending.status = agent_status::cancelled; break;
-    case stop_cause::timeout: ending.status = agent_status::timeout; break;
-    case stop_cause::budget: ending.status = agent_status::budget; break;
-    }
-    ending.error = stopped.what();
-  } catch (...) {
-    ending.status = agent_status::failed;
-    ending.error = current_message();
-    ending.error_kind = current_kind();
+void capture_status(agent_result& ending, auto work) try { work(); } catch (stopped_error const& stopped) {
+  switch (stopped.cause()) {
+  case stop_cause::cancelled: ending.status = agent_status::cancelled; break;
+  case stop_cause::timeout: ending.status = agent_status::timeout; break;
+  case stop_cause::budget: ending.status = agent_status::budget; break;
   }
+  ending.error = stopped.what();
+} catch (...) {
+  ending.status = agent_status::failed;
+  ending.error = current_message();
+  ending.error_kind = current_kind();
 }
 
 /// Adds to a result's `error` something that the agent had to leave undone.

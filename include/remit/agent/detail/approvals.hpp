@@ -83,7 +83,7 @@ public:
                                .arguments = {{"role", child.role}, {"tools", described}}};
       if (capability == cap::execute::name) request.commands = commands_of(checks);
       if (!is_granted(child, capability) && is_allowed(parent, [&] { require(parent, request); }))
-        grant(child, capability);
+        add_grant(child, capability);
     }
   }
 
@@ -93,7 +93,7 @@ public:
            is_allowed(parent, [&] { require_checks(parent, names_of(checks_)); });
   }
 
-  void grant(agent_spec const& kind, std::string_view capability) {
+  void add_grant(agent_spec const& kind, std::string_view capability) {
     std::scoped_lock const lock(mutex_);
     grants_.emplace(&kind, capability);
   }

@@ -15,18 +15,6 @@ public:
     double cost = 0;
   };
 
-private:
-  struct release {
-    amount reserved;
-    void operator()(budget_tracker* self) const {
-      std::scoped_lock const lock(self->mutex_);
-      self->reserved_.tokens -= reserved.tokens;
-      self->reserved_.cost = --self->in_flight_ == 0 ? 0 : self->reserved_.cost - reserved.cost;
-      self->released_.notify_all();
-    }
-  };
-
-public:
   /// `most_activations` is the policy's limit on children. A revived child counts against that too, and so no
   /// run passes its `worst_case`.
   budget_tracker(run_budget const& budget, std::size_t most_activations)
@@ -42,8 +30,7 @@ public:
   }
 
   /// Reserves one turn until the result is dropped. Call `add` with the turn's real cost before that.
-  [[nodiscard]] std::unique_ptr<budget_tracker, release> reserve_turn(amount estimate,
-                                                                      cancellation const& cancel) {
+  [[nodiscard]] std::shared_ptr<void> reserve_turn(amount estimate, cancellation const& cancel) {
     std::unique_lock lock(mutex_);
     cancel.wait(released_, lock, [&] {
       return in_flight_ == 0 || !is_used_up({spent_.tokens + reserved_.tokens, spent_.cost + reserved_.cost});
@@ -52,7 +39,8 @@ public:
     ++requests_;
     ++in_flight_;
     reserved_ = {reserved_.tokens + estimate.tokens, reserved_.cost + estimate.cost};
-    return {this, release{estimate}};
+    lock.unlock();
+    return {this, [this, estimate](void* /*self*/) { release(estimate); }};
   }
 
   [[nodiscard]] bool limits_cost() const { return budget_.cost.has_value(); }
@@ -69,6 +57,12 @@ public:
   }
 
 private:
+  void release(amount estimate) {
+    std::scoped_lock const lock(mutex_);
+    reserved_ = {reserved_.tokens - estimate.tokens, --in_flight_ == 0 ? 0 : reserved_.cost - estimate.cost};
+    released_.notify_all();
+  }
+
   [[nodiscard]] bool is_used_up(amount so_far) const {
     return so_far.tokens >= budget_.tokens || (budget_.cost && so_far.cost >= *budget_.cost);
   }

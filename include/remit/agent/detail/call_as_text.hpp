@@ -67,7 +67,7 @@ inline bool has_call_as_text(std::string_view reply, std::span<tool_spec const> 
     // The last fenced block is not an explanation if the reply ends with it.
     auto const offset = static_cast<std::size_t>(line.data() - trim(reply).data());
     if (trim(line).starts_with("```"))
-      in_fence = !in_fence && !(ends_in_fence && offset + line.find("```") == last_fence);
+      in_fence = !in_fence && (!ends_in_fence || offset + line.find("```") != last_fence);
     if (in_fence) continue;
     for (auto const marker : markers)
       if (auto const at = line.find(marker); at != npos &&

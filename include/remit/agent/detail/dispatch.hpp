@@ -27,8 +27,8 @@ struct activation_request {
   std::stop_token stop;
   quota::loan slot;    ///< If it is null, the activation waits for one.
   bool checks_attempt; ///< The parent may have the draft checked, if the child is one of several attempts.
-  std::function<std::string()>
-      instruction; ///< Returns the first instruction, or else a follow-up or nothing.
+  /// Returns the first instruction, or else a follow-up or nothing.
+  std::function<std::string()> instruction;
   std::string_view context{};
   std::vector<file_change> const* proposal = nullptr;
 };
@@ -44,8 +44,8 @@ struct delegation {
   approvals& approver;
   budget_tracker& budget;
   run_options const& options;
-  std::function<void(agent_record const&, activation_request)>
-      activate; ///< Returns when the child has ended.
+  /// Returns when the child has ended.
+  std::function<void(agent_record const&, activation_request)> activate;
 
   [[nodiscard]] parent_files snapshot() const { return {files.fork().frozen(), parent.record.merged}; }
 };
@@ -302,8 +302,8 @@ private:
   admitted_plan admitted_;
   std::vector<child_state> children_;
   std::optional<transaction<stage::proposed>> proposal_;
-  std::optional<transaction_result>
-      proposal_outcome_; ///< How the proposal ended. If that is known early, no child starts.
+  /// How the proposal ended. If that is known early, no child starts.
+  std::optional<transaction_result> proposal_outcome_;
   bool may_check_attempts_ = false;
 };
 

@@ -17,8 +17,7 @@ inline transaction_result current_refusal() {
 }
 
 /// Runs `action`, which returns the files that it changed, and gives its end as a value.
-template <class Action>
-transaction_result transaction_result_of(Action action) try {
+transaction_result transaction_result_of(auto action) try {
   return {transaction_status::committed, "", action()};
 } catch (...) {
   return current_refusal();
@@ -71,7 +70,7 @@ public:
 
   /// Runs the transaction's checks and publishes it. Returns the changed files.
   std::vector<std::string> commit(transaction<stage::approved> edits, review_summary const& reviewed = {}) {
-    return run_last_stage(edits.changes(), [&] {
+    return run_last_stage(std::vector(edits.changes()), [&] {
       agent_.enclosing.require(cap::modify::name);
       return gate_.commit(std::move(edits), [&](transaction_state& state) { prepare(state, reviewed); });
     });
@@ -82,7 +81,7 @@ public:
                                           review_summary const& reviewed = {}) {
     auto guarded = guard(std::move(edits));
     if (agent_.spec.publishes) return commit(approve(std::move(guarded), reviewed), reviewed);
-    return run_last_stage(guarded.changes(), [&] {
+    return run_last_stage(std::vector(guarded.changes()), [&] {
       return gate_.keep(std::move(guarded), [&](transaction_state& state) { prepare(state, reviewed); });
     });
   }
@@ -134,8 +133,7 @@ private:
   static constexpr char const* merge_tool = "merge_drafts";
 
   /// Runs one stage, and records that the transaction ended there if the stage throws.
-  template <class Stage>
-  auto noting_abandonment(Stage const& stage) const -> decltype(stage()) try {
+  auto noting_abandonment(auto const& stage) const -> decltype(stage()) try {
     return stage();
   } catch (blocked_error const& blocked) {
     agent_.emit(events::transaction_abandoned{blocked.what(), true});
@@ -145,10 +143,9 @@ private:
     throw;
   }
 
-  /// Runs the last stage, which uses up the transaction and so needs its changes copied first.
-  std::vector<std::string>
-  run_last_stage(std::vector<file_change> const changes,
-                 std::function<file_view()> const& last_stage) { // NOLINT(*-value-param)
+  /// Runs the last stage. That uses up the transaction, so `changes` must be a copy of its changes.
+  std::vector<std::string> run_last_stage(std::span<file_change const> changes,
+                                          std::function<file_view()> const& last_stage) {
     drafts_.accept(noting_abandonment(last_stage), changes);
     has_unchecked_changes = has_unchecked_changes || !changes.empty();
     return paths_of(changes);

@@ -76,8 +76,8 @@ struct dispatch_record {
 /// was waiting for approval, and the engine's tools read it to go on with a dispatch or a follow-up.
 struct call_progress {
   std::optional<dispatch_record> dispatch{};
-  std::optional<std::vector<std::string>>
-      changed{};                      ///< The files of its transaction, once that is committed.
+  /// The files of its transaction, once that is committed.
+  std::optional<std::vector<std::string>> changed{};
   std::vector<std::string> merging{}; ///< The layers that its transaction merges.
   bool lacks_approval = false;        ///< It has asked for approval, and has not been given it.
   bool message_sent = false;          ///< It has given a child a follow-up.
@@ -89,8 +89,8 @@ struct agent_record {
   agent_identity identity{};
   child_task task{};
   agent_record* parent = nullptr;
-  std::size_t number =
-      0; ///< A child's place among all that the run has started, from 1. Its run id ends in this.
+  /// A child's place among all that the run has started, from 1. Its run id ends in this.
+  std::size_t number = 0;
   agent_spec const* spec = nullptr; ///< It is null until the ledger is bound to a team.
 
   bool is_running = true; ///< The agent is queued or at work.

@@ -155,8 +155,7 @@ public:
 };
 
 /// Calls `open_and_drive`, and turns a failure to open the run into its result.
-template <class Action>
-run_result result_of_run(Action open_and_drive) {
+run_result result_of_run(auto open_and_drive) {
   run_result result;
   agent_result failure;
   capture_status(failure, [&] { result = open_and_drive(); });

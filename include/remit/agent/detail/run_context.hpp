@@ -68,8 +68,8 @@ struct run_context {
   enclosing_calls enclosing;
 
   checkout_place place;
-  std::optional<recovery>
-      recovered; ///< The publication that a dead run had left unfinished, if there was one.
+  /// The publication that a dead run had left unfinished, if there was one.
+  std::optional<recovery> recovered;
   std::shared_ptr<repository> const files = open_repository();
   gatekeeper gate;
   approvals approver{team.approval, options.approver, options.checks, stop};

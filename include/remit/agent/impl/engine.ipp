@@ -10,8 +10,7 @@ inline constexpr char const* program_tool = "transaction";
 
 /// Runs one of a session's members as a call of `tool`. Inside a tool's body, the member gets only what that
 /// tool's handles give.
-template <class Action>
-auto session_call(root_agent& root, std::string_view tool, Action const& action) {
+auto session_call(root_agent& root, std::string_view tool, auto const& action) {
   auto& run = root.agent.run;
   if (root.is_in_call.exchange(true))
     throw denied_error(denial_cause::authority, "the session is in the middle of another call");

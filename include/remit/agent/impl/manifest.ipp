@@ -9,8 +9,7 @@ namespace remit {
 namespace detail {
 
 /// Sorts the names, so that a manifest does not depend on how an authority was spelled.
-template <class Items>
-json sorted_names(Items const& items) {
+json sorted_names(auto const& items) {
   std::set<std::string_view> names;
   for (auto const& item : items) names.insert(item.name);
   return names;

@@ -30,8 +30,7 @@ std::string_view text_in(json const& value, Names... names) {
 
 /// Returns the unsigned field at a path of names, or 0. The value is capped, so that no sum of counts can
 /// wrap.
-template <class... Names>
-std::uint64_t count_in(json const& object, Names... names) {
+std::uint64_t count_in(json const& object, auto... names) {
   auto const& value = detail::field_of(object, names...);
   return value.is_number_unsigned() ? std::min(value.template get<std::uint64_t>(), std::uint64_t{1} << 40U)
                                     : 0;

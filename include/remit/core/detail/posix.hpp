@@ -16,8 +16,7 @@
 namespace remit::detail {
 
 /// Throws `error` with the text of `errno`.
-template <class... Parts>
-[[noreturn]] void throw_errno(Parts const&... what) {
+[[noreturn]] void throw_errno(auto const&... what) {
   auto const reason = std::generic_category().message(errno);
   throw error(cat(what..., ": ", reason), error_kind::system);
 }

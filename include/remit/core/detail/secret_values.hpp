@@ -41,7 +41,7 @@ public:
     std::string redacted;
     std::string_view rest = text;
     for (auto token = find_token(rest); !token.empty(); token = find_token(rest)) {
-      redacted.append(rest.data(), token.data()).append("[key]");
+      redacted.append(rest.begin(), token.begin()).append("[key]");
       rest = {token.end(), rest.end()};
     }
     return redacted.empty() ? std::move(text) : std::move(redacted.append(rest));

@@ -19,8 +19,7 @@ inline void append(std::string& out, char letter) { out += letter; }
 void append(std::string& out, std::integral auto number) { out += std::to_string(number); }
 
 /// Concatenates text and numbers, standing in for `std::format`, which GCC 12 lacks.
-template <class... Parts>
-std::string cat(Parts const&... parts) {
+std::string cat(auto const&... parts) {
   std::string out;
   (detail::append(out, parts), ...);
   return out;
@@ -33,8 +32,7 @@ inline std::string to_digits(std::uint32_t value, unsigned base, std::size_t wid
   return {out.rbegin(), out.rend()};
 }
 
-template <class Range>
-std::string join(Range const& parts, std::string_view separator) {
+std::string join(auto const& parts, std::string_view separator) {
   std::string out;
   std::string_view gap;
   for (auto const& part : parts) {
@@ -46,7 +44,7 @@ std::string join(Range const& parts, std::string_view separator) {
 
 /// Removes the text up to and including the next `separator` from `rest`. Returns that text without the
 /// separator.
-inline std::string_view take_until(std::string_view& rest, char separator) {
+constexpr std::string_view take_until(std::string_view& rest, char separator) {
   auto const piece = rest.substr(0, rest.find(separator));
   rest.remove_prefix(std::min(piece.size() + 1, rest.size()));
   return piece;
@@ -72,7 +70,7 @@ inline bool consume_suffix(std::string_view& text, std::string_view suffix) {
   return true;
 }
 
-inline std::string_view trim(std::string_view text) {
+constexpr std::string_view trim(std::string_view text) {
   constexpr std::string_view space = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
   return text.substr(0, text.find_last_not_of(space) + 1);

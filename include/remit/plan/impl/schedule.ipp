@@ -79,8 +79,7 @@ struct plan_runner {
     }
   }
 
-  template <class Action>
-  void unlocked(std::unique_lock<std::mutex>& lock, Action action) {
+  void unlocked(std::unique_lock<std::mutex>& lock, auto action) {
     lock.unlock();
     try {
       action();

@@ -17,10 +17,7 @@ namespace remit::detail {
 /// Builds a path without allocating, for use after `fork`. A path that is too long is truncated.
 class stack_path {
 public:
-  template <class... Parts>
-  explicit stack_path(Parts... parts) {
-    (add(parts), ...);
-  }
+  explicit stack_path(auto... parts) { (add(parts), ...); }
 
   [[nodiscard]] char const* c_str() const { return text_.data(); }
 

@@ -11,10 +11,7 @@ using nats_message = c_handle<natsMsg, natsMsg_Destroy>;
 using nats_subscription = c_handle<natsSubscription, natsSubscription_Destroy>;
 
 /// Makes the error for a fault of the NATS server, or of the other side of a job.
-template <class... Parts>
-error pool_error(Parts const&... reason) {
-  return error(cat(reason...), error_kind::service);
-}
+error pool_error(auto const&... reason) { return error(cat(reason...), error_kind::service); }
 
 inline std::string_view body_of(nats_message const& message) {
   return {natsMsg_GetData(message.get()), static_cast<std::size_t>(natsMsg_GetDataLength(message.get()))};

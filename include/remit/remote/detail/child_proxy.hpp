@@ -33,7 +33,7 @@ public:
     if (call == "hook") return {refusal_of([&] { run_hooks(request); })};
     if (call == "guard") return {refusal_of([&] { run_guards(request); })};
     if (call == "event")
-      std::visit([&](auto typed) { accept(std::move(typed)); },
+      std::visit([&](auto&& typed) { accept(std::forward<decltype(typed)>(typed)); },
                  decode_event({.type = request.at("type"), .data = request.at("data")}));
     else if (call == "end")
       accept_ending(request);
@@ -141,10 +141,10 @@ private:
   }
 
   /// A child with no children causes none of these, so a worker cannot put them in the log.
-  static void accept(
-      one_of<events::run_started, events::run_resumed, events::run_finished, events::dispatch_started,
-             events::agent_started, events::agent_finished, events::merge_started, events::approval_requested,
-             events::approval_answered, events::paths_hidden, events::draft_changed> auto /*ignored*/) {}
+  static void accept(one_of<events::run_started, events::run_resumed, events::run_finished,
+                            events::dispatch_started, events::agent_started, events::agent_finished,
+                            events::merge_started, events::approval_requested, events::approval_answered,
+                            events::paths_hidden, events::draft_changed> auto const& /*ignored*/) {}
   static void accept(events::notice /*ignored*/) {}
 
   void accept(one_of<events::denied, events::transaction_proposed> auto harmless) {
@@ -212,7 +212,7 @@ private:
   run_context& run_;
   agent_context const& context_;
   draft_stack& drafts_;
-  assignment work_; ///< It is cleared once a worker has request it to the model.
+  assignment work_; ///< It is cleared once a worker has given it to the model.
   bool checks_at_end_;
   transcript transcript_{context_, drafts_.files()};
   manifest_ptr snapshot_; ///< The files that the child's draft starts from.

@@ -82,17 +82,14 @@ inline void apply_edits(file_view& files, std::span<file_change const> edits) {
 }
 
 /// Runs `action`, and returns its denial or its lack of budget as an answer for `throw_if_refused`.
-template <class Action>
-json refusal_of(Action action) {
-  try {
-    action();
-    return json::object();
-  } catch (denied_error const& denied) {
-    return {{"denied", encode(denied.cause())}, {"reason", denied.what()}};
-  } catch (stopped_error const& stopped) {
-    if (stopped.cause() != stop_cause::budget) throw;
-    return {{"reason", stopped.what()}};
-  }
+json refusal_of(auto action) try {
+  action();
+  return json::object();
+} catch (denied_error const& denied) {
+  return {{"denied", encode(denied.cause())}, {"reason", denied.what()}};
+} catch (stopped_error const& stopped) {
+  if (stopped.cause() != stop_cause::budget) throw;
+  return {{"reason", stopped.what()}};
 }
 
 inline void throw_if_refused(json const& answer) {

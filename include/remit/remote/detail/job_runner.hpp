@@ -33,7 +33,7 @@ public:
       : worker_(worker), job_(given), parent_(parent), spec_(narrowed_spec()),
         run_(*worker.team, make_options(std::move(stop)), worker.resources) {
     for (auto const& capability : given.who.grants)
-      if (spec_.approval.grant(capability)) run_.approver.grant(spec_, capability);
+      if (spec_.approval.grant(capability)) run_.approver.add_grant(spec_, capability);
   }
 
   agent_result run() && {

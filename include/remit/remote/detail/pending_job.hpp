@@ -48,14 +48,12 @@ private:
     saw_worker_ = last_contact_ = clock::now();
   }
 
-  rpc_message answer(rpc_message const& request) {
-    try {
-      return child_.answer(request.head);
-    } catch (stopped_error const&) {
-      throw;
-    } catch (std::exception const& failure) {
-      throw pool_error("its worker's work was refused: ", failure.what());
-    }
+  rpc_message answer(rpc_message const& request) try {
+    return child_.answer(request.head);
+  } catch (stopped_error const&) {
+    throw;
+  } catch (std::exception const& failure) {
+    throw pool_error("its worker's work was refused: ", failure.what());
   }
 
   void assign_to(std::string_view client) {

@@ -135,8 +135,7 @@ public:
   [[nodiscard]] std::string const& name() const { return name_; }
 
   /// Returns the reply to a frame, or nothing if it is out of sequence. A repeated frame gets the same reply.
-  template <class Answer>
-  std::optional<std::string> receive(frame const& received, broker const& nats, Answer answer) {
+  std::optional<std::string> receive(frame const& received, broker const& nats, auto answer) {
     if (received.number == handled_) return reply_;
     if (received.number != handled_ + 1) return std::nullopt;
     frame reply{frame::part, name_, ++handled_};

@@ -11,8 +11,7 @@ template <class Key, class Value>
 class shared_by_key {
 public:
   /// Returns the key's value, which is made from `arguments` if there is none.
-  template <class... Arguments>
-  std::shared_ptr<Value> at(Key const& key, Arguments const&... arguments) {
+  std::shared_ptr<Value> at(Key const& key, auto const&... arguments) {
     std::scoped_lock const lock(mutex_);
     std::erase_if(made_, [](auto const& each) { return each.second.expired(); });
     auto& place = made_[key];

@@ -51,13 +51,11 @@ private:
     return bytes ? hash_blob(*bytes) : object_id{};
   }
 
-  [[nodiscard]] shared_bytes readable(file_record const& file) const {
-    try {
-      auto bytes = source_.read(file);
-      return source_.withholds(file, *bytes) ? nullptr : bytes;
-    } catch (error const&) {
-      return nullptr;
-    }
+  [[nodiscard]] shared_bytes readable(file_record const& file) const try {
+    auto bytes = source_.read(file);
+    return source_.withholds(file, *bytes) ? nullptr : bytes;
+  } catch (error const&) {
+    return nullptr;
   }
 
   repository const& source_;

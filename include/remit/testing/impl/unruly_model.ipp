@@ -34,10 +34,7 @@ private:
   std::size_t below(std::size_t bound) { return engine_() % bound; }
   bool one_in(std::size_t odds) { return below(odds) == 0; }
 
-  template <class Choices>
-  auto const& pick(Choices const& choices) {
-    return choices[below(choices.size())];
-  }
+  auto const& pick(auto const& choices) { return choices[below(choices.size())]; }
 
   tool_call call() {
     tool_spec tool;

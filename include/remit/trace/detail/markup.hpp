@@ -8,8 +8,7 @@ namespace remit::detail {
 /// Builds HTML. Only a string literal is taken as markup; any other text that is added is escaped.
 class markup {
 public:
-  template <class... Parts>
-  markup& operator()(Parts const&... parts) {
+  markup& operator()(auto const&... parts) {
     (add(parts), ...);
     return *this;
   }

@@ -11,8 +11,7 @@ namespace detail {
 
 /// Calls `visit(run, its id)` for each run. A run that is not going is locked, so that nobody resumes it
 /// meanwhile.
-template <class Visit>
-void for_each_run(std::filesystem::path const& state, Visit visit) {
+void for_each_run(std::filesystem::path const& state, auto visit) {
   auto entries = list_folder(state.empty() ? descriptor() : open_at(AT_FDCWD, state / "runs", O_DIRECTORY));
   std::ranges::sort(entries, {}, &folder_entry::name);
   for (auto const& entry : entries) {

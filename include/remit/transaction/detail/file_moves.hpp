@@ -42,8 +42,7 @@ inline descriptor try_open_folder_of(descriptor const& top, std::string_view pat
 
 /// Tells whether `path` is a folder in `outer` that will have no files once those that `is_deleted` accepts
 /// are gone.
-template <class Goes>
-bool would_be_empty(descriptor const& outer, std::string const& path, Goes const& is_deleted) {
+bool would_be_empty(descriptor const& outer, std::string const& path, auto const& is_deleted) {
   auto const folder = open_inner(outer.get(), std::string(name_of(path)));
   if (!folder || path.size() >= max_path_bytes) return false;
   return std::ranges::all_of(list_folder(folder), [&](folder_entry const& entry) {

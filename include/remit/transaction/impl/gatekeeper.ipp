@@ -24,8 +24,7 @@ inline std::string describe_head(repository const& files) {
 }
 
 /// Runs a hook or a guard. Any failure in it counts as a refusal, unless the run itself is stopping.
-template <class Check>
-void run_hook(denial_cause cause, std::string_view tool, secret_values const& keys, Check check) {
+void run_hook(denial_cause cause, std::string_view tool, secret_values const& keys, auto check) {
   objection refusal;
   try {
     refusal = check();

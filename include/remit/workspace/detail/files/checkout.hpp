@@ -41,8 +41,7 @@ public:
   /// Returns the rules inside the folder at `prefix`. `outer` has its parent's rules, and is null at the top.
   /// `has` says whether the folder may contain a name, so that a caller who has listed it saves the system
   /// calls.
-  template <class Has>
-  [[nodiscard]] folder_ptr enter(folder_ptr const& outer, std::string const& prefix, Has has) const {
+  [[nodiscard]] folder_ptr enter(folder_ptr const& outer, std::string const& prefix, auto has) const {
     auto rules = share<folder_rules>(folder_rules{.prefix = prefix, .fold_case = fold_case_});
     auto const path = std::string_view(prefix).substr(0, prefix.size() - 1);
     // A tracked folder is a submodule, and no rule ignores what is tracked.

@@ -82,8 +82,7 @@ inline std::vector<folder_entry> list_folder(descriptor const& folder) {
 }
 
 /// Calls `visit(name, is_folder)` for each entry that the folder has at the start.
-template <class Visit>
-void for_each_entry(descriptor const& folder, Visit visit) {
+void for_each_entry(descriptor const& folder, auto visit) {
   for (auto const& [name, is_folder] : list_folder(folder)) visit(name, is_folder);
 }
 

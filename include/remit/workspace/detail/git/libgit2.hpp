@@ -27,13 +27,9 @@ inline std::string last_git_error() {
 }
 
 /// Throws an `error` of the kind `repository`.
-template <class... Parts>
-[[noreturn]] void throw_git(Parts const&... what) {
-  throw error(cat(what...), error_kind::repository);
-}
+[[noreturn]] void throw_git(auto const&... what) { throw error(cat(what...), error_kind::repository); }
 
-template <class... Parts>
-void check_git(int status, Parts const&... what) {
+void check_git(int status, auto const&... what) {
   if (status < 0) throw_git(what..., ": ", last_git_error());
 }
 

@@ -163,8 +163,7 @@ public:
 
   /// Calls `found(line, offset of the match in it)` for each matching line, until it returns false. Returns
   /// whether no long line had to be skipped.
-  template <class Found>
-  bool scan(std::string_view text, Found found) {
+  bool scan(std::string_view text, auto found) {
     cancel_.check();
     deadline_ += time_for(text);
     next_hits_.assign(pattern_.line_prefilter_.size(), npos);
