@@ -172,7 +172,7 @@ TEST_CASE("a patch applies despite the loose headers and counts that models writ
         "b\n");
 
   CHECK(edited("a\n", apply_patch("--- f.orig\n+++ f\n@@\n-a\n+b\n")) == "b\n");
-  CHECK(edited("a\n", apply_patch("--- f\n+++ f.new\n@@\n-a\n+b\n")) == "b\n");
+  CHECK(edited("a\n", apply_patch("--- a/f\n+++ a/f\n@@\n-a\n+b\n")) == "b\n");
   CHECK_THAT(
       patched(repeated(repeated("0\n", 20'000) + "1\n", 10), "@@\n" + repeated(" 0\n", 20'000) + "-0\n+2\n"),
       refused());
@@ -259,18 +259,23 @@ TEST_CASE("a patch with lines that lost their sign is refused") {
         "@@\n a\n+b\n\nc()\n", "@@ -1 +1,4 @@\n a\n+b\n```\nc\n", "@@ -1 +1,3 @@\n a\n+b\n\\section{c}\n",
         "@@ -1 +1,4 @@\n a\n+b\n@@count = 1\n+d\n", "@@ -1 +1,3 @@\n a\n+b\n\n",
         "@@ -1 +1,3 @@\n a\n+b\ndiff x y\n", "@@\n a\n+b\nc\n@@\n-z\n+y\n",
-        "@@\n a\n+b\n\nSee below.\n@@\n-z\n+y\n"}) {
+        "@@\n a\n+b\n\nSee below.\n@@\n-z\n+y\n", "@@ -1 +1,2 @@\n a\n+b\n\nint c();\n",
+        "@@ -1 +1,2 @@\n a\n+b\nThat should do.\n", "@@\n a\n+b\n\nThat should do.\n",
+        "@@ -1 +1,2 @@\n a\n+b\n```\nc\n```\n", "@@ -1 +1,2 @@\n a\n+b\n```\n",
+        "@@\n a\n+b\n*** End Patch\nc\n", "@@ -1 +1,2 @@ +b\n-a\n+c\n",
+        "@@\n a\n+b\n====\n--- /dev/null\n+++ b/g\n@@\n+g\n"}) {
     CAPTURE(hunks);
     CHECK_THAT(edited("a\nz\n", apply_patch("--- a/f\n+++ b/f\n" + hunks)), refused() && has("'+'"));
   }
 }
 
-TEST_CASE("prose, fences and mail around a complete patch are skipped") {
+TEST_CASE("prose before a patch, and a fence or a mail around it, are skipped") {
   std::string const patch = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n";
   for (auto const& text :
-       strings{"Here it is:\n```diff\n" + patch + "```\nDone", patch + "That should do.\n",
-               patch + "\nthanks\n", "Subject: x\n\n- an item\n---\n f | 2 +-\n\n" + patch + "-- \n2.39\n",
-               "Index: f\n====\n" + patch, "--- a/f\n+++ b/f\n@@\n-a\n+b\n\nThat should do.\n",
+       strings{"Here it is:\n```diff\n" + patch + "```\n", "<patch>\n" + patch + "\n</patch>",
+               "```\n" + patch + "```\n\n```diff\n--- /dev/null\n+++ b/g\n@@\n+g\n```",
+               "Subject: x\n\n- an item\n---\n f | 2 +-\n\n" + patch + "-- \n2.39\n",
+               "Index: f\n====\n" + patch, patch + "Index: g\n====\n--- /dev/null\n+++ g\n@@\n+g\n",
                "```\n--- a/f\n+++ b/f\n@@ -1,5 +1,5 @@\n-a\n+b\n```\n"}) {
     CAPTURE(text);
     CHECK(edited("a\n", apply_patch(text)) == "b\n");
@@ -281,7 +286,7 @@ TEST_CASE("no section of a patch is dropped") {
   std::string const sound = "--- /dev/null\n+++ b/g\n@@ -0,0 +1 @@\n+g\n";
   for (std::string const section :
        {"diff --git a/f b/f\n-a\n+b\n", "diff --git a/n b/n\nnew file mode 100644\ntext\n",
-        "--- a/f\n-a\n+b\n", "*** Delete File: f\n", "rename from f\nrename to h\n",
+        "--- a/f\n-a\n+b\n", "-a\n", "*** Delete File: f\n", "rename from f\nrename to h\n",
         "--- a/f\n+++ b/f\n@@\n-a\n+a\n"})
     for (auto const& text : {section + sound, sound + section}) {
       CAPTURE(text);
@@ -291,7 +296,7 @@ TEST_CASE("no section of a patch is dropped") {
              refused() && has("no hunk for f"));
 
   world w({{"f", "a\n- \n"}});
-  w.ask(apply_patch("diff --git a/f b/h\nrename from f\nrename to h\n" + sound +
+  w.ask(apply_patch("diff --git a/f b/h\nrename from f\nrename to h\ndiff --git a/g b/g\n" + sound +
                     "--- a/h\n+++ b/h\n@@\n-a\n-- \n"));
   CHECK(w.result.changed_files == strings{"f", "g", "h"});
   CHECK(w.repo.read("h").empty());
@@ -301,6 +306,16 @@ TEST_CASE("a patch with two names is refused unless they clearly mean one file")
   world w({{"f", "a\n"}, {"g", "a\n"}, {"g.orig", "a\n"}});
   CHECK_THAT(w.ask(apply_patch("--- a/f\n+++ b/h\n@@\n-a\n+b\n")), refused() && has("rename to h"));
   CHECK_THAT(w.ask(apply_patch("--- a/f\n+++ b/g\n@@\n-a\n+b\n")), refused() && has("both f and g"));
+  for (std::string const names :
+       {"--- f\n+++ f.new\n", "--- a/gone\n+++ b/f\n", "diff --git a/g b/g\n--- a/f\n+++ b/f\n",
+        "diff --git a/f b/h\n--- a/f\n+++ b/f\n",
+        "diff --git a/f b/h\nrename from f\nrename to h\n--- a/f\n+++ b/i\n",
+        "diff --git a/f b/h\nrename from g\nrename to h\n--- a/g\n+++ b/h\n",
+        "diff --git a/f b/h\nrename from f\nrename to i\n--- a/f\n+++ b/i\n",
+        "diff --git a/g b/g\nold mode 100644\nnew mode 100755\n--- a/f\n+++ b/f\n"}) {
+    CAPTURE(names);
+    CHECK_THAT(w.ask(apply_patch(names + "@@\n-a\n+b\n")), refused() && has("names"));
+  }
   w.ask(apply_patch("--- g.orig\n+++ g\n@@\n-a\n+b\n"));
   CHECK(w.result.changed_files == strings{"g"});
 }
@@ -311,7 +326,8 @@ TEST_CASE("write_file refuses a placeholder for the lines that it leaves out") {
        {"# ... rest of the file unchanged ...", "// ... existing code ...", "/* Rest of the code */",
         "<!-- the rest remains the same -->", "-- (other functions omitted for brevity)",
         "  {/* \u2026 same as before */}", "[remaining lines unchanged]", "void two() { /* unchanged */ }",
-        "// existing code here", "// ..."}) {
+        "// existing code here", "// ...", "...", "Everything else is unchanged.", "// ... 12 more cases",
+        "// <snip>", "# keep the existing parsing code", "// the other methods stay as they are"}) {
     CAPTURE(line);
     auto const abridged = "first()\n" + line + '\n';
     CHECK_THAT(edited(code, write_file("f", abridged)), refused() && has("placeholder"));
@@ -319,8 +335,17 @@ TEST_CASE("write_file refuses a placeholder for the lines that it leaves out") {
     CHECK(edited(code, write_file("f", code + abridged)) == code + abridged);
   }
   for (std::string const line : {"# Other values are returned unchanged.\n", "f(...rest)\n", "  ...rest,\n",
-                                 "[first, ...rest] = all\n", "// Wait...\n", "# Other functions\n"})
+                                 "[first, ...rest] = all\n", "// Wait...\n", "# Other functions\n",
+                                 "def f(self, other):\n  ...\n", "same = existing\n"})
     CHECK(edited(code, write_file("f", line)) == line);
+}
+
+TEST_CASE("a comment is a placeholder only where lines are lost") {
+  std::string const code = "one()\ntwo()\nthree()\n";
+  std::string const inserted = "first()\ntwo()\n// Existing tests\nthree()\n";
+  CHECK(edited(code, write_file("f", inserted)) == inserted);
+  CHECK_THAT(edited(code, write_file("f", "one()\n// Existing tests\nthree()\nfour()\nfive()\n")),
+             refused() && has("placeholder"));
 }
 
 TEST_CASE("write_file refuses the numbered lines of a read, and takes a table with an index") {
@@ -328,6 +353,10 @@ TEST_CASE("write_file refuses the numbered lines of a read, and takes a table wi
              refused() && has("line numbers"));
   CHECK_THAT(edited("a\n", write_file("f", "1\tb\n")), refused() && has("line numbers"));
   CHECK_THAT(edited("1\ta\n", write_file("f", "1\t1\ta\n")), refused() && has("line numbers"));
+  for (auto const* const text :
+       {"1: a\n2: b\n", "  1 | a\n  2 | b\n", "1   a\n2   b\n", "1\ta\n2\tb\nc\nd\ne\n"})
+    CHECK_THAT(edited("a\nb\nc\n", write_file("f", text)), refused() && has("line numbers"));
+  CHECK(edited("a\nb\n", write_file("f", "0: a\n1: b\n")) == "0: a\n1: b\n");
   CHECK(edited("1\ta\n", write_file("f", "1\ta\n2\tb\n")) == "1\ta\n2\tb\n");
 }
 

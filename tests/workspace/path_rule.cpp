@@ -288,3 +288,17 @@ TEST_CASE("brackets in a glob match an existing path literally, and are otherwis
   CHECK_THAT(w.ask(read_file("app/l/page.tsx")), refused() && has("may use: app/[locale]"));
   CHECK_THAT(w.ask(write_file("app/[new]/page.tsx", "")), !refused());
 }
+
+TEST_CASE("an allowed path with a word in brackets allows only that path, even before it exists") {
+  auto const [glob, meant, other] = GENERATE(
+      table<std::string, std::string, std::string>({{"app/[user]/**", "app/[user]/a", "app/u/a"},
+                                                    {"app/[...all].ts", "app/[...all].ts", "app/a.ts"},
+                                                    {"post-[user].ts", "post-[user].ts", "post-u.ts"},
+                                                    {"{[user],[team]}/*", "[team]/a", "t/a"},
+                                                    {"log-[0-9].txt", "log-1.txt", "log-a.txt"},
+                                                    {"![ab]", "c", "a"}}));
+  world w;
+  w.options.allow = {glob};
+  CHECK_THAT(w.ask(write_file(other, "")), refused());
+  CHECK_THAT(w.ask(write_file(meant, "")), !refused());
+}

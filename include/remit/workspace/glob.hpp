@@ -50,7 +50,8 @@ private:
   bool fold_case_;
 };
 
-/// Escapes the brackets of each name in `globs` for which `exists(the glob up to that name)`.
+/// Escapes the brackets of each name in `globs` for which `exists(the glob up to that name)`. A name such as
+/// `[id]` need not exist, except after `!`, where the class takes more out.
 REMIT_DECL std::vector<std::string> escape_paths(std::span<std::string const> globs,
                                                  std::function<bool(std::string_view)> const& exists);
 

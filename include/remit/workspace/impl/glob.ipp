@@ -3,6 +3,7 @@
 #include <remit/core/detail/strings.hpp>
 #include <remit/core/error.hpp>
 #include <remit/core/text.hpp>
+#include <remit/core/words.hpp>
 #include <remit/workspace/glob.hpp>
 
 #include <fnmatch.h>
@@ -23,15 +24,27 @@ inline std::string escape_brackets(std::string_view name) {
   return replace_all(replace_all(name, "\\[", "["), "[", "\\[");
 }
 
+/// Returns whether a name's first brackets hold a word that stands apart, as in `[id]`, `[...slug]` or
+/// `post-[id].tsx`. Those of `[Mm]akefile`, `*.[ch]` and `[a-z].txt` do not.
+inline bool has_route_parameter(std::string_view name) {
+  auto const before = take_until(name, '[');
+  auto const word = take_until(name, ']');
+  return (before.empty() || contains(std::string_view("{-_"), before.back())) && word.size() > 1 &&
+         (is_lower(to_lower(word[0])) || starts_with_any(word, {"...", "["})) && word[1] != '-' &&
+         (name.empty() || contains(std::string_view(".-],}"), name.front()));
+}
+
 REMIT_DECL std::vector<std::string> escape_paths(std::span<std::string const> globs,
                                                  std::function<bool(std::string_view)> const& exists) {
   std::vector<std::string> escaped;
   for (std::string_view glob : globs) {
-    auto& made = escaped.emplace_back(consume_prefix(glob, "!") ? "!" : "");
+    bool const is_negated = consume_prefix(glob, "!");
+    auto& made = escaped.emplace_back(is_negated ? "!" : "");
     for (auto rest = glob; !rest.empty();) {
       auto const start = glob.size() - rest.size();
       auto const name = take_until(rest, '/');
-      bool const is_path = has_unescaped(name, "[") && exists(glob.substr(0, start + name.size()));
+      bool const is_path = has_unescaped(name, "[") && ((!is_negated && has_route_parameter(name)) ||
+                                                        exists(glob.substr(0, start + name.size())));
       made.append(is_path ? escape_brackets(name) : std::string(name))
           .append(glob.substr(start + name.size(), 1));
     }

@@ -3,6 +3,7 @@
 #include <remit/workspace/detail/edits/patch.hpp>
 #include <remit/workspace/detail/edits/patch_parser.hpp>
 #include <remit/workspace/detail/edits/text_file.hpp>
+#include <remit/workspace/paths.hpp>
 
 #include <boost/algorithm/searching/knuth_morris_pratt.hpp>
 
@@ -182,24 +183,13 @@ inline void create_from_patch(file_view& view, std::string const& path, file_con
   view.put(place, std::move(content), moved);
 }
 
-/// Returns the file that a section edits in place. Two names, as in `diff -u a.orig a`, must clearly mean one
-/// file.
-inline std::string const& edited_name(file_view& view, patched_file const& patch) {
+/// Returns the file that a section edits in place. The first name may be its backup, as in `diff -u a.orig
+/// a`.
+inline std::string const& edited_name(patched_file const& patch) {
   auto const& from = patch.from;
   auto const& to = patch.to;
-  if (from == to) return from;
-  auto const file_at = [&](std::string const& name) {
-    try {
-      return view.locate(name).entry.file;
-    } catch (error const&) {
-      return file_ptr();
-    }
-  };
-  auto const old = file_at(from);
-  auto const now = file_at(to);
   bool const is_backup = from.starts_with(to) && is_one_of(from.substr(to.size()), ".orig .old .bak ~");
-  if (!old || (now && (is_backup || now->path == old->path))) return to;
-  if (!now && (to == from + ".new" || to == "a/" + from)) return from;
+  if (is_backup || clean_path(from) == clean_path(to)) return to;
   throw error(cat("the patch names both ", from, " and ", to,
                   "; to edit a file, name it twice, and to move it, start with the lines 'diff --git a/",
                   from, " b/", to, "', 'rename from ", from, "' and 'rename to ", to, "'"));
@@ -213,7 +203,7 @@ inline void apply_to_file(file_view& view, patched_file const& patch) {
   }
 
   bool const stays = !patch.to.empty() && !patch.moves;
-  auto const& name = stays ? edited_name(view, patch) : patch.from;
+  auto const& name = stays ? edited_name(patch) : patch.from;
   auto const old = view.open(name, stays ? file_view::last_link::follow : file_view::last_link::keep);
   auto content = view.content_of(old);
   if (!patch.hunks.empty()) {

@@ -7,7 +7,6 @@
 #include <remit/workspace/change.hpp>
 #include <remit/workspace/detail/edits/text_form.hpp>
 
-#include <array>
 #include <optional>
 
 namespace remit::detail {
@@ -27,7 +26,7 @@ struct patched_file {
   std::string to;   ///< Empty for a deleted one.
   std::optional<file_mode> mode;
   std::vector<hunk> hunks;
-  bool moves = false; ///< Without this, two names, as in `diff -u a.orig a`, mean one file.
+  bool moves = false; ///< The section has a `rename to` line.
 
   /// Returns whether this section of the patch changes anything.
   [[nodiscard]] bool has_change() const {
@@ -36,7 +35,7 @@ struct patched_file {
 };
 
 /// Reads unified diffs. libgit2's parser wants git's own headers and exact counts, which models do not give.
-/// Prose and code fences around a diff are skipped, but a line that may be part of a change never is.
+/// Prose before a diff is skipped. Prose after a hunk is refused, since it may be lines that lost their sign.
 class patch_parser {
 public:
   static std::vector<patched_file> parse(std::string_view patch) {
@@ -77,21 +76,13 @@ private:
     return peek() == "-- " && !peek(1).empty() && is_digit(peek(1)[0]);
   }
 
-  /// Returns whether the patch ends here, or goes on with another hunk or file.
-  [[nodiscard]] bool at_boundary() const {
-    auto const line = peek();
-    bool const is_title = starts_with_any(line, {"diff ", "Index: ", "===="});
-    return at_ == lines_.size() || at_hunk() || at_names() || at_signature() ||
-           starts_with_any(line, {"diff --git ", "*** End "}) || line == "</patch>" || line == "</diff>" ||
-           (is_title && (at_names(1) || at_names(2)));
+  /// Returns whether a file's section starts here, with its names or with a title above them.
+  [[nodiscard]] bool at_section(std::size_t ahead = 0) const {
+    auto const line = peek(ahead);
+    return at_names(ahead) || line.starts_with("diff --git ") ||
+           (line.starts_with("diff -") && at_names(ahead + 1)) ||
+           (line.starts_with("Index: ") && peek(ahead + 1).starts_with("====") && at_names(ahead + 2));
   }
-
-  [[nodiscard]] bool at_sentence() const {
-    auto const line = trim(peek());
-    return line.find(' ') != npos && is_upper(line[0]) && contains(std::string_view(".:!?"), line.back());
-  }
-
-  [[nodiscard]] bool follows_blank() const { return at_ > 0 && lines_[at_ - 1].body.empty(); }
 
   [[noreturn]] void fail(std::string_view why) const {
     throw error(cat("line ", at_ + 1, " of the patch: ", why));
@@ -108,19 +99,20 @@ private:
     if (at_names()) {
       read_names();
     } else if (consume_prefix(line, "diff --git ")) {
-      // This is the only name that an empty file or a change of mode has, and then both halves are equal.
-      auto const name = name_in(line.substr(0, line.size() / 2), "a/");
-      files_.push_back({name, name, std::nullopt, {}});
-      in_git_header_ = true;
+      read_git_title(line);
     } else if (starts_with_any(line, {"Binary files ", "GIT binary patch"})) {
       fail("binary patches are not supported");
     } else if (at_fence()) {
+      if (!in_fence_ && !in_preamble_ && !at_section(1)) fail_outside_hunk();
       in_fence_ = !in_fence_;
       in_git_header_ = false;
-    } else if (in_git_header_) {
-      read_git_header(line, files_.back());
-    } else {
-      skip_prose();
+    } else if (at_signature()) {
+      in_preamble_ = true;
+      in_git_header_ = false;
+    } else if (at_section()) {
+      at_ += line.starts_with("Index: ") ? 1U : 0U;
+    } else if (!line.empty() && line != "*** End Patch" && !is_one_of(line, "</patch> </diff>")) {
+      in_git_header_ ? read_git_header(line, files_.back()) : skip_prose();
     }
     ++at_;
   }
@@ -132,27 +124,39 @@ private:
                          "rename to ", "deleted file mode ", "new file mode ", "new mode ", "Only in "}))
       fail(
           cat('\'', shortened(line, 80), "' cannot be applied; give a unified diff, as git diff writes one"));
-    // Before the first file, a dash starts a list's item or ends a commit's message.
-    bool const is_removal =
-        files_.empty() ? line.starts_with("--- ") : line.starts_with('-') && !at_signature();
-    if (is_removal || line.starts_with('+') || line.starts_with("@@")) fail_outside_hunk();
+    // A dash may also start a list's item, or end a commit's message.
+    bool const is_removal = line.starts_with('-') && !line.starts_with("- ") && line != "---";
+    if (!in_preamble_ || is_removal || starts_with_any(line, {"+", "@@"})) fail_outside_hunk();
+  }
+
+  /// Reads the two names after `diff --git`. A name may have spaces, so equal halves are tried first.
+  void read_git_title(std::string_view names) {
+    auto middle = names.size() / 2;
+    if (name_in(names.substr(0, middle), "a/") != name_in(names.substr(middle), "b/"))
+      middle = std::min({names.find(" b/"), names.find(" \"b/"), names.rfind(' '), names.size()});
+    files_.push_back(
+        {name_in(names.substr(0, middle), "a/"), name_in(names.substr(middle), "b/"), std::nullopt, {}});
+    in_git_header_ = true;
+    in_preamble_ = false;
+  }
+
+  /// Refuses a name that is not the one in the `diff --git` line. Unless a file moves, either may be empty.
+  void check_name(std::string const& name, std::string const& titled) const {
+    if (name != titled && (files_.back().moves || (!name.empty() && !titled.empty())))
+      fail(
+          cat("the 'diff --git' line above names ", titled, ", and not ", name.empty() ? "/dev/null" : name));
   }
 
   void read_names() {
-    auto from = name_in(peek().substr(4), "a/");
-    auto to = name_in(peek(1).substr(4), "b/");
-    auto const is_named = [&](patched_file const& file) {
-      return (!from.empty() && from == file.from) || (!to.empty() && to == file.to);
-    };
-    // A git header that only moves a file or changes its mode may be followed by another file's names.
-    if (!in_git_header_ || (files_.back().has_change() && !is_named(files_.back()))) {
-      files_.push_back({std::move(from), std::move(to), std::nullopt, {}});
-    } else if (auto& file = files_.back(); !file.moves) {
-      if (!file.from.empty()) file.from = std::move(from);
-      if (!file.to.empty()) file.to = std::move(to);
-    }
-    in_git_header_ = false;
-    may_have_lost_lines_ = false;
+    auto const from = name_in(peek().substr(4), "a/");
+    auto const to = name_in(peek(1).substr(4), peek().substr(4) == peek(1).substr(4) ? "a/" : "b/");
+    if (!in_git_header_) files_.push_back({from, to, std::nullopt, {}});
+    auto& file = files_.back();
+    check_name(from, file.from);
+    check_name(to, file.to);
+    if (from.empty()) file.from.clear();
+    if (to.empty()) file.to.clear();
+    in_git_header_ = in_preamble_ = false;
     ++at_;
     if (!at_hunk(1)) fail("a hunk that starts with '@@' must follow the file's names");
   }
@@ -167,13 +171,11 @@ private:
     } else if (line.starts_with("deleted file mode ")) {
       file.to.clear();
     } else if (consume_prefix(line, "rename from ")) {
-      file.from = name_in(line, "");
+      check_name(name_in(line, ""), file.from);
     } else if (consume_prefix(line, "rename to ")) {
-      file.to = name_in(line, "");
       file.moves = true;
-    } else if (at_boundary() || (follows_blank() && at_sentence())) {
-      in_git_header_ = false;
-    } else if (!line.empty() && !is_one_of(take_until(line, ' '), "index old similarity dissimilarity")) {
+      check_name(name_in(line, ""), file.to);
+    } else if (!is_one_of(take_until(line, ' '), "index old similarity dissimilarity")) {
       fail_outside_hunk();
     }
   }
@@ -229,9 +231,9 @@ private:
   }
 
   void read_hunk() {
-    if (files_.empty() || in_git_header_) fail("a hunk must follow '--- a/PATH' and '+++ b/PATH' lines");
-    if (may_have_lost_lines_)
-      fail("the text before this hunk is outside any hunk; each line of a hunk starts with ' ', '+' or '-'");
+    if (in_preamble_ || in_git_header_) fail("a hunk must follow '--- a/PATH' and '+++ b/PATH' lines");
+    if (has_any_of(peek().substr(2), {"@@ +", "@@+", "@@ -", "@@-"}))
+      fail("a line that starts with '+' or '-' must not share the line of the hunk's header");
     auto& read = files_.back().hunks.emplace_back();
     auto const stated = read_hunk_header(peek(), read);
     auto const old_lines = stated ? stated->before : 1;
@@ -246,20 +248,8 @@ private:
           "the header counts the empty lines that end here as new ones; start each with '+', or mend the count");
     for (auto& line : read.lines)
       if (line.sign == blank) line.sign = ' ';
-    check_hunk_end(stated == seen, stated && seen.after < stated->after);
     if (std::ranges::all_of(read.lines, [](hunk_line const& line) { return line.sign == ' '; }))
       fail("the hunk that ends here changes nothing; each of its lines starts with ' ', '+' or '-'");
-  }
-
-  /// Refuses the line that ended a hunk if it may be one that has lost its sign. Counts are often wrong, so
-  /// prose needs two of three signs: counts that are met, an empty line before it, and a sentence's form.
-  void check_hunk_end(bool counts_are_met, bool wants_more) {
-    if (at_boundary()) return;
-    bool const is_bare_fence = at_fence() && trim(peek()).find_first_not_of("`~") == npos;
-    if (is_bare_fence && (counts_are_met || (in_fence_ && (!wants_more || peek(1).empty())))) return;
-    std::array const marks{counts_are_met, follows_blank(), at_sentence()};
-    if (wants_more || std::ranges::count(marks, true) < 2) fail_outside_hunk();
-    may_have_lost_lines_ = !counts_are_met;
   }
 
   static constexpr char blank = '\n';
@@ -269,7 +259,7 @@ private:
   std::vector<patched_file> files_;
   bool in_git_header_ = false;
   bool in_fence_ = false;
-  bool may_have_lost_lines_ = false; ///< The text after the last hunk is prose only if no hunk follows.
+  bool in_preamble_ = true; ///< No file has been named since the start, or since a mail's signature.
 };
 
 } // namespace remit::detail
