@@ -88,11 +88,28 @@ TEST_CASE("an agent that is switched off is not offered, however that is spelt")
 }
 
 TEST_CASE("a setting that may restrict, and is not understood, refuses the file") {
-  for (auto const* const settings :
-       {"tool: Read", "tolos: Read", "disalowedTools: Write", "blocked_tools: Write", "deny: Write",
-        "permisions: deny", "disbaled: true", "maxTurn: 3", "disabled: maybe", "readonly:", "mode: primay",
-        "permissionMode: paln", "permissions: [read]", "permissions: [{tool: edit, effect: deny}]",
-        "permissions: [{effect: deny}]"}) {
+  for (auto const* const settings : {"tool: Read",
+                                     "tolos: Read",
+                                     "disalowedTools: Write",
+                                     "blocked_tools: Write",
+                                     "deny: Write",
+                                     "permisions: deny",
+                                     "disbaled: true",
+                                     "maxTurn: 3",
+                                     "disabled: maybe",
+                                     "readonly:",
+                                     "mode: primay",
+                                     "permissionMode: paln",
+                                     "permissions: [read]",
+                                     "permissions: [{tool: edit, effect: deny}]",
+                                     "permissions: [{effect: deny}]",
+                                     "tools:",
+                                     "permission:\nmine: false",
+                                     "edit: deny",
+                                     "Write: false",
+                                     "delete_file: no",
+                                     "'*': deny",
+                                     "bash: {'git *': deny}"}) {
     CAPTURE(settings);
     CHECK_THROWS_WITH(fitted(settings), has("auditor.md, line 2"));
   }
@@ -108,6 +125,20 @@ TEST_CASE("a denied tool that is not known gets a note, and a misspelt one refus
     CHECK(misspelt.roles.empty());
     CHECK_THAT(misspelt.notes.at(0), has("auditor.md") && has("did you mean 'write"));
   }
+}
+
+TEST_CASE("a broken file leaves the built-in role of its name without tools") {
+  auto const [name, settings] =
+      GENERATE(table<std::string, std::string>({{"editor", "steps: few"},
+                                                {"mine", "name: 'editor' # ours\nsteps: few"},
+                                                {"editor", "disallowedTools: Wirte"}}));
+  scratch_repository const repo(file_map{{".remit/agents/" + name + ".md", file_with(settings)},
+                                         {".claude/agents/editor.md", file_with("description: Edits")}});
+  auto const found = load_roles({.repository = repo.path(), .user = false}, usual_team().manifest());
+  REQUIRE(found.roles.size() == 1);
+  CHECK(found.roles[0].name == "editor");
+  CHECK(found.roles[0].tools == strings{});
+  CHECK_THAT(found.notes.at(1), has("editor has no tools until .remit/agents/" + name));
 }
 
 TEST_CASE("the notes say when a repository rewords a built-in role or picks a model") {

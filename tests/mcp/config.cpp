@@ -51,6 +51,14 @@ TEST_CASE("an MCP server with a setting that may restrict it is left out, with a
   CHECK_THAT(found.notes.at(0), has("server 'a'") && has(key));
 }
 
+TEST_CASE("an MCP file that gives a key twice is refused, unless the key is a comment") {
+  CHECK_THROWS_WITH(server_with(R"("disabled": true, "env": {}, "disabled": false)"),
+                    has("'disabled' is given twice"));
+  CHECK_THROWS_WITH(config_from(R"({"mcpServers": {"a": {"disabled": true}, "a": {"command": "run"}}})"),
+                    has("'a' is given twice"));
+  CHECK(server_with(R"("//": "one", "//": "two", "env": {"command": "x"})").servers.size() == 1);
+}
+
 TEST_CASE("an MCP server starts with settings that restrict nothing") {
   auto const found =
       server_with(R"("disabled": false, "enabled": "true", "description": "A", "autoApprove": ["get"],

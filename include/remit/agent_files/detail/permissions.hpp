@@ -138,7 +138,7 @@ inline void read_permissions(YAML::Node const& node, agent_file& into) {
         std::ranges::move(mapped_rules(entry.first, entry.second), std::back_inserter(rules));
   } else if (plain_value(node) == "readonly") {
     deny_editing(into);
-  } else if (!node.IsNull()) {
+  } else {
     rules.push_back({"*", is_allowing(node)});
   }
   apply_rules(rules, into);

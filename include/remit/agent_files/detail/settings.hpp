@@ -1,7 +1,9 @@
 #pragma once
 
 #include <remit/agent_files/detail/permissions.hpp>
+#include <remit/agent_files/detail/tool_names.hpp>
 #include <remit/core/detail/number.hpp>
+#include <remit/core/words.hpp>
 
 #include <set>
 
@@ -26,7 +28,9 @@ inline std::optional<std::string> restricting_key_like(std::string const& key, s
 
 inline void read_unknown_setting(YAML::Node const& key, YAML::Node const& value, agent_file& into) {
   auto const plain = plain_value(key);
-  if (restricting_key_like(plain, plain_value(value)) ||
+  // A rule such as `edit: deny` looks like a setting once it has lost its indentation.
+  bool const is_rule = plain_value(value) == "deny" || (is_built_in_tool(plain) && !is_allowing(value));
+  if (is_rule || restricting_key_like(plain, plain_value(value)) ||
       has_any_of(plain, {"tool", "permission", "allow", "deny", "denied", "forbid", "restrict"}))
     refuse(
         key,
@@ -50,12 +54,14 @@ inline void read_setting(YAML::Node const& typed, YAML::Node const& value, agent
       {"name", &into.name}, {"description", &into.description}, {"model", &into.model}, {"role", &into.role}};
   if (auto const text = texts.find(key); text != texts.end()) {
     *text->second = text_of(value, key);
+  } else if (value.IsNull() && is_one_of(key, "tools allowedtools permission permissions")) {
+    refuse(typed, typed.Scalar() + " is empty; indent what belongs to it, or remove it");
   } else if (contains(step_keys, key)) {
     read_steps(key, value, into);
   } else if (contains(std::array{"tools", "allowedtools"}, key)) {
     if (value.IsMap())
       read_tool_map(value, into);
-    else if (!value.IsNull())
+    else
       keep_only(tool_names_in(value), into);
   } else if (key == "disallowedtools") {
     std::ranges::move(tool_names_in(value), std::back_inserter(into.denied_tools));

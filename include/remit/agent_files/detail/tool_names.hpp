@@ -42,6 +42,15 @@ inline bool denial_covers(std::string_view denial, std::string_view name) {
 /// is denied.
 inline constexpr std::array compound_edits{"apply_patch", "delete_file", "tool_transaction"};
 
+/// Tells whether a word in plain spelling is a name of one of remit's tools.
+inline bool is_built_in_tool(std::string const& word) {
+  auto const is_named = [&](auto const& names) {
+    return word == names.first || word == plain_spelling(names.second);
+  };
+  return std::ranges::any_of(tool_aliases, is_named) || std::ranges::any_of(also_denied, is_named) ||
+         std::ranges::any_of(compound_edits, [&](char const* name) { return word == plain_spelling(name); });
+}
+
 /// Returns the tools that `names` grant. A grant that is limited to some arguments cannot be enforced, so it
 /// grants nothing.
 inline std::set<std::string> tools_granted_by(std::vector<std::string> const& names) {

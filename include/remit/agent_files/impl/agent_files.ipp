@@ -15,6 +15,19 @@ inline constexpr std::size_t max_agent_files = 1000;
 inline constexpr std::array agent_folders{".remit/agents", ".claude/agents", ".opencode/agents",
                                           ".opencode/agent"};
 
+/// Returns the name of a file's role: the one that it states, or else the file's own.
+inline std::string role_name(std::string const& path, std::string_view stated) {
+  return to_plain_name(replace_all(
+      stated.empty() ? std::filesystem::path(path).stem().native() : std::string(stated), " ", "-"));
+}
+
+/// Returns the value of the first `name:` line of a file that cannot be parsed.
+inline std::string_view stated_name(std::string_view text) {
+  for (auto line : split(text, '\n'))
+    if (plain_spelling(take_until(line, ':')) == "name") return trim(take_until(line, '#'));
+  return {};
+}
+
 struct agent_file_finder {
   template <class Read>
   void add(std::string const& path, Read read) {
@@ -23,10 +36,14 @@ struct agent_file_finder {
     if (++seen == max_agent_files + 1)
       notes.push_back(cat("only the first ", max_agent_files, " agent files were read"));
     if (seen > max_agent_files) return;
+    std::string bytes;
     try {
-      files.push_back(parse_agent_file(path, read()));
+      bytes = read();
+      files.push_back(parse_agent_file(path, bytes));
     } catch (error const& failure) {
       notes.emplace_back(failure.what());
+      auto const stated = replace_all(replace_all(stated_name(bytes), "\"", ""), "'", "");
+      files.push_back({.path = path, .name = role_name(path, stated), .is_broken = true});
     }
   }
 
@@ -94,8 +111,7 @@ REMIT_DECL agent_file parse_agent_file(std::string const& path, std::string_view
     throw fault(opening + 1 + static_cast<std::size_t>(std::max(failure.mark.line, 0)),
                 bounded(failure.msg, 300));
   }
-  file.name = to_plain_name(
-      replace_all(file.name.empty() ? std::filesystem::path(path).stem().native() : file.name, " ", "-"));
+  file.name = role_name(path, file.name);
   if (!is_safe_id(file.name) || file.name.find_first_not_of("_-") == npos)
     throw fault(opening + 1, "the name must be 1 to 64 ASCII letters, digits, _ and -");
   return file;

@@ -108,10 +108,18 @@ REMIT_DECL remit::found_roles remit::fit_roles(std::span<agent_file const> files
   found_roles found;
   fitting_notes notes;
   std::set<std::string> names;
+  // A broken file may have been meant to narrow the compiled child of its name.
+  auto const disarm = [&](agent_file const& file) {
+    if (!children.contains(file.name)) return;
+    found.roles.push_back({file.name, file.name, "Has no tools, because its agent file is broken.", "",
+                           std::vector<std::string>(), std::nullopt});
+    found.notes.push_back(cat("the role ", file.name, " has no tools until ", file.path, " is mended"));
+  };
   for (auto const& file : files) {
     bool const is_first = names.insert(file.name).second;
     if (!is_first) notes.add_dropped("the role, whose name is taken,", file);
-    if (!is_first || !file.is_offered) continue;
+    if (is_first && file.is_broken) disarm(file);
+    if (!is_first || file.is_broken || !file.is_offered) continue;
     try {
       if (manifest.at("agents").at(0).at("role") == file.name)
         throw error("that is the name of the root's role");
@@ -120,6 +128,7 @@ REMIT_DECL remit::found_roles remit::fit_roles(std::span<agent_file const> files
       found.roles.push_back(fit(file, children, order));
     } catch (error const& failure) {
       found.notes.push_back(cat(file.path, ": ", failure.what()));
+      disarm(file);
       continue;
     }
     if (picks_model(file)) found.models[file.name] = file.model;

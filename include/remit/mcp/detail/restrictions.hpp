@@ -5,6 +5,8 @@
 #include <remit/core/spelling.hpp>
 
 #include <array>
+#include <set>
+#include <tuple>
 
 /// Finds the ways in which other programs' MCP files switch off or restrict a server. A server does not start
 /// if remit cannot enforce its restrictions.
@@ -12,6 +14,21 @@ namespace remit::detail {
 
 inline bool is_comment_key(std::string_view key) {
   return key.starts_with('_') || key.starts_with('$') || key.starts_with("//");
+}
+
+/// Throws `error` if an object in `text`, which is valid JSON with comments, has a key twice. The parser
+/// would keep only the last value.
+inline void refuse_repeated_keys(std::string_view text) {
+  std::vector<std::set<std::string>> open_objects;
+  auto const watch = [&](int /*depth*/, json::parse_event_t event, json const& value) {
+    if (event == json::parse_event_t::object_start) open_objects.emplace_back();
+    if (event == json::parse_event_t::object_end) open_objects.pop_back();
+    if (event == json::parse_event_t::key && !is_comment_key(text_in(value)) &&
+        !open_objects.back().emplace(text_in(value)).second)
+      throw error(cat("the key '", text_in(value), "' is given twice"));
+    return true;
+  };
+  std::ignore = json::parse(text, watch, /*allow_exceptions=*/true, /*ignore_comments=*/true);
 }
 
 inline bool is_switch_key(std::string_view key) {

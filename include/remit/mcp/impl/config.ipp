@@ -69,6 +69,7 @@ REMIT_DECL remit::mcp::config remit::mcp::read_config(std::filesystem::path cons
   json all;
   try {
     all = detail::parse_commented_json(text.view());
+    refuse_repeated_keys(text.view());
     if (!field_of(all, "mcpServers").is_object()) throw error("it has no object mcpServers");
   } catch (error& failure) {
     failure.add_context(file.string() + ": ");
