@@ -117,6 +117,7 @@ TEST_CASE("a transient failure is retried, and half a reply is never a success")
       answer_with(408, "", "Retry-After: Wed, 21 Oct 2015 07:28:00 GMT\r\n"), answer_with(409, ""),
       answer_with(402, "", "Retry-After: 0\r\n"), answer_with(529, ""),
       stream_of({delta({{"content", "half"}}, "abort")}),
+      stream_of({delta({{"content", "Let me look."}}, "tool_calls")}),
       stream_of({delta({{"content", "half"}}), {{"object", "error"}}}),
       answer_with(200, event_text({delta({{"content", "half"}})}, false) + "error: {}\n\ndata: [DONE]\n\n"),
       stream_of({delta({{"content", "cut sh"}})}, false), stream_of({}),

@@ -162,6 +162,14 @@ TEST_CASE("a stream that is cut or fails is tried again, unless the failure is f
       has("[key] (check the API key)"));
 }
 
+TEST_CASE("a message that stops for a tool call but has none is tried again, and then fails with the cause") {
+  auto const lost =
+      events(message_says_done + R"(, {"type": "message_delta", "delta": {"stop_reason": "tool_use"}})" +
+             message_ends);
+  CHECK(ask(anthropic, {lost, events(message_says_done + message_ends)}).text == "done");
+  CHECK_THROWS_WITH(ask(anthropic, {lost}), has("a tool call, but has none") && has("attempts: 2"));
+}
+
 TEST_CASE("a conversation from one format can go on in another, and Anthropic is never made to call a tool") {
   std::vector<message> const messages{
       {speaker::user, "go"},

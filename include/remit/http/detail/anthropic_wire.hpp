@@ -77,6 +77,7 @@ public:
           reply_.cut_short && type == "thinking" && text_in(each.fields, "signature").empty();
       if (!type.empty() && !is_unsigned) reply_.extra["anthropic"].push_back(std::move(each.fields));
     }
+    if (promises_call_ && reply_.calls.empty()) throw_call_missing();
     return std::move(reply_);
   }
 
@@ -140,11 +141,13 @@ private:
     auto const reason = text_in(ending, "stop_reason");
     if (reason == "refusal") throw_filtered();
     throw_if_context_is_full(reason);
+    promises_call_ = promises_call_ || reason == "tool_use";
     reply_.cut_short = reply_.cut_short || reason == "max_tokens" || reason == "pause_turn";
   }
 
   model_reply reply_;
   std::map<std::uint64_t, block> blocks_;
+  bool promises_call_ = false;
   bool finished_ = false;
 };
 

@@ -62,6 +62,7 @@ public:
       throw http::transient_error("the server failed in the middle of its reply");
     if (finish == "content_filter") throw_filtered();
     reply_.cut_short = reply_.cut_short || finish == "length";
+    promises_call_ = promises_call_ || finish == "tool_calls" || finish == "function_call";
     started_ = true;
     finished_ = finished_ || !finish.empty() || (whole.is_object() && !delta.is_object());
   }
@@ -74,6 +75,7 @@ public:
 
   model_reply take() && {
     if (!finished_) throw_truncated();
+    if (promises_call_ && reply_.calls.empty()) throw_call_missing();
     if (unknown_.contains("reasoning_details")) join_reasoning(unknown_["reasoning_details"]);
     if (!unknown_.is_null()) reply_.extra["chat"] = std::move(unknown_);
     return std::move(reply_);
@@ -168,6 +170,7 @@ private:
   json unknown_;
   std::map<std::uint64_t, std::size_t> places_; ///< The position of the call for each delta's index.
   std::uint64_t latest_ = 0;
+  bool promises_call_ = false;
   bool started_ = false;
   bool finished_ = false;
   bool over_ = false;

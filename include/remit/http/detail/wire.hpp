@@ -45,6 +45,9 @@ inline std::string_view sendable_arguments(tool_call const& call) {
 [[noreturn]] inline void throw_truncated() {
   throw http::transient_error("the reply was cut off, or is in another wire format");
 }
+[[noreturn]] inline void throw_call_missing() {
+  throw http::transient_error("the reply says that it ends in a tool call, but has none");
+}
 [[noreturn]] inline void throw_filtered() { throw error("the provider's content filter stopped the reply"); }
 
 /// Throws `context_error` if a reply ended because the context is full. Some servers report that as a stop
