@@ -1,4 +1,4 @@
-// How the two config files are read.
+// These tests cover how the two config files are read.
 
 #include "terminal.hpp"
 
@@ -23,9 +23,9 @@ TEST_CASE("each of TOML's ways to write a check is read") {
 
 TEST_CASE("a setting below the checks stops the run") {
   terminal t;
-  std::string const line =
-      GENERATE("hook = 'exit 1'", "allow = ['src/**']", "max_steps = 1", "approve = 'none'",
-               "patch-only = true", "hooks = ['a']", "api = 'anthropic'", "check = ['a=b']");
+  std::string const line = GENERATE(
+      "hook = 'exit 1'", "allow = ['src/**']", "max_steps = 1", "approve = 'none'", "patch-only = true",
+      "hooks = ['a']", "hooks = 'exit 1'", "Hook = 'exit 1'", "api = 'anthropic'", "check = ['a=b']");
   t.repo.write({{GENERATE(users_file, repositorys_file), "[checks]\ntest = 'true'\n\n" + line}});
   CHECK(t.run_with({}, {"Go."}) == 2);
   CHECK_THAT(t.err, has("config.toml, line 4: ") && has("below [checks]") && has("move it above"));
@@ -82,4 +82,17 @@ TEST_CASE("when nobody is asked, the repository's checks are shown, in the file'
   t.run_with({{"root", {"over"}}}, {"--approve", "all", "--check", "own=true", "Go."});
   CHECK_THAT(t.err, has("z=echo FIRST") && has("a=echo SECOND") && !has("THEIRS"));
   CHECK(t.err.find("FIRST") < t.err.find("SECOND"));
+}
+
+TEST_CASE("a worker has only its own options, and skips the others in the user's file") {
+  terminal t;
+  CHECK(t.remit({"worker", "--help"}) == 0);
+  CHECK_THAT(t.out,
+             has("--nats-lease") && has("--model") && has("--sandbox") && !has("--hook") && !has("Limits"));
+  t.repo.write({{users_file, "max-steps = 0\nhook = 'true'"}});
+  CHECK(t.remit({"worker"}) == 2);
+  CHECK_THAT(t.err, has("a worker needs --nats"));
+  t.repo.write({{users_file, "check-timeout = 0"}});
+  CHECK(t.remit({"worker"}) == 2);
+  CHECK_THAT(t.err, has("config.toml, line 1: ") && has("--check-timeout"));
 }
