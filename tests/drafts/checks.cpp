@@ -112,6 +112,13 @@ TEST_CASE("a check gets no secret unless it is granted", "[sandbox]") {
   if (!environment_variable("XDG_CONFIG_HOME").empty()) CHECK_THAT(w.check_once(), has("XDG_CONFIG_HOME"));
 }
 
+TEST_CASE("a private key that a check prints is redacted", "[sandbox]") {
+  bench w("grep -r '' deps");
+  w.repo.write({{"deps/x/notes.txt",
+                 std::string("-----BEGIN PRIVATE") + " KEY-----\n" + repeated("CANARY", 11) + '\n'}});
+  CHECK_THAT(w.check_once(), has("notes.txt:[key]") && !has("CANARY"));
+}
+
 TEST_CASE("a check has no network unless it is granted", "[sandbox]") {
   test_server const server({answer_with(200, "")});
   auto const port = lines_in(lines_in(server.url(), ':').at(2), '/').at(0);

@@ -199,3 +199,11 @@ TEST_CASE("a run directory goes on after a torn line, for one process at a time"
   CHECK_THROWS_WITH(read_run(folder), has("line 1: this version of remit cannot read that format"));
   CHECK_THROWS_WITH(read_run(w.repo.path()), has("not a run directory"));
 }
+
+TEST_CASE("a member of the metadata that has a secret in it is recorded as null") {
+  interrupted w;
+  w.options.secrets = {"open \"sesame\""};
+  w.options.metadata = {{"flags", {{"check", strings{"make", "login open \"sesame\""}}, {"model", "m"}}}};
+  w.finish(usual_team(), {{"root", {"over"}}});
+  CHECK_THAT(w.log, has(R"("metadata":{"flags":{"check":null,"model":"m"}})") && !has("sesame"));
+}

@@ -87,7 +87,14 @@ TEST_CASE("ignored files, .env files and private keys are hidden, tracked or not
   check_closed(w, paths);
 
   for (auto const& [path, bytes] : secrets) fs::remove(w.repo.path() / path);
-  CHECK(w.ask(call("diff")) == "no differences");
+  CHECK_THAT(w.ask(call("diff")), !has("CANARY"));
+}
+
+TEST_CASE("a diff names a changed file that has or had a secret, and shows none of it") {
+  world w({{"cleaned", private_key()}, {"same", private_key()}, {"spoilt", "plain\n"}});
+  w.repo.write({{"cleaned", "plain\n"}, {"same", private_key()}, {"spoilt", private_key()}});
+  std::string const note = ": changed, but not shown, because it has or had a secret in it\n";
+  CHECK(w.ask(call("diff")) == "cleaned" + note + "spoilt" + note);
 }
 
 TEST_CASE("a file that only looks like a secret is not hidden") {

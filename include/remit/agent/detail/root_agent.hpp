@@ -69,13 +69,27 @@ private:
     return team_->live ? view : view.frozen();
   }
 
+  /// Returns `metadata` with null in place of each member that has a secret in it. Redacting the text would
+  /// not do, because a program that reads a command back to resume the run would then run another command.
+  [[nodiscard]] json without_secrets(json metadata) const {
+    auto const is_secret = [&](json const& value) {
+      return value.is_string() && run_.files->find_secret("", value.get<std::string>()) != secret_kind::none;
+    };
+    if (!metadata.is_object()) return std::ranges::any_of(metadata.flatten(), is_secret) ? json() : metadata;
+    for (auto& member : metadata) member = without_secrets(std::move(member));
+    return metadata;
+  }
+
   active_agent open(file_view files) {
     auto const& given = run_.options;
     auto const mark = run_.files->mark();
-    events::run_opening opening{
-        event_format,  team_->role,    run_.files->settings().secrets.redact(given.instruction),
-        given.allow,   given.revision, given.base,
-        given.metadata};
+    events::run_opening opening{event_format,
+                                team_->role,
+                                run_.files->settings().secrets.redact(given.instruction),
+                                given.allow,
+                                given.revision,
+                                given.base,
+                                without_secrets(given.metadata)};
     // A run with a fixed id is a test, whose events must not depend on where and when it ran.
     if (given.determinism.run_id.empty()) {
       opening.repository = quote_path(run_.files->root().native());

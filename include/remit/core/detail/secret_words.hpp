@@ -6,18 +6,22 @@
 /// These functions judge single names and values, in variables and in files alike.
 namespace remit::detail {
 
-/// Says what a variable or a setting holds, to judge by its name.
-enum class name_kind { ordinary, any_key, token, password };
+/// Says what a variable or a setting holds, to judge by its name. The value of an `ambiguous` name,
+/// such as `STRIPE_KEY`, is a credential if it looks random.
+enum class name_kind { ordinary, ambiguous, token, password };
 
 inline name_kind classify_name(std::string_view name) {
   using namespace secret_table;
   auto const words = words_of_name(name);
-  if (words.empty() || is_one_of(words.back(), describing_words)) return name_kind::ordinary;
+  if (words.empty()) return name_kind::ordinary;
   auto const has_word = [&](std::string_view endings) {
     return std::ranges::any_of(split(endings, ' '), [&](std::string_view ending) {
       return std::ranges::any_of(words, [&](std::string const& word) { return word.ends_with(ending); });
     });
   };
+  // Vault's secret id is a password, and a webhook's URL has one in it.
+  if (is_one_of(words.back(), "id url") && has_word("secret webhook")) return name_kind::ambiguous;
+  if (is_one_of(words.back(), describing_words)) return name_kind::ordinary;
   // Bundler names a login after its host, as in BUNDLE_GEMS__EXAMPLE__COM.
   bool const is_login = words.front() == "bundle" && is_one_of(words.back(), "com org net io dev");
   if (is_login || has_word(password_words) || is_one_of(words.back(), last_password_words))
@@ -25,7 +29,8 @@ inline name_kind classify_name(std::string_view name) {
   if (has_word(token_words) || is_one_of(words.back(), last_token_words)) return name_kind::token;
   for (std::size_t at = 1; at < words.size(); ++at)
     if (words[at] == "key" && is_one_of(words[at - 1], key_qualifiers)) return name_kind::token;
-  return words.back() == "key" ? name_kind::any_key : name_kind::ordinary;
+  return is_one_of(words.back(), ambiguous_words) && !has_word(public_words) ? name_kind::ambiguous
+                                                                             : name_kind::ordinary;
 }
 
 inline bool is_placeholder_value(std::string_view value) {
@@ -46,6 +51,16 @@ inline bool looks_random(std::string_view word) {
       ++changes;
   }
   return word.size() >= 16 && changes * 5 >= word.size();
+}
+
+inline bool has_random_word(std::string_view text) {
+  auto const is_in_word = [](char c) { return is_alphanumeric(c) || contains(std::string_view("+/_-"), c); };
+  while (!text.empty()) {
+    take_while(text, [&](char c) { return !is_in_word(c); });
+    if (auto const word = take_while(text, is_in_word); looks_random(word) && !is_placeholder_value(word))
+      return true;
+  }
+  return false;
 }
 
 /// Returns the password of each URL in `text` that has one.

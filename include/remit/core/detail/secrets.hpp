@@ -23,6 +23,7 @@ enum class secret_kind : char {
 /// Says what a file's name tells about its content.
 enum class file_class {
   ordinary,
+  shared,   ///< The file is usually committed, so it is secret only if a credential in it looks random.
   settings, ///< The file is secret if it assigns a literal to a credential, or has a URL with a password.
   store,    ///< The file is secret unless it has only public PEM blocks, or ordinary text.
   secret,   ///< The file is secret whatever it holds.
@@ -30,11 +31,14 @@ enum class file_class {
 
 REMIT_DECL file_class classify_file(std::string_view path);
 
-/// Returns whether the content shows that a file of the class `settings` or `store` is secret.
+/// Returns whether the content shows that a file of the class `shared`, `settings` or `store` is secret.
 REMIT_DECL bool holds_credential(std::string_view path, std::string_view bytes);
 
 /// Returns whether there is a private key in `bytes`, as opposed to a mention of one.
 REMIT_DECL bool holds_private_key(std::string_view bytes);
+
+/// Replaces the body of each private key with `[key]`, even if a program has put text before each line.
+REMIT_DECL std::string redact_private_keys(std::string_view text);
 
 /// Returns the first token in `text` that has a well-known issuer's prefix, or an empty view.
 REMIT_DECL std::string_view find_token(std::string_view text);

@@ -16,8 +16,10 @@ class file_patterns {
 public:
   file_patterns() {
     add(secret_table::secret_files, file_class::secret);
+    add(secret_table::translation_files, file_class::shared);
     add(secret_table::stores, file_class::store);
     add(secret_table::settings_files, file_class::settings);
+    add(secret_table::shared_files, file_class::shared);
   }
 
   /// Returns the class of the first pattern that matches `path`, which is in lower case.
@@ -61,9 +63,10 @@ inline file_class classify_env_file(std::string_view name) {
   auto const words = words_of_name(name);
   auto const is_sample = [](std::string const& word) { return is_one_of(word, sample_words); };
   if (words.empty()) return file_class::secret;
-  if (is_sample(words.back())) return file_class::ordinary;
+  if (is_sample(words.back()) || name.ends_with(".d.ts")) return file_class::shared;
   bool const is_ambiguous = std::ranges::any_of(words, is_sample) ||
-                            is_one_of(words.back(), code_extensions) || is_one_of(words.back(), "md schema");
+                            is_one_of(words.back(), code_extensions) ||
+                            is_one_of(words.back(), settings_words);
   return is_ambiguous ? file_class::settings : file_class::secret;
 }
 
@@ -84,13 +87,15 @@ REMIT_DECL file_class classify_file(std::string_view path) {
   consume_suffix(rest, "~");
   auto kind = classify_env_file(rest.substr(slash));
   if (kind == file_class::ordinary) kind = patterns.classify(rest);
-  if (kind == file_class::store && rest.ends_with(".json") && is_in(translation_folders))
-    return file_class::ordinary;
+  if (kind == file_class::store &&
+      (is_in(translation_folders) || (rest.ends_with(".json") && is_in(json_translation_folders))))
+    return file_class::shared;
   auto const dot = rest.rfind('.');
-  if (kind == file_class::ordinary && dot != npos && dot > slash &&
-      is_one_of(rest.substr(dot + 1), copy_extensions))
-    return classify_file(rest.substr(0, dot));
-  return kind;
+  if (kind != file_class::ordinary) return kind;
+  if (dot == npos || dot < slash)
+    return rest.substr(0, slash).ends_with("secrets/") ? file_class::store : kind;
+  return dot > slash && is_one_of(rest.substr(dot + 1), copy_extensions) ? classify_file(rest.substr(0, dot))
+                                                                         : kind;
 }
 
 /// Returns whether `value` is a secret itself, and neither a placeholder nor a way to get one, such as
@@ -138,7 +143,10 @@ inline assigned_value value_after(std::string_view rest, bool is_argument) {
 
 /// Returns whether `text` gives a literal to a name such as `password`, or has a URL with a password.
 inline bool assigns_credential(std::string_view text, file_class kind, bool is_code) {
-  if (std::ranges::any_of(url_passwords(text), is_literal)) return true;
+  auto const counts = [&](std::string_view value) {
+    return is_literal(value) && (kind != file_class::shared || has_random_word(value));
+  };
+  if (std::ranges::any_of(url_passwords(text), counts)) return true;
   auto const is_in_name = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-' || c == '.'; };
   for (auto rest = text; !rest.empty();) {
     auto const gap = take_while(rest, [&](char c) { return !is_in_name(c); });
@@ -146,22 +154,15 @@ inline bool assigns_credential(std::string_view text, file_class kind, bool is_c
     auto const [value, is_quoted] =
         value_after(rest.substr(0, 512), contains(gap, '(') || name.starts_with("--"));
     if (value.empty() || gap.ends_with("</")) continue;
-    auto const named = classify_name(name);
-    if (named == name_kind::ordinary || !is_literal(value)) continue;
+    // curl's `user` is a name and a password, with a colon between them.
+    auto const named = is_one_of(name, "user proxy-user") && contains(value, ':') ? name_kind::password
+                                                                                  : classify_name(name);
+    if (named == name_kind::ordinary || !counts(value)) continue;
+    if (named == name_kind::token && value.size() < 8 && std::ranges::all_of(value, is_digit)) continue;
     // In code, a bare word is an expression, and a string such as "access_token" is another name.
     if (is_code && (!is_quoted || (classify_name(value) != name_kind::ordinary && !looks_random(value))))
       continue;
-    if (named != name_kind::any_key || kind == file_class::store || looks_random(value)) return true;
-  }
-  return false;
-}
-
-inline bool has_random_word(std::string_view text) {
-  auto const is_in_word = [](char c) { return is_alphanumeric(c) || contains(std::string_view("+/_-"), c); };
-  while (!text.empty()) {
-    take_while(text, [&](char c) { return !is_in_word(c); });
-    if (auto const word = take_while(text, is_in_word); looks_random(word) && !is_placeholder_value(word))
-      return true;
+    if (named != name_kind::ambiguous || kind == file_class::store || looks_random(value)) return true;
   }
   return false;
 }
@@ -188,11 +189,16 @@ inline bool has_only_public_blocks(std::string_view text) {
 }
 
 REMIT_DECL bool holds_credential(std::string_view path, std::string_view bytes) {
-  auto const kind = classify_file(path);
-  if (kind != file_class::settings && kind != file_class::store) return false;
+  auto kind = classify_file(path);
+  if (kind == file_class::ordinary || kind == file_class::secret) return false;
+  // An ExternalSecret of Kubernetes only names the secrets to fetch.
+  if (has_any_of(bytes, {"kind: ExternalSecret"}) && !has_any_of(bytes, {"kind: Secret"}))
+    kind = file_class::shared;
   if (bytes.find('\0') != npos) return true;
   bool const is_code = is_one_of(path.substr(path.find_last_of("./") + 1), secret_table::code_extensions);
   if (kind == file_class::settings) return assigns_credential(bytes, kind, is_code);
+  if (kind == file_class::shared)
+    return (is_lone_word(bytes) && has_random_word(bytes)) || assigns_credential(bytes, kind, is_code);
   // Certificates and public keys are random words too, and so are the fingerprints around them.
   if (starts_with_any(bytes, {"ssh-", "ecdsa-"}) ||
       (bytes.find(pem_start) != npos && !trim(bytes).starts_with('{')))

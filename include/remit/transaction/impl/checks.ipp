@@ -35,7 +35,7 @@ public:
         auto const result = run_sandboxed(what.script, what.timeout, layout, settings_, cancel);
         kinds_ = {kind};
         return {what.name, result.exit_code, result.timed_out,
-                to_utf8(files_->settings().secrets.redact(result.output))};
+                to_utf8(redact_private_keys(files_->settings().secrets.redact(result.output)))};
       } catch (stopped_error const&) {
         throw;
       } catch (error const& failure) {

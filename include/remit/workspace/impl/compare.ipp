@@ -27,18 +27,22 @@ struct file_pair {
 
 inline std::string describe_difference(file_view const& view, std::string const& path,
                                        file_pair const& pair) {
+  auto const& source = view.source();
+  auto const content_of = [&](file_ptr const& file) {
+    return file ? file_content{source.read(*file), file->mode} : file_content{};
+  };
   try {
-    file_change change{path, view.content_of(pair.base), view.content_of(pair.now)};
+    file_change change{path, content_of(pair.base), content_of(pair.now)};
     if (pair.base && pair.now && change.before != change.after) {
       if (pair.now->filtered)
         return cat(quote_path(path),
                    ": may have changed; git stores it through a filter, so it cannot be compared\n");
-      change.after = view.source().as_stored(change.after, *pair.base, *change.before.bytes);
+      change.after = source.as_stored(change.after, *pair.base, *change.before.bytes);
     }
     if (change.before == change.after) return {};
+    if ((pair.base && source.withholds(*pair.base)) || (pair.now && source.withholds(*pair.now)))
+      return cat(quote_path(path), ": changed, but not shown, because it has or had a secret in it\n");
     return file_patch(change, is_binary(bytes_of(change.before)) || is_binary(bytes_of(change.after)));
-  } catch (denied_error const&) {
-    return {};
   } catch (error const& failure) {
     return cat("not compared: ", failure.what(), '\n');
   }
