@@ -116,6 +116,20 @@ TEST_CASE("a switch of branch while the approver thinks is noticed, and a commit
   CHECK(w.run({{"root", {write_file("c", "x"), "over"}}}).changed_files.empty());
 }
 
+TEST_CASE("files that a draft's ignore rules would uncover stay hidden once the user has applied it") {
+  struct drafting : policy<role::lead, authority<cap::read, cap::draft>, isolation::draft, approval::deny> {};
+  interrupted w{{".gitignore", "private/\n"}};
+  w.repo.write({{"private/notes", "CANARY\n"}});
+  script const turns{
+      {"root",
+       {replace_text(".gitignore", "private", "other"), "Done.", read_file("private/notes"), "over"}}};
+  w.finish(agent<drafting>(tools::editing), turns);
+  w.repo.write({{".gitignore", "other/\n"}});
+  w.options.instruction = "Look again.";
+  w.finish(agent<drafting>(tools::editing), turns);
+  CHECK_THAT(w.model->tool_results().back(), refused() && has("hidden"));
+}
+
 TEST_CASE("files that an edit of an ignore file uncovered stay hidden when the run is resumed") {
   interrupted w{{".gitignore", "private/\n"}};
   w.repo.write({{"private/notes", "CANARY\n"}});

@@ -89,3 +89,13 @@ TEST_CASE("a role from a file works under its compiled policy, and a broken file
   CHECK_THROWS_WITH(usual_team().with_roles(std::array{role_variant{"boss", "lead"}}),
                     has("no child 'lead'"));
 }
+
+TEST_CASE("a secret in a role's file reaches no model") {
+  world w({{".remit/agents/auditor.md", "---\ndescription: Use hunter2-9f8e7d\n---\nUse hunter2-9f8e7d\n"}});
+  w.options.secrets = {"hunter2-9f8e7d"};
+  auto const found = load_roles({.repository = w.repo.path(), .user = false}, usual_team().manifest());
+  w.run(usual_team().with_roles(found.roles),
+        {{"root", {dispatch({task("a", "auditor")}), "over"}}, {"a", {yield("")}}});
+  CHECK_THAT(w.model->tools().at(9).description, has("Use [key]") && !has("hunter2"));
+  CHECK_THAT(w.model->seen("a"), has("Use [key]") && !has("hunter2"));
+}

@@ -32,7 +32,8 @@ public:
 
   /// Adds one of the `engine_tools`, which bounds its own result.
   void add(std::string_view name, json_schema schema, body run) {
-    auto description = std::exchange(schema.description, {});
+    // A description may quote the repository's agent files.
+    auto description = files_.source().settings().secrets.redact(std::exchange(schema.description, {}));
     specs_.push_back({std::string(name), std::move(description), schema.text()});
     entries_.push_back({share<json_schema const>(std::move(schema)), std::move(run)});
   }
