@@ -52,10 +52,6 @@ public:
   }
 
 private:
-  static std::string_view bytes_of(file_content const& content) {
-    return content ? std::string_view(*content.bytes) : "";
-  }
-
   static json splice(file_content const& from, file_content const& to) {
     if (!to) return {};
     auto old = bytes_of(from);

@@ -69,9 +69,8 @@ inline void apply_edits(file_view& files, std::span<file_change const> edits) {
   for (auto const& [path, before, after] : deletions_first(edits)) {
     auto const place = files.locate(quote_path(path), file_view::last_link::keep);
     if (place.path != path) deny_path(path, " is not a real path");
-    auto const& old = place.entry.file;
-    auto const now = old ? file_content{files.read(*old), old->mode} : file_content{};
-    if (now != before) throw conflict_error(quote_path(path) + " is not what its edit started from");
+    if (files.content_of(place.entry.file) != before)
+      throw conflict_error(quote_path(path) + " is not what its edit started from");
     if (after && ((after.mode != file_mode::regular && after.mode != file_mode::executable) ||
                   (after.permissions && after.permissions > 0777U)))
       throw denied_error(denial_cause::authority, quote_path(path) + " would not be an ordinary file");

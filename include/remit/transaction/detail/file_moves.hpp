@@ -75,7 +75,7 @@ inline file_content content_at(descriptor const& folder, std::string const& name
   else if (mode && stamp.size <= max_file_bytes)
     bytes = read_stamped(folder.get(), name, stamp);
   auto const kind = bytes && mode ? *mode : file_mode::submodule;
-  return {std::make_shared<std::string const>(std::move(bytes).value_or("")), kind, stamp.permissions};
+  return {share_bytes(std::move(bytes).value_or("")), kind, stamp.permissions};
 }
 
 inline file_content content_of(descriptor const& top, std::string const& path) {

@@ -14,7 +14,7 @@ namespace remit::detail {
 using override_map = std::map<std::string, file_content>;
 
 inline file_content text_content(std::string text, file_mode mode = file_mode::regular) {
-  return {std::make_shared<std::string const>(std::move(text)), mode};
+  return {share_bytes(std::move(text)), mode};
 }
 
 /// Returns a git config with only the settings that say how to read the files. The others can hold tokens and
