@@ -14,14 +14,14 @@
 #include <utility>
 #include <vector>
 
-/// A dependency graph that a programmer writes, and the compiler checks.
+/// Declares a dependency graph that a programmer writes, and the compiler checks.
 namespace remit {
 template <agent_policy Policy, class... Parts>
 class session;
 
 namespace declare {
 
-/// One child of a plan. `step` makes it.
+/// Describes one child of a plan. `step` makes it.
 template <class Instruction, sentence Id, agent_policy Policy, sentence... After>
 struct plan_step {
   using policy_type = Policy;
@@ -58,13 +58,14 @@ auto read_report(agent_result const& result) {
     return read_checked<Report>(result.data);
 }
 
-/// A role's report type, and the position in the plan of the step that yields it.
+/// Pairs a role's report type with the position in the plan of the step that yields it.
 template <class Report, std::size_t At>
 struct handoff {
   static auto from(std::span<agent_result const> results) { return read_report<Report>(results[At]); }
 };
 
-/// A step with its types erased. `std::function` would take longer to compile than all the rest of a step.
+/// Holds a step with its types erased. `std::function` would take longer to compile than all the rest of a
+/// step.
 struct erased_step {
   child_task task;
   std::shared_ptr<void const> instruction{};
@@ -113,7 +114,8 @@ struct instruction_from {
   }
 };
 
-/// A plan's graph as constants. Each `first_...` is the position of a step that breaks a rule, or the end.
+/// Holds a plan's graph as constants. Each `first_...` is the position of a step that breaks a rule, or the
+/// end.
 template <class... Steps>
 struct plan_graph {
   static constexpr std::size_t size = sizeof...(Steps);
@@ -136,8 +138,8 @@ struct plan_graph {
     return first_where([](std::size_t at) { return detail::position_of(ids[at], ids) != at; });
   }
 
-  /// A step's dependencies, by position. Each step has a constant of its own, since compilers limit the work
-  /// in one.
+  /// Lists a step's dependencies, by position. Each step has a constant of its own, since compilers limit the
+  /// work in one.
   template <class Step>
   static constexpr auto needs_of = [] {
     std::array<std::size_t, Step::after.size()> positions{};
@@ -151,7 +153,7 @@ struct plan_graph {
     return first_where([](std::size_t at) { return detail::contains(needs[at], nowhere); });
   }
 
-  /// A depth-first search, which meets a step that it has not yet left only in a cycle.
+  /// Runs a depth-first search, which meets a step that it has not yet left only in a cycle.
   static constexpr std::size_t first_in_cycle() {
     enum class mark { unseen, open, done };
     std::array<mark, size> marks{};
@@ -196,7 +198,7 @@ template <class Instruction, sentence Id, class Policy, sentence... After>
 struct name_step<declare::plan_step<Instruction, Id, Policy, After...>> : std::type_identity<step_named<Id>> {
 };
 
-/// The step at a position, or `void` at the end.
+/// Names the step at a position, or `void` at the end.
 template <std::size_t At, class... Steps>
 using culprit = typename name_step<type_at<At, type_list<Steps...>>>::type;
 
@@ -205,7 +207,7 @@ inline constexpr bool is_child_with = false;
 template <class Policy, class... Parts>
 inline constexpr bool is_child_with<Policy, outline::member<Policy, Parts...>> = true;
 
-/// The position, among a root's children, of the only one with `Policy`.
+/// Gives the position, among a root's children, of the only one with `Policy`.
 template <class Policy, class... Parts>
 inline constexpr std::size_t child_position = [] {
   std::size_t children = 0;
@@ -295,7 +297,7 @@ template <class Team, class... Steps>
 concept fits_team = rule::plan_is_small_enough<detail::plan_in_team<Team, Steps...>> &&
                     rule::step_is_in_team<typename detail::plan_in_team<Team, Steps...>::outsider>;
 
-/// A plan whose graph and handoffs are known to be sound. Give it to `session::dispatch`.
+/// Holds a plan whose graph and handoffs are known to be sound. Give it to `session::dispatch`.
 template <class... Steps>
 class checked_plan {
 public:

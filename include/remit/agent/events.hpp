@@ -12,16 +12,16 @@
 #include <variant>
 #include <vector>
 
-/// The data of each type of `event`. A field's name is its key in the stored JSON. An empty optional is left
-/// out there, unless `null_key` names it. Paths are in the form of `quote_path`.
+/// Defines the data of each type of `event`. A field's name is its key in the stored JSON. An empty optional
+/// is left out there, unless `null_key` names it. Paths are in the form of `quote_path`.
 namespace remit::events {
 
 using names = std::vector<std::string>;
 
-/// The base of the events that change no record. A visitor may take all of them in one overload.
+/// This is the base of the events that change no record. A visitor may take all of them in one overload.
 struct notice {};
 
-/// An event of a type that this version of remit does not know.
+/// Stands for an event of a type that this version of remit does not know.
 struct unknown : notice {
   static constexpr std::string_view type = "unknown";
 };
@@ -60,7 +60,7 @@ struct recovered : notice {
   bool finished = false; ///< It was finished, and not taken back.
 };
 
-/// What a model's turn cost. The fields are empty in an event that took no turn.
+/// Says what a model's turn cost. The fields are empty in an event that took no turn.
 struct turn_cost {
   std::optional<token_usage> usage{};
   std::optional<double> cost{};
@@ -212,8 +212,8 @@ REMIT_DECL typed_event decode_event(event const& happened);
 /// Makes an event with this type and data. The caller fills in its number, time and agent.
 REMIT_DECL event encode_event(typed_event const& data);
 
-/// Whether `Event` is one of `Types`. A visitor can list the events that it ignores with this, and then stops
-/// compiling when a new one is added.
+/// Tells whether `Event` is one of `Types`. A visitor can list the events that it ignores with this, and then
+/// stops compiling when a new one is added.
 template <class Event, class... Types>
 concept one_of = (std::same_as<Event, Types> || ...);
 

@@ -13,8 +13,8 @@ class activation;
 class child_proxy;
 } // namespace detail
 
-/// One activation of a child, ready to run: its first, or one after a message or an interruption. It is valid
-/// only while its executor is being called.
+/// Describes one activation of a child, ready to run: its first, or one after a message or an interruption.
+/// It is valid only while its executor is being called.
 class child_job final {
 public:
   agent_identity const& agent;

@@ -14,8 +14,8 @@ namespace detail {
 class run_ledger;
 } // namespace detail
 
-/// All that `team::resume` needs of a run, gathered from its events. Give it every one, in order, from a
-/// listener or from wherever you have stored them; they may stop anywhere.
+/// Holds all that `team::resume` needs of a run, gathered from its events. Give it every one, in order, from
+/// a listener or from wherever you have stored them; they may stop anywhere.
 class run_history {
 public:
   REMIT_DECL run_history();
@@ -34,7 +34,7 @@ public:
   /// Returns the edits of a root that does not publish, for `session::apply`.
   [[nodiscard]] REMIT_DECL std::vector<file_change> draft() const;
 
-  /// Whether some draft has edits that never reached the user's files. `state` is the checkout's
+  /// Tells whether some draft has edits that never reached the user's files. `state` is the checkout's
   /// `state_folder`.
   [[nodiscard]] REMIT_DECL bool has_unpublished_work(std::filesystem::path const& state) const;
 

@@ -23,7 +23,7 @@
 
 namespace remit {
 
-/// What one run may spend, over its whole tree of agents. `root_steps` and `agents` only ever lower the
+/// Says what one run may spend, over its whole tree of agents. `root_steps` and `agents` only ever lower the
 /// root's limits.
 struct run_budget {
   std::size_t root_steps = limit_values::none;
@@ -31,18 +31,18 @@ struct run_budget {
   std::size_t agents = limit_values::none; ///< Children, over all dispatches.
   std::size_t requests = 1000;             ///< Model turns.
   std::uint64_t tokens = 5'000'000;        ///< No turn starts once this many are spent or reserved.
-  /// A limit like `tokens`, in money. Each model must then have `prices` in its traits.
+  /// Sets a limit like `tokens`, in money. Each model must then have `prices` in its traits.
   std::optional<double> cost{};
   std::optional<std::chrono::milliseconds> time{};
 };
 
-/// How much of a child's report its readers are sent. `read_artifact` has the rest.
+/// Says how much of a child's report its readers are sent. `read_artifact` has the rest.
 struct report_limits {
   std::size_t to_parent = std::size_t{32} << 10U;
   std::size_t to_dependant = std::size_t{8} << 10U;
 };
 
-/// What makes one run differ from the next, for tests to fix. Each is left alone if it is empty.
+/// Holds what makes one run differ from the next, for tests to fix. Each is left alone if it is empty.
 struct run_determinism {
   /// Calls `start` once with each index below `count`, the children of one wave, and waits for them.
   std::function<void(std::size_t count, std::function<void(std::size_t)> const& start)> scheduler{};
@@ -71,7 +71,7 @@ struct run_options {
   std::vector<check> checks{}; ///< Commands for agents with `cap::execute`, which the root must then hold.
   sandbox_settings sandbox{};
   std::string branch_prefix{}; ///< If set, each draft that is left also becomes a branch under this name.
-  /// The home of the journal and scratch space; by default, the XDG state directory.
+  /// Names the home of the journal and scratch space; by default, the XDG state directory.
   std::filesystem::path state_home{};
 
   limit_values limits{}; ///< These only ever lower the policies' own.

@@ -14,7 +14,7 @@
 
 namespace remit {
 
-/// One child to start.
+/// Describes one child to start.
 struct child_task {
   std::string id{};
   std::string role{};
@@ -41,7 +41,7 @@ struct child_task {
           "Start this many editors on the task, as ID-1, ID-2 and so on. Each draft is checked, and you merge the best"}};
 };
 
-/// The arguments of `dispatch_subagents`, whether a model or a program wrote them.
+/// Holds the arguments of `dispatch_subagents`, whether a model or a program wrote them.
 struct dispatch_plan {
   std::vector<child_task> agents{};
   std::string context{};

@@ -23,12 +23,12 @@ concept root_holds =
 
 } // namespace rule
 
-/// The handle that a program's own transaction edits through.
+/// Names the handle that a program's own transaction edits through.
 using editable_workspace = workspace<cap::read, cap::draft>;
 
-/// A run in which the program is the root: it dispatches and edits itself, with no root model, under the
-/// root's policy. Hooks, guards, approval and events work as they do for a model. It takes one call at a
-/// time.
+/// A session is a run in which the program is the root: it dispatches and edits itself, with no root model,
+/// under the root's policy. Hooks, guards, approval and events work as they do for a model. It takes one call
+/// at a time.
 template <agent_policy Policy, class... Parts>
 class session {
 public:

@@ -20,7 +20,7 @@ namespace detail {
 
 struct assembler;
 
-/// Whether a part needs no resource beyond those of `Bound`.
+/// Tells whether a part needs no resource beyond those of `Bound`.
 template <class Part, class... Bound>
 inline constexpr bool is_supplied = true;
 
@@ -45,7 +45,7 @@ concept resources_provided =
 
 } // namespace rule
 
-/// A kind of child that a parent may start, any number of times.
+/// Describes a kind of child that a parent may start, any number of times.
 template <agent_policy Policy, class... Parts>
 class subagent {
 public:
@@ -59,8 +59,8 @@ private:
   detail::spec_ptr spec_;
 };
 
-/// A root and everything below it, known to obey the rules. It is immutable and cheap to copy, and any
-/// number of threads may run it at once.
+/// A team is a root and everything below it, known to obey the rules. It is immutable and cheap to copy, and
+/// any number of threads may run it at once.
 template <agent_policy Policy, class... Parts>
 class team {
 public:
@@ -167,11 +167,11 @@ not_a_part* outline_from(...);
 
 } // namespace detail
 
-/// The `outline` type by which the rules see an argument of `agent` or `child`.
+/// Names the `outline` type by which the rules see an argument of `agent` or `child`.
 template <class Part>
 using outline_of = decltype(detail::outline_from(std::declval<Part const&>()));
 
-/// Whether `agent` and `child` can be made of these.
+/// Tells whether `agent` and `child` can be made of these.
 template <class... Parts>
 concept agent_parts = (!std::same_as<outline_of<Parts>, detail::not_a_part*> && ...) ||
                       because<"an agent is made of tools, child<Policy>(...) and enforce<Rule>">();

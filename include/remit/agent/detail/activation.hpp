@@ -61,8 +61,8 @@ struct active_agent {
   concurrency_slot slot;
 };
 
-/// One stretch of a child's work: its first, or one after a message or an interruption. It is the only way in
-/// which a child starts.
+/// Runs one stretch of a child's work: its first, or one after a message or an interruption. It is the only
+/// way in which a child starts.
 class activation {
 public:
   activation(run_context& run, agent_record const& child, activation_request request)

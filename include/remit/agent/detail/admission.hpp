@@ -7,7 +7,7 @@
 /// Checks all that can be checked of a plan before any child starts.
 namespace remit::detail {
 
-/// What one child will be given.
+/// Holds what one child will be given.
 struct admitted_child {
   agent_spec const* spec;
   limit_values limits;

@@ -10,7 +10,7 @@ inline constexpr std::size_t max_reminders = 3;
 inline constexpr std::size_t max_repeats = 3;
 inline constexpr std::size_t max_calls_per_turn = 256;
 
-/// What an agent is told as an activation starts.
+/// Holds what an agent is told as an activation starts.
 struct assignment {
   std::string system{};
   std::string task{}; ///< Its instruction, or a follow-up. It is empty to go on after an interruption.

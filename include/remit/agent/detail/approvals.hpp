@@ -7,7 +7,7 @@
 
 namespace remit::detail {
 
-/// What reviewers have said of a transaction, for its approver to see.
+/// Holds what reviewers have said of a transaction, for its approver to see.
 struct review_summary {
   std::vector<draft_review> reviews{};
   std::string overrule{};
@@ -19,8 +19,9 @@ inline std::vector<std::string> names_of(std::span<check const> checks) {
   return names;
 }
 
-/// The one place that builds an `approval_request` and puts it to the root's policy and approver. Each
-/// `require_` member returns if the action is allowed, and throws `denied_error` if not. Thread-safe.
+/// This class is the one place that builds an `approval_request` and puts it to the root's policy and
+/// approver. Each `require_` member returns if the action is allowed, and throws `denied_error` if not.
+/// Thread-safe.
 class approvals {
 public:
   /// An approver that cancels the run does so through `stop`.
@@ -118,8 +119,8 @@ private:
     return false;
   }
 
-  /// Whether an earlier "always" covers the request. When it covers a diff, nobody sees the diff's checks, so
-  /// those get a request of their own later.
+  /// Tells whether an earlier "always" covers the request. When it covers a diff, nobody sees the diff's
+  /// checks, so those get a request of their own later.
   [[nodiscard]] bool is_allowed_for_run(approval_request const& request) const {
     std::scoped_lock const lock(mutex_);
     return allowed_for_run_.contains(request.capability) && request.sensitive_files.empty() &&

@@ -11,8 +11,8 @@
 
 namespace remit::detail {
 
-/// Whether `text` is a whole JSON value of the form `{"name": TOOL, "arguments": ...}`, alone or in one of
-/// the wrappers that APIs put around a call.
+/// Tells whether `text` is a whole JSON value of the form `{"name": TOOL, "arguments": ...}`, alone or in one
+/// of the wrappers that APIs put around a call.
 inline bool is_json_call(std::string_view text, std::span<tool_spec const> tools) try {
   auto const parsed = parse_json(text);
   auto const& list = parsed.contains("tool_calls") ? parsed["tool_calls"] : parsed;
@@ -36,8 +36,8 @@ inline std::string_view without_reasoning(std::string_view reply) {
   return end == npos ? "" : trim(reply.substr(end + 8));
 }
 
-/// Whether a reply has a call of one of `tools` in its text, as happens when a server fails to parse the
-/// model's own syntax. A call that is quoted as code, with more text after it, is only an explanation.
+/// Tells whether a reply has a call of one of `tools` in its text, as happens when a server fails to parse
+/// the model's own syntax. A call that is quoted as code, with more text after it, is only an explanation.
 inline bool has_call_as_text(std::string_view reply, std::span<tool_spec const> tools) {
   constexpr std::array<std::string_view, 14> markers{
       "<tool_call",     "<function=", "<function_call", "<function name=", "<invoke",

@@ -7,7 +7,7 @@
 
 namespace remit::detail {
 
-/// A child's place under the run's bound on concurrency. The root has none.
+/// Holds a child's place under the run's bound on concurrency. The root has none.
 struct concurrency_slot {
   quota::loan loan{};
 
@@ -20,7 +20,7 @@ struct concurrency_slot {
   }
 };
 
-/// All that a parent gives one activation of a child.
+/// Holds all that a parent gives one activation of a child.
 struct activation_request {
   admitted_child admitted;
   parent_files const& files;
@@ -33,7 +33,7 @@ struct activation_request {
   std::vector<file_change> const* proposal = nullptr;
 };
 
-/// What a parent needs in order to run children.
+/// Gathers what a parent needs in order to run children.
 struct delegation {
   agent_context const& parent;
   file_view const& files;
@@ -50,7 +50,7 @@ struct delegation {
   [[nodiscard]] parent_files snapshot() const { return {files.fork().frozen(), parent.record.merged}; }
 };
 
-/// One dispatch: its children, in the order of their dependencies, and then the parent's proposal. Only
+/// Runs one dispatch: its children, in the order of their dependencies, and then the parent's proposal. Only
 /// `run_children` may be called on another thread than the parent's.
 class dispatch_run {
 public:
@@ -199,9 +199,9 @@ private:
   void propose(invocation call, std::optional<std::string> const& reviewed) {
     auto proposed = with_.edits.propose(tool, {}, std::move(call));
     if (reviewed && parse_json(dump_json(proposed.diff())) != parse_json(dump_json(*reviewed)))
-      proposal_outcome_ = {
+      proposal_outcome_ = abandon(
           transaction_status::conflict,
-          "the files changed while the run was interrupted, so this is not the diff that was reviewed"};
+          "the files changed while the run was interrupted, so this is not the diff that was reviewed");
     else
       proposal_ = std::move(proposed);
   }
@@ -272,12 +272,13 @@ private:
     return all;
   }
 
+  [[nodiscard]] transaction_result abandon(transaction_status status, std::string const& reason) const {
+    parent_.emit(events::transaction_abandoned{reason});
+    return {status, reason};
+  }
+
   /// The proposal goes ahead only if every child completed and none rejected it.
   transaction_result decide(transaction<stage::proposed> edits) const {
-    auto const abandon = [&](transaction_status status, std::string const& reason) {
-      parent_.emit(events::transaction_abandoned{reason});
-      return transaction_result{status, reason};
-    };
     auto const children = results();
     review_summary reviewed;
     for (auto const& child : children) {
@@ -302,7 +303,7 @@ private:
   admitted_plan admitted_;
   std::vector<child_state> children_;
   std::optional<transaction<stage::proposed>> proposal_;
-  /// How the proposal ended. If that is known early, no child starts.
+  /// Says how the proposal ended. If that is known early, no child starts.
   std::optional<transaction_result> proposal_outcome_;
   bool may_check_attempts_ = false;
 };

@@ -7,20 +7,20 @@
 
 namespace remit::detail {
 
-/// The files that a parent hands to its children.
+/// Holds the files that a parent hands to its children.
 struct parent_files {
   file_view snapshot;
   std::set<std::string> merged; ///< The children's layers that the snapshot has already.
 };
 
-/// What a child's files were when it last ended. Events cannot hold a snapshot, so a resumed run lacks this,
-/// and goes by the files' times.
+/// Remembers what a child's files were when it last ended. Events cannot hold a snapshot, so a resumed run
+/// lacks this, and goes by the files' times.
 struct last_view {
   snapshot_ptr base_snapshot;
   read_log reads;
 };
 
-/// How an agent's files differ from those of its last turn.
+/// Says how an agent's files differ from those of its last turn.
 struct file_news {
   bool has_new_drafts = false; ///< It is given its dependencies' drafts for the first time, or newer ones.
   bool drafts_are_applied = false; ///< Its files have those drafts. Otherwise they could not be combined.
@@ -50,8 +50,8 @@ inline std::set<std::string> changed_while_away(repository const& files, agent_r
   return changed;
 }
 
-/// One agent's files during one activation. From the bottom up, they are its parent's snapshot, the drafts
-/// that it builds on, and its own new edits.
+/// Keeps one agent's files during one activation. From the bottom up, they are its parent's snapshot, the
+/// drafts that it builds on, and its own new edits.
 class draft_stack {
 public:
   draft_stack(agent_context const& agent, run_ledger const& ledger, file_view files)
@@ -60,10 +60,11 @@ public:
   [[nodiscard]] file_view& files() { return files_; }
   [[nodiscard]] file_view const& files() const { return files_; }
 
-  /// The edits that the drafts below it add to its parent's files.
+  /// Returns the edits that the drafts below it add to its parent's files.
   [[nodiscard]] std::span<file_change const> inherited() const { return inherited_; }
 
-  /// Its earlier edits that no longer apply. They stay in its draft until it makes them again or completes.
+  /// Returns its earlier edits that no longer apply. They stay in its draft until it makes them again or
+  /// completes.
   [[nodiscard]] std::span<file_change const> conflicting_edits() const { return conflicting_; }
 
   /// Builds a child's files from its parent's, its dependencies' latest drafts, and its own earlier draft.
@@ -171,7 +172,7 @@ private:
     return record_.open_layer ? record_.open_layer->edits.encode(edits) : edit_log().encode(edits);
   }
 
-  /// Whether two of the drafts are attempts at one task. Such drafts are compared, and never combined.
+  /// Tells whether two of the drafts are attempts at one task. Such drafts are compared, and never combined.
   static bool has_rivals(std::span<layer_ptr const> drafts) {
     std::map<std::string, agent_record const*> attempt_at;
     return std::ranges::any_of(layers_in(drafts), [&](layer_ptr const& layer) {

@@ -18,7 +18,8 @@ class root_agent;
 /// Makes the edits of a program's own transaction.
 using edit_function = std::function<void(invocation&)>;
 
-/// One run of a team, with no templates left. `session` is its typed front, and says what each member does.
+/// Drives one run of a team, with no templates left. `session` is its typed front, and says what each member
+/// does.
 class engine {
 public:
   REMIT_DECL engine(spec_ptr root, run_options options, resource_map resources);

@@ -6,16 +6,16 @@
 
 #include <array>
 
-/// The tools that the engine gives an agent, beside those that it was compiled with.
+/// Defines the tools that the engine gives an agent, beside those that it was compiled with.
 namespace remit::detail {
 
-/// The facts that decide which engine tools an agent is offered.
+/// Holds the facts that decide which engine tools an agent is offered.
 struct tool_offer {
   agent_spec const& spec;
   bool is_root, dispatches, has_checks, has_dependencies;
 };
 
-/// What the engine tools work on.
+/// Gathers what the engine tools work on.
 struct tool_environment {
   agent_context const& agent;
   run_ledger const& ledger;

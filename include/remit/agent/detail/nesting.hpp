@@ -13,7 +13,7 @@ struct tool_call_bounds {
   run_options const& options; ///< The options of the run that called the tool.
 };
 
-/// The capabilities of each tool call that a run is inside. Most runs are inside none.
+/// Lists the capabilities of each tool call that a run is inside. Most runs are inside none.
 struct enclosing_calls {
   std::vector<capability_list> capabilities{};
 

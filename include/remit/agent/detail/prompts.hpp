@@ -3,8 +3,9 @@
 #include <remit/agent/detail/draft_stack.hpp>
 #include <remit/core/text.hpp>
 
-/// What the engine tells a model. Only a tool's own description and errors are elsewhere, beside that tool.
-/// What siblings share comes before what they do not, so that a provider's prompt cache serves them all.
+/// Holds what the engine tells a model. Only a tool's own description and errors are elsewhere, beside that
+/// tool. What siblings share comes before what they do not, so that a provider's prompt cache serves them
+/// all.
 namespace remit::detail::prompts {
 
 inline constexpr std::size_t max_reviewed_diff_bytes = 256 * kibibyte;

@@ -12,8 +12,8 @@
 #include <string>
 #include <vector>
 
-/// What a run knows of its agents. Only `run_ledger` writes these records. Everything else holds them as
-/// `const`, and changes one by emitting an event: the record has changed when `emit` returns.
+/// These records hold what a run knows of its agents. Only `run_ledger` writes these records. Everything else
+/// holds them as `const`, and changes one by emitting an event: the record has changed when `emit` returns.
 namespace remit::detail {
 
 struct agent_record;
@@ -22,8 +22,8 @@ struct draft_layer;
 using layer_ptr = std::shared_ptr<draft_layer const>;
 using record_list = std::vector<agent_record const*>;
 
-/// The edits of one activation of one agent. A *draft* is a layer together with all the layers below it, and
-/// is named by that top layer.
+/// Holds the edits of one activation of one agent. A *draft* is a layer together with all the layers below
+/// it, and is named by that top layer.
 struct draft_layer {
   agent_record const* author;
   std::string name;               ///< The author's run id, `#`, and the number of the activation.
@@ -71,12 +71,13 @@ struct dispatch_record {
   std::optional<std::string> diff{}; ///< The proposal that its reviewers were shown.
 };
 
-/// How far an agent's current tool call has come. Each message resets it, so after an interruption it says
-/// what must not be done twice. `toolbox::answer_interrupted` reads it to answer a call that was committed or
-/// was waiting for approval, and the engine's tools read it to go on with a dispatch or a follow-up.
+/// Says how far an agent's current tool call has come. Each message resets it, so after an interruption it
+/// says what must not be done twice. `toolbox::answer_interrupted` reads it to answer a call that was
+/// committed or was waiting for approval, and the engine's tools read it to go on with a dispatch or a
+/// follow-up.
 struct call_progress {
   std::optional<dispatch_record> dispatch{};
-  /// The files of its transaction, once that is committed.
+  /// Lists the files of its transaction, once that is committed.
   std::optional<std::vector<std::string>> changed{};
   std::vector<std::string> merging{}; ///< The layers that its transaction merges.
   bool lacks_approval = false;        ///< It has asked for approval, and has not been given it.
@@ -89,7 +90,7 @@ struct agent_record {
   agent_identity identity{};
   child_task task{};
   agent_record* parent = nullptr;
-  /// A child's place among all that the run has started, from 1. Its run id ends in this.
+  /// Gives a child's place among all that the run has started, from 1. Its run id ends in this.
   std::size_t number = 0;
   agent_spec const* spec = nullptr; ///< It is null until the ledger is bound to a team.
 
@@ -131,7 +132,7 @@ struct agent_record {
   }
 };
 
-/// Whether a child was stopped from outside, so that it could go on from its last turn.
+/// Tells whether a child was stopped from outside, so that it could go on from its last turn.
 constexpr bool is_resumable(agent_status status) {
   switch (status) {
     using enum agent_status;
@@ -149,8 +150,8 @@ constexpr bool is_resumable(agent_status status) {
   return true;
 }
 
-/// Whether a resumed dispatch runs this child again. It does not if the parent has been told how the child
-/// ended.
+/// Tells whether a resumed dispatch runs this child again. It does not if the parent has been told how the
+/// child ended.
 inline bool needs_resuming(agent_record const& child) {
   return is_resumable(child.result.status) && contains(child.parent->pending_reports, &child);
 }

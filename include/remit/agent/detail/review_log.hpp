@@ -52,7 +52,7 @@ public:
   /// Records that the user has undone all that the run published.
   void clear_merged() { merged_.clear(); }
 
-  /// The name of the agent's newest layer, or an empty string if it has none.
+  /// Returns the name of the agent's newest layer, or an empty string if it has none.
   [[nodiscard]] std::string latest_layer(std::string const& run_id) const {
     return authors_.contains(run_id) ? authors_.at(run_id).latest_layer : "";
   }
@@ -75,7 +75,7 @@ public:
     return judged;
   }
 
-  /// Whether two lists of drafts come to the same versions.
+  /// Tells whether two lists of drafts come to the same versions.
   [[nodiscard]] bool are_same(layer_names const& left, layer_names const& right) const {
     return versions_in(left, depth::all) == versions_in(right, depth::all);
   }
@@ -115,7 +115,7 @@ public:
     return found;
   }
 
-  /// Whether some reviewer saw each draft of a merge as it is merged.
+  /// Tells whether some reviewer saw each draft of a merge as it is merged.
   [[nodiscard]] bool was_seen(layer_names const& merged) const {
     return std::ranges::all_of(versions_in(merged, depth::only_these), [&](auto const& draft) {
       return std::ranges::any_of(verdicts_, [&](given_verdict const& each) {
@@ -163,8 +163,8 @@ private:
     if (has_edits && known.version == 0) known.version = state.version = state.patches.size() + 1;
   }
 
-  /// How far below the named layers to look. `topmost` stops at each layer that has edits, and `unmerged` at
-  /// each one that is merged.
+  /// Says how far below the named layers to look. `topmost` stops at each layer that has edits, and
+  /// `unmerged` at each one that is merged.
   enum class depth { only_these, topmost, unmerged, all };
 
   /// Returns the version of each author's latest layer.
@@ -192,7 +192,8 @@ private:
     return judged;
   }
 
-  /// Whether `other` takes the place of a rejection of `author`'s draft, in a merge that leads to `result`.
+  /// Tells whether `other` takes the place of a rejection of `author`'s draft, in a merge that leads to
+  /// `result`.
   static bool lifts(given_verdict const& other, given_verdict const& rejection, std::string const& author,
                     versions const& result) {
     auto const version_in = [](versions const& drafts, std::string const& whose) {

@@ -6,7 +6,7 @@
 
 namespace remit::detail {
 
-/// A run and its root, from the opening event to the result.
+/// Drives a run and its root, from the opening event to the result.
 class root_agent {
 public:
   /// Opens the repository, and emits `run_started`. With the ledger of an earlier run, it emits `run_resumed`

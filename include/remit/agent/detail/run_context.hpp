@@ -68,7 +68,7 @@ struct run_context {
   enclosing_calls enclosing;
 
   checkout_place place;
-  /// The publication that a dead run had left unfinished, if there was one.
+  /// Holds the publication that a dead run had left unfinished, if there was one.
   std::optional<recovery> recovered;
   std::shared_ptr<repository> const files = open_repository();
   gatekeeper gate;

@@ -13,8 +13,8 @@
 
 namespace remit::detail {
 
-/// The records of one run. `apply` is the only thing that changes them, whether the event comes from a live
-/// agent, a stored log or a worker. Thread-safe.
+/// Keeps the records of one run. `apply` is the only thing that changes them, whether the event comes from a
+/// live agent, a stored log or a worker. Thread-safe.
 class run_ledger {
 public:
   /// Throws `error` for an event that does not fit the ones before it.

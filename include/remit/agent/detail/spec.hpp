@@ -24,7 +24,8 @@ struct child_spec {
   spec_ptr spec;
 };
 
-/// An agent that has passed the rules, as an ordinary value. The engine sees nothing else of the types.
+/// Describes an agent that has passed the rules, as an ordinary value. The engine sees nothing else of the
+/// types.
 struct agent_spec {
   std::string role{};
   std::type_index role_type = typeid(void);
@@ -50,12 +51,12 @@ struct agent_spec {
   std::vector<child_spec> children{};
   spec_ptr compiled{}; ///< What a variant was made from.
 
-  /// Whether one of the agent's own tools reads files.
+  /// Tells whether one of the agent's own tools reads files.
   [[nodiscard]] bool reads() const {
     return std::ranges::any_of(tools, [](auto const& tool) { return lists(tool->needs, cap::read::name); });
   }
 
-  /// Whether the agent can merge its children's drafts.
+  /// Tells whether the agent can merge its children's drafts.
   [[nodiscard]] bool merges() const {
     return drafts &&
            std::ranges::any_of(children, [](child_spec const& child) { return child.spec->drafts; });

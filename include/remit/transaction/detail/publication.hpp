@@ -174,12 +174,12 @@ private:
   void swap_in(std::size_t at, file_change const& change) const {
     checkpoint_();
     auto const& [path, from, to] = change;
-    auto const source = staged_folder(at);
+    auto const staging = staged_folder(at);
     auto const folder = open_folder_of(top_, path, !from);
     if (!from && has_no_files(folder, name(at))) remove_empty_folders(folder, name(at));
     if (from && to && exchange_within(folder, staged_name(at), name(at))) return;
-    if (!from && move_between(source, staged_name(at), folder, name(at))) return;
-    if (!to && move_between(folder, name(at), source, staged_name(at))) return;
+    if (!from && move_between(staging, staged_name(at), folder, name(at))) return;
+    if (!to && move_between(folder, name(at), staging, staged_name(at))) return;
     if (errno == ENOENT || errno == EEXIST || errno == EBADF) throw_conflict(path);
     throw_errno("cannot replace ", quote_path(path));
   }
