@@ -23,9 +23,9 @@ struct setting {
 /// Settings are keyed by the names of their options.
 using setting_map = std::map<std::string, setting>;
 
-/// Reads a TOML file, which may be missing, and returns its settings. An entry of the
-/// table `[checks]` is one more `--check`. Throws `remit::error`, with the file and the line, if the file is
-/// not TOML, or has something other than a check in that table.
+/// Reads a TOML file, which may be missing, and returns its settings. An entry of the table `[checks]` is one
+/// more `--check`. Throws `remit::error`, with the file and the line, if the file is not TOML, or has
+/// something other than a check in that table.
 setting_map read_settings(std::filesystem::path const& path, option_table const& options);
 
 } // namespace cli
