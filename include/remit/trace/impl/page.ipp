@@ -41,7 +41,7 @@ pre { font: 12px/1.45 ui-monospace, monospace; white-space: pre-wrap; overflow-w
 class page_texts {
 public:
   void add(event const& happened) {
-    std::visit([&](auto const& typed) { on(happened, typed); }, decode_event(happened));
+    std::visit([&](auto const& typed) { this->on(happened, typed); }, decode_event(happened));
   }
 
   [[nodiscard]] bool is_cut() const { return std::max(diff_size_, transcript_size_) >= max_bytes; }

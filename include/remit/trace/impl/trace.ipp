@@ -10,6 +10,22 @@
 namespace remit {
 namespace detail {
 
+/// Fills in a dispatch's overlap. `changes` has each time at which a child started (+1) or ended (-1).
+inline void measure_overlap(traced_dispatch& dispatch, std::vector<std::pair<double, int>> changes) {
+  std::ranges::sort(changes);
+  int at_work = 0;
+  double worked = 0;
+  double busy = 0;
+  for (double since = 0; auto const& [time, change] : changes) {
+    worked += at_work * (time - since);
+    busy += at_work > 0 ? time - since : 0;
+    since = time;
+    at_work += change;
+    dispatch.most_at_once = std::max(dispatch.most_at_once, static_cast<std::size_t>(std::max(at_work, 1)));
+  }
+  dispatch.overlap = busy > 0 ? worked / busy : 0;
+}
+
 /// Fills in a dispatch's overlap and critical path.
 inline void measure_dispatch(traced_dispatch& dispatch, std::vector<traced_agent> const& agents) {
   struct chain {
@@ -38,19 +54,7 @@ inline void measure_dispatch(traced_dispatch& dispatch, std::vector<traced_agent
   for (; last && dispatch.critical_path.size() < chains.size(); last = chains[*last].before)
     dispatch.critical_path.push_back(*last);
   std::ranges::reverse(dispatch.critical_path);
-
-  std::ranges::sort(changes);
-  int at_work = 0;
-  double worked = 0;
-  double busy = 0;
-  for (double since = 0; auto const& [time, change] : changes) {
-    worked += at_work * (time - since);
-    busy += at_work > 0 ? time - since : 0;
-    since = time;
-    at_work += change;
-    dispatch.most_at_once = std::max(dispatch.most_at_once, static_cast<std::size_t>(std::max(at_work, 1)));
-  }
-  dispatch.overlap = busy > 0 ? worked / busy : 0;
+  measure_overlap(dispatch, std::move(changes));
 }
 
 } // namespace detail
