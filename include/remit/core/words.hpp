@@ -10,10 +10,9 @@ namespace remit::detail {
 /// Returns the first position of `wanted`, or `npos`. Unlike `std::string_view::find`, this skips ahead and
 /// is linear in the worst case.
 inline std::size_t find_text(std::string_view text, std::string_view wanted, std::size_t from = 0) {
-  auto const rest = text.substr(from);
-  if (rest.empty() || wanted.size() > rest.size()) return npos;
+  if (from >= text.size()) return npos;
   auto const* const found =
-      static_cast<char const*>(::memmem(rest.data(), rest.size(), wanted.data(), wanted.size()));
+      static_cast<char const*>(::memmem(&text[from], text.size() - from, wanted.data(), wanted.size()));
   return found == nullptr ? npos : static_cast<std::size_t>(found - text.data());
 }
 
