@@ -170,7 +170,7 @@ TEST_CASE("without bubblewrap a check falls back to Landlock, and with no sandbo
 TEST_CASE("a key that is written in the repository reaches no agent and no log") {
   terminal t({{"settings.yaml", "key: sk-CANARY0123456789\n"}, {"code.py", "key = 'sk-CANARY0123456789'\n"}});
   t.repo.write({{"settings.yaml", "key: gone\n"}, {"notes.txt", "sk-CANARY0123456789"}});
-  t.variables = {"ENABLE_API_KEY=gone", "OTHER_API_KEY=key: gone"};
+  t.variables = {"ENABLE_API_KEY=gone", "OTHER_API_KEY=key: go"};
   t.run_with({{"root",
                {std::vector{read_file("notes.txt"), search_for("key|sk-"), call("diff"),
                             delete_file("code.py"), call("run_check", {{"name", "t"}}), call("list_files")},

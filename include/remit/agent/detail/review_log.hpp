@@ -105,12 +105,13 @@ public:
     return found;
   }
 
-  /// Returns the last verdict on each draft, if the draft has changed since.
+  /// Returns the last verdict on each unmerged draft, if the draft has changed since.
   [[nodiscard]] std::vector<draft_review> outdated() const {
     std::vector<draft_review> found;
     for (std::set<std::string> drafts; auto const& each : std::views::reverse(verdicts_))
       for (auto const& [author, version] : each.judged)
-        if (auto const& now = authors_.at(author); drafts.insert(author).second && version != now.version)
+        if (auto const& now = authors_.at(author);
+            drafts.insert(author).second && version != now.version && !merged_.contains(now.latest_layer))
           found.push_back({authors_.at(each.reviewer).id, each.verdict, now.id, version, now.version});
     return found;
   }
