@@ -94,7 +94,7 @@ public:
         draft_review next{authors_.at(each.reviewer).id, each.verdict, authors_.at(author).id, version,
                           brought.at(author)};
         next.blocks = each.verdict == verdict::reject && version <= next.merged_version &&
-                      std::ranges::none_of(verdicts_, [&, &author = author](given_verdict const& other) {
+                      std::ranges::none_of(verdicts_, [&](given_verdict const& other) {
                         return lifts(other, each, author, result);
                       });
         std::erase_if(found, [&](draft_review const& old) {
