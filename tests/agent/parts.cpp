@@ -59,7 +59,7 @@ TEST_CASE("the ledger follows a child from its dispatch to its parent's reading 
 TEST_CASE("the ledger cancels the children that an interruption stopped, and refuses an unknown agent") {
   small_ledger l;
   l.stream.emit(l.root, events::run_resumed{});
-  CHECK((l.ledger.status_of(l.record()) == agent_status::cancelled && needs_resuming(l.record())));
+  CHECK((l.ledger.status_of(l.record()) == agent_status::cancelled && needs_resuming(&l.record())));
   CHECK_THROWS_WITH(l.ledger.apply({"b", "", "run-9"}, events::agent_started{}), has("no dispatch started"));
 }
 

@@ -173,8 +173,8 @@ struct plan_graph {
   template <sentence Id>
   static constexpr std::size_t position = detail::position_of(Id, ids);
 
-  /// This is only declared, because a function that is compiled for each step, with every step in its name,
-  /// costs quadratic time.
+  /// Deduces a step's `instruction_from`. It is only declared, because a function that is compiled for each
+  /// step, with every step in its name, costs quadratic time.
   template <class Instruction, sentence Id, class Policy, sentence... After>
   static instruction_from<Instruction, handoff<role_report<step_at<position<After>>>, position<After>>...>
   deduce_instruction(declare::plan_step<Instruction, Id, Policy, After...> const*);
@@ -281,7 +281,7 @@ concept step_is_in_team =
 
 namespace declare {
 
-/// `plan(steps...)` requires this.
+/// Tells whether the steps make a sound plan, as `plan(steps...)` requires.
 template <class... Steps>
 concept legal_plan =
     rule::all_are_steps<Steps...> &&
@@ -292,7 +292,8 @@ concept legal_plan =
     rule::plan_is_acyclic<detail::culprit<detail::plan_graph<Steps...>::first_in_cycle(), Steps...>> &&
     rule::handoffs_match<detail::culprit<detail::plan_graph<Steps...>::first_mismatch(), Steps...>>;
 
-/// A session requires this of a plan. `Team` is the `outline::member` of its root.
+/// Tells whether a team can run the steps, as a session requires. `Team` is the `outline::member` of its
+/// root.
 template <class Team, class... Steps>
 concept fits_team = rule::plan_is_small_enough<detail::plan_in_team<Team, Steps...>> &&
                     rule::step_is_in_team<typename detail::plan_in_team<Team, Steps...>::outsider>;

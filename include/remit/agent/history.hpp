@@ -28,7 +28,7 @@ public:
 
   /// The id is empty until the first event.
   [[nodiscard]] REMIT_DECL std::string const& run_id() const;
-  [[nodiscard]] REMIT_DECL std::filesystem::path const& repository() const;
+  [[nodiscard]] std::filesystem::path const& repository() const { return repository_; }
   /// Returns the latest `run_options::metadata`.
   [[nodiscard]] REMIT_DECL json const& metadata() const;
   /// Returns the edits of a root that does not publish, for `session::apply`.

@@ -79,8 +79,8 @@ struct run_options {
   report_limits reports{};
   remit::schedule schedule = remit::schedule::waves;
   child_executor workers{}; ///< Runs each child that has no children. By default, `local_executor` does.
-  /// This takes the place of `budget.concurrent`. Resize it at any time, and share it between runs if you
-  /// like.
+  /// Bounds the children at work, in place of `budget.concurrent`. Resize it at any time, and share it
+  /// between runs if you like.
   std::shared_ptr<quota> slots{};
   std::size_t idle_bytes = std::size_t{16}
                            << 20U; ///< Past this, finished children's conversations go to disk.

@@ -9,7 +9,6 @@
 #include <remit/transaction/checks.hpp>
 #include <remit/transaction/review.hpp>
 
-#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>

@@ -83,8 +83,8 @@ public:
     return engine_.apply(draft);
   }
 
-  /// This and the next three take the stages one by one, for a program that does something between them. Each
-  /// throws to refuse.
+  /// `propose`, `guard`, `approve` and `commit` take the stages one by one, for a program that does something
+  /// between them. Each throws to refuse.
   template <class Edits = edit_plan>
   transaction<stage::proposed> propose(Edits const& edits)
     requires rule::root_holds<Policy, cap::read, cap::modify>

@@ -9,8 +9,8 @@
 #include <remit/tool/editing.hpp>
 #include <remit/tool/reading.hpp>
 #include <remit/tool/tool.hpp>
+#include <remit/transaction/publish.hpp> // A program that has a team may call `undo`.
 
-#include <memory>
 #include <utility>
 
 namespace remit {

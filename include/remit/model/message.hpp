@@ -3,7 +3,6 @@
 #include <remit/core/enum_names.hpp>
 #include <remit/core/json.hpp>
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>

@@ -48,7 +48,7 @@ struct model_traits {
   std::optional<token_prices> prices{};
 };
 
-/// A model throws this for a conversation that is too long, and is then sent a shorter one.
+/// Reports that a conversation is too long. The model that throws it is then sent a shorter one.
 class context_error : public error {
 public:
   explicit context_error(std::string const& reason) : error(reason, error_kind::model) {}

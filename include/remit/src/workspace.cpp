@@ -4,9 +4,6 @@
 #include <remit/workspace/impl/diff.ipp>
 #include <remit/workspace/impl/edit.ipp>
 #include <remit/workspace/impl/glob.ipp>
-#include <remit/workspace/impl/merge.ipp>
-#include <remit/workspace/impl/patch.ipp>
 #include <remit/workspace/impl/repository.ipp>
 #include <remit/workspace/impl/search.ipp>
-#include <remit/workspace/impl/text_form.ipp>
 #include <remit/workspace/impl/view.ipp>

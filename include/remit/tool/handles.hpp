@@ -58,9 +58,8 @@ public:
   [[nodiscard]] std::vector<std::string> list(std::string_view path = {}, std::string const& glob = {}) const
     requires rule::handle_gives<cap::read, Caps...>
   {
-    std::vector<std::string> paths;
-    for (auto const& file : call_.files.select(path, glob)) paths.push_back(quote_path(file->path));
-    return paths;
+    auto const files = call_.files.select(path, glob);
+    return detail::map_to_vector(files, [](auto const& file) { return quote_path(file->path); });
   }
 
   [[nodiscard]] search_result search(search_query const& query) const

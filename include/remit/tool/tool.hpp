@@ -6,7 +6,6 @@
 #include <remit/tool/codec.hpp>
 #include <remit/tool/definition.hpp>
 #include <remit/tool/detail/signature.hpp>
-#include <remit/tool/handles.hpp>
 
 #include <string>
 #include <utility>

@@ -25,9 +25,6 @@ REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::strin
 
 namespace detail {
 
-/// Returns the changed paths, in the form of `quote_path`.
-REMIT_DECL std::vector<std::string> paths_of(std::span<file_change const> changes);
-
 /// Throws `conflict_error` unless every file under `root` is still what its change started from.
 REMIT_DECL void check_unchanged(std::filesystem::path const& root, std::span<file_change const> changes);
 

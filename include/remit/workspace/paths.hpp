@@ -4,6 +4,7 @@
 #include <remit/core/detail/strings.hpp>
 #include <remit/core/error.hpp>
 #include <remit/core/text.hpp>
+#include <remit/workspace/change.hpp>
 #include <remit/workspace/glob.hpp>
 
 #include <memory>
@@ -14,12 +15,10 @@
 
 namespace remit::detail {
 
-/// Says which files an agent may read and write: those that its own globs and every ancestor's allow.
+/// Says which files an agent may read and write: those that its own globs and every ancestor's allow. The
+/// default scope has every file.
 class path_scope {
 public:
-  /// The default scope has every file.
-  path_scope() = default;
-
   /// Returns this scope intersected with `globs`. An empty list leaves it as it is.
   [[nodiscard]] path_scope narrowed(std::span<std::string const> globs) const {
     auto scope = *this;
@@ -41,9 +40,7 @@ public:
 
   /// Returns the globs of each narrowing, outermost first.
   [[nodiscard]] std::vector<std::vector<std::string>> globs() const {
-    std::vector<std::vector<std::string>> all;
-    for (auto const& each : levels_) all.push_back(each->globs);
-    return all;
+    return map_to_vector(levels_, &level::globs);
   }
 
 private:
@@ -93,6 +90,11 @@ inline std::string_view parent_of(std::string_view path) {
 inline bool is_under(std::string_view path, std::string_view folder) {
   return folder.empty() ||
          (path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/'));
+}
+
+/// Returns the changed paths, in the form of `quote_path`.
+inline std::vector<std::string> paths_of(std::span<file_change const> changes) {
+  return map_to_vector(changes, [](file_change const& change) { return quote_path(change.path); });
 }
 
 } // namespace remit::detail

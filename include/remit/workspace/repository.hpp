@@ -55,8 +55,6 @@ class repository {
 public:
   REMIT_DECL explicit repository(repository_settings settings);
   REMIT_DECL ~repository();
-  repository(repository const&) = delete;
-  repository& operator=(repository const&) = delete;
 
   [[nodiscard]] repository_settings const& settings() const { return settings_; }
   [[nodiscard]] bool is_checkout() const { return !settings_.revision; }

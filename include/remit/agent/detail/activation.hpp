@@ -44,8 +44,7 @@ struct active_agent {
                {take_reports, [&] { return edits.check_changes(); }})
         .run(work);
 
-    std::vector<std::string_view> ids;
-    for (auto const* const child : pending) ids.push_back(child->task.id);
+    auto const ids = map_to_vector(pending, [](auto const* child) { return child->task.id; });
     if (!ids.empty() && ending.status == agent_status::completed)
       add_remark(ending, "it ended without waiting for: " + bounded(join(ids, ", "), kibibyte));
     return ending;

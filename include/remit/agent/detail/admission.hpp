@@ -20,8 +20,8 @@ struct admitted_plan {
   std::vector<admitted_child> children;
 };
 
-/// A child's scope is intersected with its parent's in any case. Globs that reach further are refused all
-/// the same, because the child would quietly see less than its parent meant it to.
+/// Throws if a child's globs reach files outside its parent's scope. The two scopes would be intersected in
+/// any case, but the child would quietly see less than its parent meant it to.
 inline void check_reach(std::span<std::string const> globs, file_view& parent) {
   if (globs.empty()) return;
   for (auto const& glob : globs)
@@ -67,14 +67,11 @@ inline dispatch_plan with_earlier_attempts(dispatch_plan plan, agent_record cons
   auto const number_of = [&](std::string const& id) {
     return parent.children.contains(id) ? parent.child_named(id).number : 0;
   };
-  for (auto& task : plan.agents)
-    for (auto const& id : std::exchange(task.depends_on, {})) {
-      bool const names_attempts =
-          number_of(id + "-1") > number_of(id) && std::ranges::count(plan.agents, id, &child_task::id) == 0;
-      auto const count = names_attempts ? parent.child_named(id + "-1").task.attempts.value_or(1) : 1;
-      for (std::size_t number = 1; number <= count; ++number)
-        task.depends_on.push_back(count > 1 ? cat(id, '-', number) : id);
-    }
+  depend_on_attempts(plan, [&](std::string const& id) {
+    bool const names_attempts =
+        number_of(id + "-1") > number_of(id) && std::ranges::count(plan.agents, id, &child_task::id) == 0;
+    return names_attempts ? parent.child_named(id + "-1").task.attempts.value_or(1) : 1;
+  });
   return plan;
 }
 

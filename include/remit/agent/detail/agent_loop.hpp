@@ -84,7 +84,7 @@ private:
     }
   }
 
-  /// Servers leave calls' ids out, and repeat them.
+  /// Gives a new id to each call whose id the server has left out or repeated.
   void give_unique_ids(std::vector<tool_call>& calls) const {
     std::set<std::string> ids;
     for (std::size_t at = 0; at < calls.size(); ++at)
@@ -155,7 +155,7 @@ private:
       has_new_changes = results.has_value();
       if (results) ending_.checks = *results;
     } catch (denied_error const& denied) {
-      remark = cat("the checks were not run: ", denied.what()); // Earlier failures stand.
+      remark = cat("the checks were not run: ", denied.what()); // Checks that failed earlier still count.
     }
     if (!all_passed(ending_.checks)) {
       auto const results = describe(ending_.checks);
@@ -209,7 +209,8 @@ private:
       end(agent_status::step_limit, cat("it did not finish within ", agent_.max_steps, " steps"));
   }
 
-  /// The first ending stands. `kind` is for the status `failed`.
+  /// Ends the agent with `status`, unless it has ended already. `kind` is recorded only if the status is
+  /// `failed`.
   void end(agent_status status, std::string why, error_kind kind = error_kind::model) {
     if (!is_running()) return;
     ending_.status = status;

@@ -14,9 +14,7 @@ struct review_summary {
 };
 
 inline std::vector<std::string> names_of(std::span<check const> checks) {
-  std::vector<std::string> names;
-  for (auto const& each : checks) names.push_back(each.name);
-  return names;
+  return map_to_vector(checks, &check::name);
 }
 
 /// This class is the one place that builds an `approval_request` and puts it to the root's policy and
@@ -28,7 +26,8 @@ public:
   approvals(approval_facts policy, approver ask, std::span<check const> checks, std::stop_source stop)
       : policy_(policy), ask_(std::move(ask)), checks_(checks), stop_(std::move(stop)) {}
 
-  /// The root is asked about each call. A child relies on its standing grant.
+  /// Requires approval for one call. Each of the root's calls is asked about, and a child relies on its
+  /// standing grant.
   void require_call(agent_context const& agent, std::string_view capability, std::string tool, json args,
                     std::span<std::string const> checks = {}) {
     agent.enclosing.require(capability);
@@ -65,7 +64,7 @@ public:
     return require(root, std::move(request));
   }
 
-  /// A child never prompts, so what its policy grants is put to the root's approval before it starts. A grant
+  /// Asks for what a child's policy grants before the child starts, because a child never prompts. A grant
   /// that is refused does not stop the child, which is then refused each call that needs it.
   void request_grants(agent_context const& parent, agent_spec const& child) {
     auto const checks = child.executes ? names_of(checks_) : std::vector<std::string>();

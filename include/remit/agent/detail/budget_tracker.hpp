@@ -1,7 +1,6 @@
 #pragma once
 
 #include <remit/agent/options.hpp>
-#include <remit/model/message.hpp>
 
 namespace remit::detail {
 

@@ -73,8 +73,8 @@ public:
   }
 
 private:
-  /// The request for the summary takes about `share` of the limit. It is a turn like any other, so with no
-  /// step to spare, an excerpt takes the summary's place.
+  /// Starts the conversation over from a summary. The request for that takes about `share` of the limit. It
+  /// is a turn like any other, so with no step to spare, an excerpt takes the summary's place.
   void compact(double share) {
     auto const history = transcript_.messages().subspan(1);
     auto const tasks = join(agent_.record.tasks, "\n\n");

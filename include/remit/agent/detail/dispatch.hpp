@@ -128,11 +128,7 @@ public:
   }
 
   /// Returns the children in the plan's order. There are none if the proposal did not apply.
-  [[nodiscard]] record_list children() const {
-    record_list all;
-    for (auto const& child : children_) all.push_back(child.record);
-    return all;
-  }
+  [[nodiscard]] record_list children() const { return map_to_vector(children_, &child_state::record); }
 
 private:
   static constexpr char const* tool = "dispatch_subagents";
@@ -171,8 +167,7 @@ private:
   /// Takes the children from the budget, and emits the event from which the ledger makes their records.
   void register_children(dispatch_plan as_given, std::optional<dispatch_record> const& interrupted) {
     auto const count =
-        interrupted ? static_cast<std::size_t>(std::ranges::count_if(
-                          interrupted->children, [](auto const* child) { return needs_resuming(*child); }))
+        interrupted ? static_cast<std::size_t>(std::ranges::count_if(interrupted->children, needs_resuming))
                     : plan_.agents.size();
     with_.budget.reserve_children(count, !interrupted);
 
@@ -195,7 +190,8 @@ private:
     }
   }
 
-  /// `reviewed` is the proposal's diff before an interruption, as the log has it.
+  /// Makes a transaction of the call's edits. It is abandoned if its diff differs from `reviewed`, the diff
+  /// that the log has from before an interruption.
   void propose(invocation call, std::optional<std::string> const& reviewed) {
     auto proposed = with_.edits.propose(tool, {}, std::move(call));
     if (reviewed && parse_json(dump_json(proposed.diff())) != parse_json(dump_json(*reviewed)))
@@ -277,7 +273,7 @@ private:
     return {status, reason};
   }
 
-  /// The proposal goes ahead only if every child completed and none rejected it.
+  /// Commits the proposal if every child completed and none rejected it, and otherwise abandons it.
   transaction_result decide(transaction<stage::proposed> edits) const {
     auto const children = results();
     review_summary reviewed;

@@ -123,8 +123,8 @@ public:
       agent_.emit(events::transaction_committed{paths_of(changes), false, layer_name(), encode(changes)});
   }
 
-  /// An agent that was told of its conflicting edits, and completed without them, has given them up. Any
-  /// other agent keeps them in its draft, so that no work is lost.
+  /// Takes the conflicting edits out of the draft of an agent that was told of them, and completed without
+  /// them. Any other agent keeps them in its draft, so that no work is lost.
   void drop_conflicting_edits(agent_result& ending) {
     if (conflicting_.empty() || ending.status != agent_status::completed ||
         agent_.steps_left() == agent_.max_steps)

@@ -46,9 +46,7 @@ public:
 
   /// Returns the net effect of all that the log has read.
   [[nodiscard]] std::vector<file_change> changes() const {
-    std::vector<file_change> all;
-    for (auto const& each : files_) all.push_back(each.second);
-    return net_effect(all);
+    return net_effect(map_to_vector(files_, [](auto const& each) { return each.second; }));
   }
 
 private:

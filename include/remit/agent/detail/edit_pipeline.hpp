@@ -169,7 +169,8 @@ private:
     return layers_in(drafts, std::move(merged));
   }
 
-  /// A reviewer that is queued or at work may yet reject a layer that it depends on, directly or not.
+  /// Throws `error` if a reviewer that is queued or at work depends on one of the layers, directly or not,
+  /// and so may yet reject it.
   void require_no_open_review(std::span<layer_ptr const> layers, run_ledger const& ledger) const {
     for (auto const& [id, child] : agent_.record.children) {
       if (!child->spec->reviews || !ledger.is_running(*child)) continue;
@@ -200,8 +201,8 @@ private:
     if (agent_.is_root()) keep_ignored_files_hidden(edits.changes);
   }
 
-  /// In a merge, a check that fails is also run without the drafts. An overrule excuses it if it fails there
-  /// too.
+  /// Throws `error` unless the transaction's checks pass. In a merge, a check that fails is also run without
+  /// the drafts. An overrule excuses it if it fails there too.
   void require_passing_checks(transaction_state const& edits, review_summary const& reviewed) const {
     if (edits.checks.empty()) return;
     if (!edits.checks_approved) checks_.require_approval(edits.checks);
@@ -228,14 +229,14 @@ private:
         error_kind::check);
   }
 
-  /// An edit of the ignore rules must not uncover files, in this process or after a resumption.
+  /// Keeps ignored files hidden if the changes edit the ignore rules, both in this process and after a
+  /// resumption.
   void keep_ignored_files_hidden(std::span<file_change const> changes) const {
     auto& source = drafts_.files().source();
-    auto hidden = source.hidden_before(changes);
+    auto const hidden = source.hidden_before(changes);
     if (hidden.empty()) return;
     source.keep_ignoring(hidden);
-    for (auto& path : hidden) path = quote_path(path);
-    agent_.emit(events::paths_hidden{std::move(hidden)});
+    agent_.emit(events::paths_hidden{map_to_vector(hidden, quote_path)});
   }
 
   agent_context const& agent_;

@@ -45,7 +45,7 @@ public:
   }
 
 private:
-  /// Whatever a model throws is an error of the kind `model`, unless it is the end of the run.
+  /// Calls the model. Whatever it throws becomes an error of the kind `model`, except a `stopped_error`.
   [[nodiscard]] model_reply complete(model_request const& request) const try {
     return model_.complete(request);
   } catch (...) {

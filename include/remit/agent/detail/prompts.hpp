@@ -194,8 +194,7 @@ inline std::string dispatch_tool(agent_context const& parent, bool has_checks) {
   // Some users keep hundreds of roles.
   auto const room = std::clamp<std::size_t>(16 * kibibyte / parent.spec.children.size(), 100, 600);
   for (auto const& [name, child] : parent.spec.children) {
-    std::vector<std::string_view> tools;
-    for (auto const& tool : child->tools) tools.push_back(tool->spec.name);
+    auto tools = map_to_vector(child->tools, [](auto const& tool) { return tool->spec.name; });
     if (child->executes && has_checks) tools.emplace_back("run_check");
     if (room < 600) tools.assign(1, child->drafts ? "for editing" : "for reading");
     text += cat("\n- ", name, " (tools: ", tools.empty() ? "none" : join(tools, ", "),

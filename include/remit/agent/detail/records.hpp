@@ -32,9 +32,7 @@ struct draft_layer {
 };
 
 inline std::vector<std::string> names_of(std::span<layer_ptr const> layers) {
-  std::vector<std::string> names;
-  for (auto const& layer : layers) names.push_back(layer->name);
-  return names;
+  return map_to_vector(layers, &draft_layer::name);
 }
 
 /// Returns the layers of these drafts, each once and after its bases. It does not look at or below the
@@ -125,8 +123,7 @@ struct agent_record {
   /// Throws `error`, for a model to read, if the agent has no such child.
   [[nodiscard]] agent_record const& child_named(std::string const& id) const {
     if (auto const found = children.find(id); found != children.end()) return *found->second;
-    std::vector<std::string_view> ids;
-    for (auto const& each : children) ids.push_back(each.first);
+    auto const ids = map_to_vector(children, [](auto const& each) { return each.first; });
     throw error(cat("you have no child '", utf8_prefix(id, 80),
                     "'; your children are: ", bounded(join(ids, ", "), kibibyte)));
   }
@@ -152,8 +149,8 @@ constexpr bool is_resumable(agent_status status) {
 
 /// Tells whether a resumed dispatch runs this child again. It does not if the parent has been told how the
 /// child ended.
-inline bool needs_resuming(agent_record const& child) {
-  return is_resumable(child.result.status) && contains(child.parent->pending_reports, &child);
+inline bool needs_resuming(agent_record const* child) {
+  return is_resumable(child->result.status) && contains(child->parent->pending_reports, child);
 }
 
 /// Estimates a message's size in bytes.

@@ -186,7 +186,8 @@ private:
     return latest;
   }
 
-  /// A verdict is about the drafts that the reviewer depends on, and those below them that are in its diff.
+  /// Returns the drafts that a verdict is about: those that the reviewer depends on, and those below them
+  /// that are in its diff.
   [[nodiscard]] versions judged_in(layer_names const& given) const {
     auto judged = versions_in(given, depth::unmerged);
     judged.merge(versions_in(given, depth::topmost));

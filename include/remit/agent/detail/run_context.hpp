@@ -10,7 +10,7 @@
 
 namespace remit::detail {
 
-/// A `std::stop_callback` with this passes the stop on to `source`.
+/// Passes a stop on to `source`, as the function of a `std::stop_callback`.
 struct stop_forwarder {
   std::stop_source source;
   void operator()() const { std::stop_source(source).request_stop(); }

@@ -177,7 +177,7 @@ private:
   void on(agent_record& parent, events::dispatch_started& started) {
     if (started.resumed) {
       for (auto const& each : started.agents)
-        if (auto& child = record_of(each.run_id); needs_resuming(child)) child.is_running = true;
+        if (auto& child = record_of(each.run_id); needs_resuming(&child)) child.is_running = true;
       return;
     }
     auto tasks = with_attempts(started.plan, started.agents.size()).agents;
@@ -241,9 +241,7 @@ private:
 
   void on(agent_record& agent, events::draft_changed const& changed) {
     auto const look_up = [this](events::names const& names) {
-      std::vector<layer_ptr> found;
-      for (auto const& name : names) found.push_back(layers_.at(name));
-      return found;
+      return map_to_vector(names, [this](std::string const& name) { return layers_.at(name); });
     };
     auto bases = look_up(changed.under.value_or(events::names()));
     // Without `given`, a child's first layer is built on just its dependencies' drafts.
@@ -284,7 +282,8 @@ private:
     agent.identity.role = agent.spec->role;
   }
 
-  /// An id names the parent's latest child, so a dependency that was dispatched anew is followed.
+  /// Finds the records of the child's dependencies. An id names the parent's latest child, so a dependency
+  /// that was dispatched anew is followed.
   static void resolve_dependencies(agent_record& child) {
     child.dependencies.clear();
     for (std::set<std::string_view> seen; auto const& id : child.task.depends_on)

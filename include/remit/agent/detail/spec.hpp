@@ -6,7 +6,6 @@
 #include <remit/tool/codec.hpp>
 #include <remit/tool/definition.hpp>
 #include <remit/transaction/checks.hpp>
-#include <remit/transaction/detail/gatekeeper.hpp>
 
 #include <memory>
 #include <optional>
@@ -33,13 +32,14 @@ struct agent_spec {
   std::string description{};
   bool reviews = false;
   std::optional<json_schema> report{};
-  /// This is set if the role lifts labels. It rewrites a report from its parsed value, so that no free text
-  /// is left.
+  /// Rewrites a report from its parsed value, so that no free text is left. It is null unless the role lifts
+  /// labels.
   json (*seal)(json const&) = nullptr;
   bool drafts = false; ///< It holds what the editing tools need.
   bool publishes = false;
   bool executes = false;
-  /// This is set only if the agent runs checks, so that other teams have none of the sandboxes' code in them.
+  /// Opens a sandbox. It is null unless the agent runs checks, so that other teams have none of the
+  /// sandboxes' code in them.
   check_runner (*make_runner)(std::shared_ptr<repository>, std::filesystem::path const&,
                               sandbox_settings) = nullptr;
   bool live = false;
@@ -64,15 +64,13 @@ struct agent_spec {
 
   /// Returns the child that a plan calls `name`. Throws `error` if there is none.
   [[nodiscard]] agent_spec const& child_named(std::string_view name) const {
-    std::vector<std::string_view> names;
-    for (auto const& child : children) {
+    for (auto const& child : children)
       if (child.name == name) return *child.spec;
-      names.push_back(child.name);
-    }
+    auto const names = map_to_vector(children, &child_spec::name);
     throw error(cat("there is no role '", utf8_prefix(name, 80), "'; the roles are ", join(names, ", ")));
   }
 
-  /// A tool that is there already is added once. Throws `error` if another has its name.
+  /// Adds each tool that the agent does not have yet. Throws `error` if a different tool has its name.
   REMIT_DECL void add(tool_list const& more);
   REMIT_DECL void add(spec_ptr child);
 };

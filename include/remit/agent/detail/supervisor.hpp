@@ -33,7 +33,7 @@ public:
     auto thread = with_.options.capacity->threads.try_borrow();
     if (!thread && !has_scheduler)
       throw error("no thread is free, so this dispatch cannot be in the background");
-    auto& job = background_.emplace_back(with_, plan, interrupted);
+    auto& job = background_.emplace_back(dispatch_run(with_, plan, nullptr, interrupted));
     bool has_thread = !has_scheduler;
     try {
       if (has_thread)
@@ -53,8 +53,7 @@ public:
   void resume_background() {
     for (auto const& earlier : with_.parent.record.background) {
       try {
-        if (std::ranges::any_of(earlier.children, [](auto const* child) { return needs_resuming(*child); }))
-          start_background(earlier.plan, earlier);
+        if (std::ranges::any_of(earlier.children, needs_resuming)) start_background(earlier.plan, earlier);
       } catch (error const& failure) {
         // If the run's limits are lower now, the model is told that these children were cancelled.
         if (failure.kind() == error_kind::stopped) throw;
@@ -91,13 +90,10 @@ public:
 
 private:
   struct background_job {
-    background_job(delegation const& with, dispatch_plan const& plan,
-                   std::optional<dispatch_record> const& interrupted)
-        : run(with, plan, nullptr, interrupted) {}
 
     dispatch_run run;
     std::atomic<bool> is_over = false;
-    std::jthread thread;
+    std::jthread thread{};
   };
 
   delegation with_;

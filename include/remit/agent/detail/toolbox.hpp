@@ -68,7 +68,8 @@ public:
     return std::nullopt;
   }
 
-  /// Models send nothing at all for a tool with no arguments.
+  /// Parses a call's arguments. Empty text counts as `{}`, since models send that for a tool with no
+  /// arguments.
   static json arguments_of(tool_call const& call) {
     return trim(call.arguments).empty() ? json::object() : parse_json(call.arguments);
   }
@@ -84,8 +85,7 @@ private:
     agent_.cancel.check();
     auto const found = std::ranges::find(specs_, call.name, &tool_spec::name);
     if (found == specs_.end()) {
-      std::vector<std::string_view> names;
-      for (auto const& spec : specs_) names.push_back(spec.name);
+      auto const names = map_to_vector(specs_, &tool_spec::name);
       throw denied_error(denial_cause::authority, cat("you have no tool '", utf8_prefix(call.name, 80),
                                                       "'; your tools are: ", join(names, ", ")));
     }

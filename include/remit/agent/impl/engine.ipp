@@ -5,7 +5,7 @@
 
 namespace remit::detail {
 
-/// Events, hooks and approvals give this as the tool of a transaction that a program makes itself.
+/// Names the tool in the events, hooks and approvals of a transaction that a program makes itself.
 inline constexpr char const* program_tool = "transaction";
 
 /// Runs one of a session's members as a call of `tool`. Inside a tool's body, the member gets only what that

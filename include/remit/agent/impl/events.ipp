@@ -2,21 +2,15 @@
 
 #include <remit/agent/events.hpp>
 
+#include <boost/mp11/algorithm.hpp>
+
 namespace remit {
-namespace detail {
-
-template <class... Events>
-void read_event(event const& happened, std::variant<Events...>& into) {
-  std::ignore = ((happened.type == Events::type &&
-                  (codec<Events>::read(happened.data, into.template emplace<Events>()), true)) ||
-                 ...);
-}
-
-} // namespace detail
 
 REMIT_DECL typed_event decode_event(event const& happened) try {
   typed_event data;
-  detail::read_event(happened, data);
+  boost::mp11::mp_for_each<typed_event>([&]<class Event>(Event const& /*empty*/) {
+    if (happened.type == Event::type) data = detail::read_checked<Event>(happened.data);
+  });
   return data;
 } catch (json::exception const& failure) {
   throw error(detail::cat("the event ", happened.type, " is not as remit wrote it: ", failure.what()));

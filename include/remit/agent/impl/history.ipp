@@ -24,7 +24,6 @@ REMIT_DECL std::string const& run_history::run_id() const {
   return ledger_->event_count() == 0 ? none : ledger_->root().identity.run_id;
 }
 
-REMIT_DECL std::filesystem::path const& run_history::repository() const { return repository_; }
 REMIT_DECL json const& run_history::metadata() const { return ledger_->opening().metadata; }
 
 REMIT_DECL std::vector<file_change> run_history::draft() const {

@@ -25,7 +25,7 @@ inline json describe_tools(agent_spec const& spec, bool is_root) {
   return tools;
 }
 
-/// A network tool's description names its hosts, which a review must see change.
+/// Returns the description of each network tool. It names the tool's hosts, so a review sees them change.
 inline json describe_network_tools(agent_spec const& spec) {
   auto tools = json::object();
   for (auto const& tool : spec.tools)

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -122,6 +123,13 @@ constexpr bool is_safe_id(std::string_view text) { return is_plain_name(text) &&
 template <class Range, class Value>
 constexpr bool contains(Range const& range, Value const& value) {
   return std::find(std::begin(range), std::end(range), value) != std::end(range);
+}
+
+/// Returns what `function`, which may be a pointer to a member, gives for each element.
+auto map_to_vector(auto const& range, auto function) {
+  std::vector<std::decay_t<decltype(std::invoke(function, *std::begin(range)))>> results;
+  for (auto const& each : range) results.push_back(std::invoke(function, each));
+  return results;
 }
 
 } // namespace remit::detail

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <remit/tool/detail/builtin.hpp>
 #include <remit/tool/editing.hpp>
 #include <remit/workspace/detail/edits/edit.hpp>
 #include <remit/workspace/detail/edits/patch.hpp>
@@ -102,18 +101,18 @@ REMIT_DECL void apply_steps(invocation& call, edit_plan const& plan) {
   }
 }
 
-inline std::string run_transaction(invocation& call, edit_plan const& plan) {
-  apply_steps(call, plan);
+inline std::string run_transaction(invocation& call, json const& args) {
+  apply_steps(call, read_checked<edit_plan>(args));
   return "done";
 }
 
 REMIT_DECL tool_list const& editing_tools() {
   static tool_list const all = [] {
     auto tools = single_edits();
-    tools.push_back(builtin<editing_needs>(
+    tools.push_back(define_tool(
         "tool_transaction",
         "Make several edits as one: all of them or none, under one approval. Each step sees the steps before it. If you have run_check, a step of it must pass on the result, or nothing is changed.",
-        run_transaction, edit_plan_schema()));
+        edit_plan_schema(), capabilities_of<editing_needs>, run_transaction));
     return tools;
   }();
   return all;

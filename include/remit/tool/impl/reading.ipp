@@ -1,7 +1,7 @@
 #pragma once
 
 #include <remit/core/text.hpp>
-#include <remit/tool/detail/builtin.hpp>
+#include <remit/tool/codec.hpp>
 #include <remit/tool/reading.hpp>
 #include <remit/workspace/detail/edits/text_form.hpp>
 #include <remit/workspace/detail/files/compare.hpp>
@@ -125,19 +125,24 @@ inline std::string show_diff(invocation& call, diff_args const& args) {
   return text.empty() ? "no differences" : text;
 }
 
+/// Defines a tool that reads. Its body gets the `invocation` itself, because it updates the read log.
+template <class Arguments>
+auto read_tool(char const* name, char const* description,
+               std::string (*body)(invocation&, Arguments const&)) {
+  return define_tool(
+      name, description, schema_of<Arguments>(), capabilities_of<authority<cap::read>>,
+      [body](invocation& call, json const& args) { return body(call, read_checked<Arguments>(args)); });
+}
+
 REMIT_DECL tool_list const& reading_tools() {
-  using needs = authority<cap::read>;
   static tool_list const all{
-      builtin<needs>("list_files",
-                     "List files, with those in subfolders. Ignored and secret files are left out.",
-                     list_files),
-      builtin<needs>(
-          "read_file",
-          "Read a text file. Each line comes after its number and a tab, which are not part of it.",
-          read_file),
-      builtin<needs>("search", "Find the lines that match a pattern, as path:line:text.", search_files),
-      builtin<needs>("diff", "Show how your files differ from the base revision, as a unified diff.",
-                     show_diff)};
+      read_tool("list_files", "List files, with those in subfolders. Ignored and secret files are left out.",
+                list_files),
+      read_tool("read_file",
+                "Read a text file. Each line comes after its number and a tab, which are not part of it.",
+                read_file),
+      read_tool("search", "Find the lines that match a pattern, as path:line:text.", search_files),
+      read_tool("diff", "Show how your files differ from the base revision, as a unified diff.", show_diff)};
   return all;
 }
 

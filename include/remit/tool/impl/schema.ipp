@@ -43,8 +43,7 @@ inline std::string expected_form(json_schema const& schema, json const& value) {
 }
 
 inline void check_fields(json_schema const& schema, json const& value, std::string const& prefix) {
-  std::vector<std::string_view> names;
-  for (auto const& field : schema.members) names.push_back(field.name);
+  auto const names = map_to_vector(schema.members, &json_schema::name);
   for (auto const& given : value.items())
     if (!contains(names, given.key()))
       throw error(cat("there is no field '", prefix, utf8_prefix(given.key(), 80), "'; ",

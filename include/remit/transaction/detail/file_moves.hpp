@@ -3,7 +3,6 @@
 #include <remit/transaction/detail/journal.hpp>
 
 #include <cstdio>
-#include <filesystem>
 
 #include <sys/xattr.h>
 
@@ -62,9 +61,11 @@ inline void remove_empty_folders(descriptor const& outer, std::string const& nam
   ::unlinkat(outer.get(), name.c_str(), AT_REMOVEDIR);
 }
 
-/// Reads what is on disk at `name`. A folder with no file in it counts as absent. Anything else that is not a
+/// Reads what is on disk at `path`. A folder with no file in it counts as absent. Anything else that is not a
 /// link, or a file of readable size, reads as a submodule, which matches no change.
-inline file_content content_at(descriptor const& folder, std::string const& name) {
+inline file_content content_of(descriptor const& top, std::string const& path) {
+  auto const folder = try_open_folder_of(top, path);
+  std::string const name(name_of(path));
   auto const status = folder ? status_at(folder.get(), name.c_str()) : std::nullopt;
   if (!status || (S_ISDIR(status->st_mode) && has_no_files(folder, name))) return {};
   auto const stamp = stamp_of(*status);
@@ -78,21 +79,11 @@ inline file_content content_at(descriptor const& folder, std::string const& name
   return {share_bytes(std::move(bytes).value_or("")), kind, stamp.permissions};
 }
 
-inline file_content content_of(descriptor const& top, std::string const& path) {
-  return content_at(try_open_folder_of(top, path), std::string(name_of(path)));
-}
-
 /// Works as `content_of` does, but counts any folder as absent. A folder that took a file's place is judged
 /// by the files in it.
 inline file_content file_content_of(descriptor const& top, std::string const& path) {
   return open_inner(try_open_folder_of(top, path).get(), std::string(name_of(path))) ? file_content{}
                                                                                      : content_of(top, path);
-}
-
-inline descriptor open_top(std::filesystem::path const& root) {
-  auto top = open_at(AT_FDCWD, root, O_DIRECTORY);
-  if (!top) throw_errno("cannot open ", root.string());
-  return top;
 }
 
 /// Sets `permissions`, with the executable bits adjusted to the change's mode.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/core/spelling.hpp>
+#include <remit/core/words.hpp>
 
 #include <filesystem>
 #include <fstream>

@@ -48,11 +48,10 @@ inline std::vector<std::string> sensitive_link_targets(repository& files) {
   for (auto const& link : links) {
     std::error_code broken;
     if (!is_sensitive_path(link) && name_of(link) != ".github") continue;
-    auto const real = std::filesystem::weakly_canonical(
-        (files.root() / link).parent_path() / std::filesystem::read_symlink(files.root() / link, broken),
-        broken);
-    if (auto inside = relative_inside(files.root(), real);
-        inside && std::filesystem::is_symlink(files.root() / link, broken))
+    auto const path = files.root() / link;
+    if (!std::filesystem::is_symlink(path, broken)) continue;
+    auto const target = path.parent_path() / std::filesystem::read_symlink(path, broken);
+    if (auto inside = relative_inside(files.root(), std::filesystem::weakly_canonical(target, broken)))
       targets.push_back(std::move(*inside));
   }
   return targets;

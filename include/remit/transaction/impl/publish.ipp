@@ -11,12 +11,6 @@
 namespace remit {
 namespace detail {
 
-REMIT_DECL std::vector<std::string> paths_of(std::span<file_change const> changes) {
-  std::vector<std::string> paths;
-  for (auto const& change : changes) paths.push_back(quote_path(change.path));
-  return paths;
-}
-
 /// Locks the checkout for this publisher alone, and first recovers any publication that was interrupted.
 inline descriptor lock_and_recover(checkout_place const& where, cancellation const& cancel) {
   if (tool_call_scope::current() != nullptr) refuse_nested_publication();

@@ -55,8 +55,7 @@ struct repository::state {
   void add_tree(file_table& table, git_store const& from, std::optional<object_id> const& tree,
                 std::string const& prefix) const {
     for (auto const& entry : from.list_tree(tree)) {
-      auto file = std::make_shared<file_record>();
-      file->path = prefix + entry.path;
+      auto file = std::make_shared<file_record>(prefix + entry.path, entry.mode);
       if (hiding.hides_file(file->path) || std::ranges::any_of(split(entry.path, '/'), is_git_name)) continue;
       if (entry.mode == file_mode::submodule && disk) {
         auto const* const inner = disk->store_at(file->path + '/');
@@ -64,7 +63,7 @@ struct repository::state {
           add_tree(table, *inner, inner->tree_of(to_hex(entry.id)), file->path + '/');
         continue;
       }
-      file->mode = entry.mode;
+
       file->store = &from;
       file->id = entry.id;
       file->verbatim = true;

@@ -147,10 +147,6 @@ REMIT_DECL file_ptr file_view::open(std::string_view typed, last_link link) {
   return std::move(place.entry.file);
 }
 
-REMIT_DECL std::string file_view::start_of(std::string_view typed, last_link link) {
-  return resolve(clean_path(typed), link).path;
-}
-
 REMIT_DECL std::vector<file_ptr> file_view::files_under(std::string_view start) {
   auto const one = find(std::string(start)).file;
   auto const all = one ? nullptr : table();
@@ -226,9 +222,7 @@ REMIT_DECL void file_view::record(std::string const& path, file_ptr const& base,
   edited.change.after = after;
   edited.now = nullptr;
   if (after) {
-    auto now = std::make_shared<file_record>();
-    now->path = path;
-    now->mode = after.mode;
+    auto now = std::make_shared<file_record>(path, after.mode);
     now->bytes = after.bytes;
     now->filtered = edited.base && edited.base->filtered;
     edited.now = std::move(now);

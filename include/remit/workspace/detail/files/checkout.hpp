@@ -31,10 +31,8 @@ struct hiding_rules {
 class checkout {
 public:
   checkout(git_store const& store, hiding_rules const& hiding)
-      : store_(store), hiding_(hiding), top_(open_at(AT_FDCWD, store.work_dir(), O_DIRECTORY)),
-        fold_case_(store.flag("core.ignoreCase")) {
-    if (!top_) throw_errno("cannot open ", store.work_dir().string());
-  }
+      : store_(store), hiding_(hiding), top_(open_top(store.work_dir())),
+        fold_case_(store.flag("core.ignoreCase")) {}
 
   [[nodiscard]] int top() const { return top_.get(); }
 
@@ -94,11 +92,7 @@ public:
   /// Makes a record for the file at `path`. Only a link's content is read.
   [[nodiscard]] std::shared_ptr<file_record> describe(folder_rules const& in, std::string path,
                                                       file_mode mode, file_stamp const& stamp) const {
-    auto file = std::make_shared<file_record>();
-    file->path = std::move(path);
-    file->mode = mode;
-    file->stamp = stamp;
-    file->store = &in.tree->store();
+    auto file = std::make_shared<file_record>(std::move(path), mode, stamp, &in.tree->store());
     file->filtered = in.filter(file->path);
     if (mode == file_mode::link) file->bytes = share_bytes(read_link(top(), file->path));
     return file;

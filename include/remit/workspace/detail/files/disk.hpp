@@ -4,6 +4,8 @@
 #include <remit/core/text.hpp>
 #include <remit/workspace/detail/files/file_table.hpp>
 
+#include <filesystem>
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -54,6 +56,13 @@ inline descriptor open_at(int folder, std::string const& path, int flags = O_NOF
 /// Opens the subfolder `name`. The result is closed if `name` is a link or is not a folder.
 inline descriptor open_inner(int folder, std::string const& name) {
   return open_at(folder, name, O_DIRECTORY | O_NOFOLLOW);
+}
+
+/// Opens the top of a checkout, or throws `error`.
+inline descriptor open_top(std::filesystem::path const& root) {
+  auto top = open_at(AT_FDCWD, root, O_DIRECTORY);
+  if (!top) throw_errno("cannot open ", root.string());
+  return top;
 }
 
 struct folder_entry {

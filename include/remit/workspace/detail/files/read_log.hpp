@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/core/detail/strings.hpp>
 #include <remit/core/json.hpp>
 #include <remit/core/text.hpp>
 
@@ -53,9 +54,7 @@ public:
   }
 
   [[nodiscard]] std::vector<std::string> paths() const {
-    std::vector<std::string> all;
-    for (auto const& each : files_) all.push_back(each.first);
-    return all;
+    return map_to_vector(files_, [](auto const& each) { return each.first; });
   }
 
   /// Returns the entries that changed since the last call, for `restore`, or null if none did.

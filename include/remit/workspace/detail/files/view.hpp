@@ -75,7 +75,9 @@ public:
 
   /// Returns the real path of a file or folder to look under. The caller must check its files against the
   /// scope.
-  [[nodiscard]] REMIT_DECL std::string start_of(std::string_view typed, last_link link = last_link::follow);
+  [[nodiscard]] std::string start_of(std::string_view typed, last_link link = last_link::follow) {
+    return resolve(clean_path(typed), link).path;
+  }
 
   /// Returns the files in scope at or under `start`, by path.
   [[nodiscard]] REMIT_DECL std::vector<file_ptr> files_under(std::string_view start);

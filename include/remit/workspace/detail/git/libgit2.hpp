@@ -14,8 +14,7 @@ namespace remit::detail {
 inline void use_libgit2() {
   struct user {
     user() { git_libgit2_init(); }
-    user(user const&) = delete;
-    user& operator=(user const&) = delete;
+
     ~user() { git_libgit2_shutdown(); }
   };
   static user const once;
