@@ -40,10 +40,9 @@ TEST_CASE("an event stream reads the same however it is split") {
       "data: one\r\n\r\n: comment\nevent: x\ndata:two\ndata:  2\n\n\rdata: three\r\rdata: last";
   for (std::size_t size = 1; size <= stream.size(); ++size) {
     strings events;
-    auto const keep = [&](std::string_view data) { events.emplace_back(data); };
-    detail::server_events parser;
-    for (std::size_t at = 0; at < stream.size(); at += size) parser.feed(stream.substr(at, size), keep);
-    parser.finish(keep);
+    detail::server_events parser([&](std::string_view data) { events.emplace_back(data); });
+    for (std::size_t at = 0; at < stream.size(); at += size) parser.feed(stream.substr(at, size));
+    parser.finish();
     REQUIRE(events == strings{"one", "two\n 2", "three", "last"});
   }
 }

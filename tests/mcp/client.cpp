@@ -2,6 +2,7 @@
 #include "support/world.hpp"
 
 #include <remit/core/environment.hpp>
+#include <remit/mcp/detail/http_channel.hpp>
 #include <remit/mcp/server.hpp>
 
 #include <sys/wait.h>
@@ -158,4 +159,13 @@ TEST_CASE("a file of mcpServers is read as people write it") {
   CHECK_THAT(read(R"({"mcpServers": {"a": {"type": "sse", "url": "x"}}})").notes.at(0),
              has("'sse' is not supported"));
   CHECK_THROWS_WITH(read("{\n\"mcpServers\": {,}}"), has("mcp.json") && has("line 2"));
+}
+
+TEST_CASE("a header's value is sent in Base64 unless it is plain ASCII") {
+  CHECK(detail::mcp_header_value("").empty());
+  CHECK(detail::mcp_header_value("us west") == "us west");
+  CHECK(detail::mcp_header_value(" ") == "=?base64?IA==?=");
+  CHECK(detail::mcp_header_value("\xC3\xA9") == "=?base64?w6k=?=");
+  CHECK(detail::mcp_header_value("\xE2\x82\xAC") == "=?base64?4oKs?=");
+  CHECK(detail::mcp_header_value("a\nb\xFF") == "=?base64?YQpi/w==?=");
 }

@@ -8,7 +8,7 @@ namespace remit::detail {
 
 /// Speaks Anthropic's Messages API. A turn's blocks are sent back unchanged, because thinking is signed. A
 /// tool call is never forced, because current models refuse that.
-class anthropic_wire {
+class anthropic_wire : public partial_reply {
 public:
   static constexpr std::string_view path = "/messages";
 
@@ -37,15 +37,13 @@ public:
         turns.push_back(cat(R"({"role":")", is_reply ? "assistant" : "user", R"(","content":[)",
                             join(std::exchange(blocks, {}), ","), "]}"));
     }
-    return request.finish(
-        [](auto const& title, auto const& schema) {
-          return cat('{', title, R"(,"input_schema":)", schema, '}');
-        },
-        "messages", turns);
+    for (auto const& tool : request.turn.tools)
+      request.tools.push_back(
+          cat('{', name_and_description(tool), R"(,"input_schema":)", tool.parameters, '}'));
+    return request.finish("messages", turns);
   }
 
   void add(json const& event) {
-    if (auto const& failure = field_of(event, "error"); !failure.is_null()) throw_streamed(failure);
     auto const type = text_in(event, "type");
     if (type == "message_start" || type == "message") {
       auto const& whole = type == "message" ? event : field_of(event, "message");
@@ -55,30 +53,24 @@ public:
     if (type == "content_block_start") blocks_[count_in(event, "index")] = {field_of(event, "content_block")};
     if (type == "content_block_delta") add_delta(blocks_[count_in(event, "index")], field_of(event, "delta"));
     if (type == "message_delta") add_ending(field_of(event, "delta"), field_of(event, "usage"));
-    finished_ = finished_ || type == "message_stop" || type == "message";
+    finished = finished || type == "message_stop" || type == "message";
   }
 
-  static void end() {}
-  [[nodiscard]] bool is_over() const { return finished_; }
-
-  model_reply take() && {
-    if (!finished_) throw_truncated();
-    reply_.usage.input_tokens += reply_.usage.cache_read_tokens + reply_.usage.cache_write_tokens;
+  void assemble() {
+    reply.usage.input_tokens += reply.usage.cache_read_tokens + reply.usage.cache_write_tokens;
     for (auto& [index, each] : blocks_) {
       auto const type = text_in(each.fields, "type");
-      if (type == "text") reply_.text += text_in(each.fields, "text");
+      if (type == "text") reply.text += text_in(each.fields, "text");
       if (type == "tool_use") {
-        reply_.calls.push_back(
+        reply.calls.push_back(
             {std::string(text_in(each.fields, "id")), std::string(text_in(each.fields, "name")),
              each.input.empty() ? arguments_in(field_of(each.fields, "input")) : std::move(each.input)});
         each.fields.erase("input");
       }
       bool const is_unsigned =
-          reply_.cut_short && type == "thinking" && text_in(each.fields, "signature").empty();
-      if (!type.empty() && !is_unsigned) reply_.extra["anthropic"].push_back(std::move(each.fields));
+          reply.cut_short && type == "thinking" && text_in(each.fields, "signature").empty();
+      if (!type.empty() && !is_unsigned) reply.extra["anthropic"].push_back(std::move(each.fields));
     }
-    if (promises_call_ && reply_.calls.empty()) throw_call_missing();
-    return std::move(reply_);
   }
 
 private:
@@ -132,7 +124,7 @@ private:
   /// Records the usage and the stop reason. Each count is a running total, and a missing count keeps its last
   /// value.
   void add_ending(json const& ending, json const& usage) {
-    auto& used = reply_.usage;
+    auto& used = reply.usage;
     for (auto const& [name, count] : {std::pair{"input_tokens", &used.input_tokens},
                                       {"output_tokens", &used.output_tokens},
                                       {"cache_read_input_tokens", &used.cache_read_tokens},
@@ -141,14 +133,11 @@ private:
     auto const reason = text_in(ending, "stop_reason");
     if (reason == "refusal") throw_filtered();
     throw_if_context_is_full(reason);
-    promises_call_ = promises_call_ || reason == "tool_use";
-    reply_.cut_short = reply_.cut_short || reason == "max_tokens" || reason == "pause_turn";
+    promises_call = promises_call || reason == "tool_use";
+    reply.cut_short = reply.cut_short || reason == "max_tokens" || reason == "pause_turn";
   }
 
-  model_reply reply_;
   std::map<std::uint64_t, block> blocks_;
-  bool promises_call_ = false;
-  bool finished_ = false;
 };
 
 } // namespace remit::detail

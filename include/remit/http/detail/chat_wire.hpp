@@ -7,7 +7,7 @@
 namespace remit::detail {
 
 /// Speaks OpenAI's Chat Completions API, as most other servers do.
-class chat_wire {
+class chat_wire : public partial_reply {
 public:
   static constexpr std::string_view path = "/chat/completions";
 
@@ -15,7 +15,7 @@ public:
     auto const& settings = request.settings;
     bool const is_openai = request.is_for("api.openai.com");
     request.add_optional("stream_options", {{"include_usage", true}});
-    // OpenAI wants the second name, and Ollama knows only the first.
+    // OpenAI wants `max_completion_tokens`, and Ollama knows only `max_tokens`.
     if (auto const most = settings.max_output_tokens;
         most > 0 && (is_openai || !request.add_optional("max_tokens", most)))
       request.fields["max_completion_tokens"] = most;
@@ -27,25 +27,23 @@ public:
 
     std::vector<std::string> messages;
     for (auto const& entry : request.turn.messages) messages.push_back(dump_json(write(entry)));
-    return request.finish(
-        [](auto const& title, auto const& schema) {
-          return cat(R"({"type":"function","function":{)", title, R"(,"parameters":)", schema, "}}");
-        },
-        "messages", messages);
+    for (auto const& tool : request.turn.tools)
+      request.tools.push_back(cat(R"({"type":"function","function":{)", name_and_description(tool),
+                                  R"(,"parameters":)", tool.parameters, "}}"));
+    return request.finish("messages", messages);
   }
 
   void add(json const& chunk) {
-    if (auto const& failure = field_of(chunk, "error"); !failure.is_null()) throw_streamed(failure);
     if (text_in(chunk, "object") == "error") throw_streamed(chunk);
     // Some servers count reasoning only in the total.
     auto const& usage = field_of(chunk, "usage");
     if (auto const input = count_in(usage, "prompt_tokens"); usage.is_object())
-      reply_.usage = {
-          input,
-          std::max(input + count_in(usage, "completion_tokens"), count_in(usage, "total_tokens")) - input,
-          std::max(count_in(usage, "prompt_tokens_details", "cached_tokens"),
-                   count_in(usage, "prompt_cache_hit_tokens")),
-          count_in(usage, "prompt_tokens_details", "cache_write_tokens")};
+      reply.usage = {input,
+                     std::max(input + count_in(usage, "completion_tokens"), count_in(usage, "total_tokens")) -
+                         input,
+                     std::max(count_in(usage, "prompt_tokens_details", "cached_tokens"),
+                              count_in(usage, "prompt_cache_hit_tokens")),
+                     count_in(usage, "prompt_tokens_details", "cache_write_tokens")};
 
     auto const& choices = field_of(chunk, "choices");
     if (!choices.is_array() || choices.empty()) return;
@@ -61,24 +59,21 @@ public:
         lowercase(finish).find("malformed") != npos)
       throw http::transient_error("the server failed in the middle of its reply");
     if (finish == "content_filter") throw_filtered();
-    reply_.cut_short = reply_.cut_short || finish == "length";
-    promises_call_ = promises_call_ || finish == "tool_calls" || finish == "function_call";
+    reply.cut_short = reply.cut_short || finish == "length";
+    promises_call = promises_call || finish == "tool_calls" || finish == "function_call";
     started_ = true;
-    finished_ = finished_ || !finish.empty() || (whole.is_object() && !delta.is_object());
+    finished = finished || !finish.empty() || (whole.is_object() && !delta.is_object());
   }
 
   void end() {
-    finished_ = started_;
+    finished = started_;
     over_ = true;
   }
   [[nodiscard]] bool is_over() const { return over_; }
 
-  model_reply take() && {
-    if (!finished_) throw_truncated();
-    if (promises_call_ && reply_.calls.empty()) throw_call_missing();
+  void assemble() {
     if (unknown_.contains("reasoning_details")) join_reasoning(unknown_["reasoning_details"]);
-    if (!unknown_.is_null()) reply_.extra["chat"] = std::move(unknown_);
-    return std::move(reply_);
+    if (!unknown_.is_null()) reply.extra["chat"] = std::move(unknown_);
   }
 
 private:
@@ -135,9 +130,9 @@ private:
 
   void add_delta(json const& delta) {
     auto const& content = field_of(delta, "content");
-    reply_.text.append(text_in(content)).append(text_in(delta, "refusal"));
+    reply.text.append(text_in(content)).append(text_in(delta, "refusal"));
     if (content.is_array())
-      for (auto const& part : content) reply_.text += text_in(part, "text");
+      for (auto const& part : content) reply.text += text_in(part, "text");
     for (auto const& piece : field_of(delta, "tool_calls")) add_call(piece);
     keep_unknown(delta, {"role", "content", "refusal", "tool_calls", "annotations"}, unknown_);
   }
@@ -155,24 +150,21 @@ private:
       if (!id.empty() && !call.id.empty()) return id == call.id;
       return name.empty() || call.name.empty() || (name == call.name && !json::accept(call.arguments));
     };
-    if (at == npos || !continues(reply_.calls[at])) {
-      at = reply_.calls.size();
-      reply_.calls.emplace_back();
+    if (at == npos || !continues(reply.calls[at])) {
+      at = reply.calls.size();
+      reply.calls.emplace_back();
     }
-    auto& call = reply_.calls[at];
+    auto& call = reply.calls[at];
     if (!id.empty()) call.id = id;
     if (!name.empty()) call.name = name;
     call.arguments += arguments_in(field_of(function, "arguments"));
     keep_unknown(piece, {"index", "id", "type", "function"}, call.extra);
   }
 
-  model_reply reply_;
   json unknown_;
   std::map<std::uint64_t, std::size_t> places_; ///< The position of the call for each delta's index.
   std::uint64_t latest_ = 0;
-  bool promises_call_ = false;
   bool started_ = false;
-  bool finished_ = false;
   bool over_ = false;
 };
 

@@ -16,23 +16,26 @@ public:
   /// Reads the next piece of the body, and returns true once the reply is complete.
   bool feed(http::response_head const& head, std::string_view piece) {
     if (head.status / 100 == 2 && head.header("content-type").starts_with("text/event-stream"))
-      events_.feed(piece, [this](std::string_view text) { add(text); });
+      events_.feed(piece);
     else
       whole_ += piece;
     return wire_.is_over();
   }
 
   model_reply finish(http::response_head const& head) && {
-    auto const on_data = [this](std::string_view text) { add(text); };
     if (head.status / 100 != 2) throw_for(head, error_text());
     if (head.header("content-type").starts_with("text/html"))
       throw error("the reply is a web page; check the base URL");
     if (trim(whole_).starts_with('{'))
       add(whole_);
     else
-      events_.feed(whole_, on_data);
-    events_.finish(on_data);
-    auto reply = std::move(wire_).take();
+      events_.feed(whole_);
+    events_.finish();
+    if (!wire_.finished) throw http::transient_error("the reply was cut off, or is in another wire format");
+    wire_.assemble();
+    auto reply = std::move(wire_.reply);
+    if (wire_.promises_call && reply.calls.empty())
+      throw http::transient_error("the reply says that it ends in a tool call, but has none");
     if (!is_secret_) return reply;
     reply.text = without_key(reply.text);
     scrub(reply.extra);
@@ -80,13 +83,14 @@ private:
     if (!field_of(event, "error").is_null() || !field_of(event, "response", "error").is_null() ||
         text_in(event, "type") == "error" || text_in(event, "object") == "error")
       scrub(event);
+    if (auto const& failure = field_of(event, "error"); !failure.is_null()) throw_streamed(failure);
     wire_.add(event);
   }
 
   std::string_view key_;
   bool is_secret_;
   Wire wire_;
-  server_events events_;
+  server_events events_{[this](std::string_view text) { add(text); }};
   surrogate_joiner surrogates_;
   std::string whole_;
 };

@@ -6,7 +6,7 @@ namespace remit::detail {
 
 /// Speaks OpenAI's Responses API. Nothing is stored at the server, so each turn's items are sent back
 /// unchanged.
-class responses_wire {
+class responses_wire : public partial_reply {
 public:
   static constexpr std::string_view path = "/responses";
 
@@ -26,18 +26,16 @@ public:
       else
         for (auto const& item : write(entry)) items.push_back(dump_json(item));
     // Left to itself, the server would make the schema strict, and so every field required.
-    return request.finish(
-        [](auto const& title, auto const& schema) {
-          return cat(R"({"type":"function",)", title, R"(,"strict":false,"parameters":)", schema, '}');
-        },
-        "input", items);
+    for (auto const& tool : request.turn.tools)
+      request.tools.push_back(cat(R"({"type":"function",)", name_and_description(tool),
+                                  R"(,"strict":false,"parameters":)", tool.parameters, '}'));
+    return request.finish("input", items);
   }
 
   void add(json const& event) {
     auto const type = text_in(event, "type");
     auto const& response = type.empty() ? event : field_of(event, "response");
-    for (auto const* const failure : {&field_of(event, "error"), &field_of(response, "error")})
-      if (!failure->is_null()) throw_streamed(*failure);
+    if (auto const& failure = field_of(response, "error"); !failure.is_null()) throw_streamed(failure);
     if (type == "error" || type == "response.failed") throw_streamed(event);
     if (type == "response.output_item.done") items_.push_back(field_of(event, "item"));
 
@@ -50,30 +48,25 @@ public:
     if (auto const& output = field_of(response, "output"); output.is_array() && output.size() > items_.size())
       items_ = output;
     auto const& usage = field_of(response, "usage");
-    reply_.usage = {count_in(usage, "input_tokens"), count_in(usage, "output_tokens"),
-                    count_in(usage, "input_tokens_details", "cached_tokens"),
-                    count_in(usage, "input_tokens_details", "cache_write_tokens")};
-    reply_.cut_short = status == "incomplete" || text_in(response, "status") == "incomplete";
-    finished_ = true;
+    reply.usage = {count_in(usage, "input_tokens"), count_in(usage, "output_tokens"),
+                   count_in(usage, "input_tokens_details", "cached_tokens"),
+                   count_in(usage, "input_tokens_details", "cache_write_tokens")};
+    reply.cut_short = status == "incomplete" || text_in(response, "status") == "incomplete";
+    finished = true;
   }
 
-  static void end() {}
-  [[nodiscard]] bool is_over() const { return finished_; }
-
-  model_reply take() && {
-    if (!finished_) throw_truncated();
+  void assemble() {
     for (auto const& item : items_) {
       if (text_in(item, "type") == "function_call")
-        reply_.calls.push_back({std::string(text_in(item, "call_id")), std::string(text_in(item, "name")),
-                                arguments_in(field_of(item, "arguments"))});
+        reply.calls.push_back({std::string(text_in(item, "call_id")), std::string(text_in(item, "name")),
+                               arguments_in(field_of(item, "arguments"))});
       if (text_in(item, "type") == "message")
         for (auto const& part : field_of(item, "content"))
-          reply_.text.append(text_in(part, "text")).append(text_in(part, "refusal"));
+          reply.text.append(text_in(part, "text")).append(text_in(part, "refusal"));
     }
-    // Reasoning is refused without the item that it led to.
-    if (!reply_.cut_short && (!reply_.text.empty() || !reply_.calls.empty()))
-      reply_.extra["responses"] = self_contained(std::move(items_));
-    return std::move(reply_);
+    // The server refuses reasoning that is sent back without the item that it led to.
+    if (!reply.cut_short && (!reply.text.empty() || !reply.calls.empty()))
+      reply.extra["responses"] = self_contained(std::move(items_));
   }
 
 private:
@@ -119,9 +112,7 @@ private:
     return items;
   }
 
-  model_reply reply_;
   json items_ = json::array();
-  bool finished_ = false;
 };
 
 } // namespace remit::detail

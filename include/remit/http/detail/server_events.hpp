@@ -3,6 +3,7 @@
 #include <remit/core/detail/strings.hpp>
 #include <remit/core/text.hpp>
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,9 +14,10 @@ namespace remit::detail {
 /// and other fields are dropped, except `error`, which counts as data.
 class server_events {
 public:
-  /// Calls `on_data(std::string_view)` for each event that `piece` completes.
-  template <class OnData>
-  void feed(std::string_view piece, OnData on_data) {
+  explicit server_events(std::function<void(std::string_view)> on_data) : on_data_(std::move(on_data)) {}
+
+  /// Calls `on_data` for each event that `piece` completes.
+  void feed(std::string_view piece) {
     while (!piece.empty()) {
       if (std::exchange(after_return_, false) && consume_prefix(piece, "\n")) continue;
       auto const end = static_cast<std::size_t>(
@@ -24,25 +26,21 @@ public:
       if (end == piece.size()) return;
       after_return_ = piece[end] == '\r';
       piece.remove_prefix(end + 1);
-      end_line(on_data);
+      end_line();
     }
   }
 
   /// Ends the stream. This completes the last event if the server left out its blank line.
-  template <class OnData>
-  void finish(OnData on_data) {
-    feed("\n\n\n", on_data);
-  }
+  void finish() { feed("\n\n\n"); }
 
 private:
-  template <class OnData>
-  void end_line(OnData& on_data) {
+  void end_line() {
     auto const whole = std::exchange(line_, {});
     std::string_view line = whole;
     consume_prefix(line, byte_order_mark);
     if (line.empty()) {
       if (auto const data = std::exchange(data_, {}); data.size() > 1)
-        on_data(std::string_view(data).substr(0, data.size() - 1));
+        on_data_(std::string_view(data).substr(0, data.size() - 1));
     } else if (auto const field = take_until(line, ':'); field == "error") {
       data_ = cat(R"({"error":)", line, "}\n"); // Older llama.cpp reports an error this way.
     } else if (field == "data") {
@@ -51,6 +49,7 @@ private:
     }
   }
 
+  std::function<void(std::string_view)> on_data_;
   std::string line_;
   std::string data_;
   bool after_return_ = false;

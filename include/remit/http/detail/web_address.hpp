@@ -38,6 +38,7 @@ public:
   [[nodiscard]] std::string port() const { return part(CURLUPART_PORT, CURLU_DEFAULT_PORT); }
   [[nodiscard]] std::string origin() const { return cat(scheme(), "://", host(), ':', port()); }
 
+  /// Tells whether the address matches an entry of `fetch_settings::hosts`.
   [[nodiscard]] bool is_on(std::string_view listed) const {
     if (!consume_suffix(listed, ':' + port()) && port() != (scheme() == "http" ? "80" : "443")) return false;
     return consume_prefix(listed, "*") ? host().ends_with(listed) : host() == listed;
@@ -53,10 +54,9 @@ public:
 
 private:
   [[nodiscard]] std::string part(CURLUPart which, unsigned flags = 0) const {
-    char* text = nullptr;
-    curl_url_get(url_.get(), which, &text, flags);
-    c_handle<char, curl_free> const owned(text);
-    return text != nullptr ? text : "";
+    c_handle<char, curl_free> text;
+    curl_url_get(url_.get(), which, out(text), flags);
+    return text ? text.get() : "";
   }
 
   c_handle<CURLU, curl_url_cleanup> url_{curl_url()};

@@ -7,10 +7,19 @@
 
 #include <set>
 
-/// Holds what the wire formats share. Each format is a class with `path`, `body(wire_request)`, and members
-/// that assemble a reply: `add(json)` for each event or for one whole body, `end()` for `[DONE]`,
-/// `is_over()`, and `take()`, which throws `transient_error` unless the server finished the reply.
+/// Holds what the wire formats share. Each format is a `partial_reply` with `path`, `body(wire_request)`,
+/// `add(json)` for each event or for one whole body, and `assemble()`, which fills in the finished reply.
 namespace remit::detail {
+
+/// Holds a reply while it arrives. A format that ends with `[DONE]` has its own `end` and `is_over`.
+struct partial_reply {
+  static void end() {}
+  [[nodiscard]] bool is_over() const { return finished; }
+
+  model_reply reply{};
+  bool promises_call = false; ///< The stop reason says that the reply has a tool call.
+  bool finished = false;      ///< The server has said that the reply is whole.
+};
 
 /// Returns a call's arguments as text. Some servers send an object instead.
 inline std::string arguments_in(json const& value) {
@@ -22,6 +31,11 @@ inline std::string arguments_in(json const& value) {
 inline std::string_view sendable_arguments(tool_call const& call) {
   std::string_view const text = call.arguments;
   return trim(text).starts_with('{') && json::accept(text) ? text : "{}";
+}
+
+/// Returns the JSON text of a tool's `name` and `description` fields.
+inline std::string name_and_description(tool_spec const& tool) {
+  return cat(R"("name":)", dump_json(tool.name), R"(,"description":)", dump_json(tool.description));
 }
 
 /// Throws for an error that arrived under HTTP 200, as if it had come with its usual status.
@@ -42,12 +56,6 @@ inline std::string_view sendable_arguments(tool_call const& call) {
   throw_for({status >= 400 && status < 600 ? status : 500}, dump_json(failure));
 }
 
-[[noreturn]] inline void throw_truncated() {
-  throw http::transient_error("the reply was cut off, or is in another wire format");
-}
-[[noreturn]] inline void throw_call_missing() {
-  throw http::transient_error("the reply says that it ends in a tool call, but has none");
-}
 [[noreturn]] inline void throw_filtered() { throw error("the provider's content filter stopped the reply"); }
 
 /// Throws `context_error` if a reply ended because the context is full. Some servers report that as a stop
@@ -65,6 +73,7 @@ struct wire_request {
   model_request const& turn;
   std::set<std::string> const& refused;       ///< The optional fields that this server has refused.
   std::vector<std::string> optional_fields{}; ///< The optional fields in this request.
+  std::vector<std::string> tools{};           ///< The JSON text of each tool.
   json fields{{"model", settings.model}, {"stream", true}};
 
   [[nodiscard]] bool is_for(std::string_view host) const {
@@ -86,18 +95,11 @@ struct wire_request {
     add_optional("prompt_cache_key", utf8_prefix(key, 64));
   }
 
-  /// Returns the body, with `entries` in the field `list`. `tool` formats one tool, given the text of its
-  /// `name` and `description` fields and the text of its schema.
-  template <class WriteTool>
-  std::string finish(WriteTool tool, std::string_view list, std::vector<std::string> const& entries) {
+  /// Returns the body, with `entries` in the field `list`.
+  std::string finish(std::string_view list, std::vector<std::string> const& entries) {
     if (settings.extra_body.is_object()) fields.merge_patch(settings.extra_body);
     auto body = dump_json(fields);
     body.pop_back();
-    std::vector<std::string> tools;
-    for (auto const& each : turn.tools)
-      tools.push_back(
-          tool(cat(R"("name":)", dump_json(each.name), R"(,"description":)", dump_json(each.description)),
-               each.parameters));
     if (!tools.empty()) body += cat(R"(,"tools":[)", join(tools, ","), ']');
     return cat(body, ",\"", list, "\":[", join(entries, ","), "]}");
   }

@@ -12,16 +12,15 @@
 
 namespace remit::detail {
 
-template <class Use>
-auto with_wire(http::wire_format format, Use use) {
-  if (format == http::wire_format::anthropic) return use(std::type_identity<anthropic_wire>());
-  if (format == http::wire_format::openai_responses) return use(std::type_identity<responses_wire>());
-  return use(std::type_identity<chat_wire>());
+/// Calls `use` with an object of the format's class.
+auto with_wire(http::wire_format format, auto use) {
+  if (format == http::wire_format::anthropic) return use(anthropic_wire());
+  if (format == http::wire_format::openai_responses) return use(responses_wire());
+  return use(chat_wire());
 }
 
 /// Calls `attempt` until it returns without a `transient_error`, or until the policy gives up.
-template <class Attempt>
-auto with_retries(http::retry_policy const& policy, cancellation const& cancel, Attempt attempt) {
+model_reply with_retries(http::retry_policy const& policy, cancellation const& cancel, auto attempt) {
   auto backoff = policy.first_pause;
   for (unsigned tries = 1;; ++tries, backoff = std::min(backoff * 2, policy.longest_pause)) {
     try {
@@ -67,7 +66,7 @@ struct endpoint::state {
     if (!base.starts_with("http://") && !base.starts_with("https://"))
       throw error(
           cat(is_given ? "the base URL" : base_url_variable(format), " must start with http:// or https://"));
-    auto const path = with_wire(format, [](auto wire) { return decltype(wire)::type::path; });
+    auto const path = with_wire(format, [](auto wire) { return decltype(wire)::path; });
     consume_suffix(base, "/");
     consume_suffix(base, path);
     // Anthropic's own clients take the URL without its version.
@@ -136,7 +135,7 @@ REMIT_DECL model_traits endpoint::traits(agent_identity const& /*agent*/) const 
 }
 
 REMIT_DECL model_reply endpoint::complete(model_request const& turn) const try {
-  auto const exchange = [&](auto wire) { return state_->exchange<typename decltype(wire)::type>(turn); };
+  auto const exchange = [&](auto wire) { return state_->exchange<decltype(wire)>(turn); };
   return detail::with_retries(state_->settings.retries, turn.cancel,
                               [&] { return detail::with_wire(state_->format, exchange); });
 } catch (error& failure) {

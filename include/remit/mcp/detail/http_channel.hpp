@@ -5,6 +5,9 @@
 #include <remit/mcp/detail/channel.hpp>
 #include <remit/mcp/server.hpp>
 
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
+
 namespace remit::detail {
 
 /// Encodes a header's value as the protocol requires: in Base64, unless it is plain ASCII.
@@ -12,16 +15,10 @@ inline std::string mcp_header_value(std::string_view text) {
   if (trim(text) == text && !text.starts_with("=?base64?") &&
       std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
     return std::string(text);
-  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string coded;
-  for (; !text.empty(); text.remove_prefix(std::min<std::size_t>(text.size(), 3))) {
-    std::uint32_t bits = 0;
-    for (std::size_t at = 0; at < 3; ++at)
-      bits = (bits << 8U) | (at < text.size() ? static_cast<unsigned char>(text[at]) : 0U);
-    for (std::size_t at = 0; at < 4; ++at)
-      coded += at <= text.size() ? digits[(bits >> (18 - (6 * at))) & 63U] : '=';
-  }
-  return cat("=?base64?", coded, "?=");
+  using namespace boost::archive::iterators;
+  using base64 = base64_from_binary<transform_width<std::string_view::iterator, 6, 8>>;
+  std::string const digits(base64(text.begin()), base64(text.end()));
+  return cat("=?base64?", digits, std::string((4 - (digits.size() % 4)) % 4, '='), "?=");
 }
 
 /// Talks to a server over streamable HTTP. Each message is a POST, whose reply is JSON or an event stream.
@@ -35,7 +32,7 @@ public:
         transport_.send(request_with({}, "DELETE"),
                         {.deadline = cancellation::clock::now() + std::chrono::milliseconds(300)},
                         [](auto const&, auto) { return true; });
-    } catch (...) { // NOLINT(bugprone-empty-catch): the server will forget it in time.
+    } catch (...) { // NOLINT(bugprone-empty-catch): the server will forget the session in time.
     }
   }
 
@@ -45,26 +42,25 @@ public:
     post.body = dump_json(message);
     json reply;
     std::string body;
-    server_events events;
-    auto const on_data = [&](std::string_view data) {
+    server_events events([&](std::string_view data) {
       auto found = parse_or_null(data);
       if (is_request(found) && is_request(message))
         exchange(answer_to(found), headers, cancel);
       else if (is_request(message) && answers(found, message))
         reply = std::move(found);
-    };
+    });
     std::size_t size = 0;
     auto const head = transport_.send(
         std::move(post), cancel, [&](http::response_head const& so_far, std::string_view piece) {
           if (size += piece.size(); size > max_mcp_message_bytes)
             throw error(cat("it sent more than ", max_mcp_message_bytes / mebibyte, " MiB"));
           if (so_far.header("content-type").starts_with("text/event-stream"))
-            events.feed(piece, on_data);
+            events.feed(piece);
           else
             body += piece;
           return !reply.is_null();
         });
-    events.finish(on_data);
+    events.finish();
 
     if (head.status == 404 && !session_.empty()) throw connection_lost("it has forgotten the session");
     if (auto const id = head.header("mcp-session-id"); !id.empty()) session_ = id;

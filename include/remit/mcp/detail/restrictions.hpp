@@ -59,11 +59,10 @@ inline bool is_switched_off(json const& entry) {
 
 /// Tells whether a setting that remit does not obey could be meant to restrict its server.
 inline bool may_restrict(std::string const& key, json const& value) {
-  constexpr std::array harmless{"name",        "title",       "description", "comment",   "note",
-                                "version",     "icon",        "source",      "transport", "transporttype",
-                                "autoapprove", "alwaysallow", "trust"};
+  constexpr std::string_view harmless = "name title description comment note version icon source transport "
+                                        "transporttype autoapprove alwaysallow trust";
   auto const plain = plain_spelling(key);
-  if (is_comment_key(key) || contains(harmless, plain) || value.is_null()) return false;
+  if (is_comment_key(key) || is_one_of(plain, harmless) || value.is_null()) return false;
   // An empty list of the tools to keep would keep none.
   if (has_any_of(plain, {"tool"}) && !is_denying_key(key)) return value != json::array({"*"});
   return !value.empty() && !(value.is_string() && text_in(value).empty());

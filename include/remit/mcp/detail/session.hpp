@@ -148,7 +148,7 @@ private:
     try {
       handshake(cancel);
     } catch (connection_lost const&) {
-      open(); // It was slow to start, and has only now read the probe.
+      open(); // The server was slow to start, and has only now crashed on the probe.
       handshake(cancel);
     }
   }
