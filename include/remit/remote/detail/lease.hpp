@@ -20,10 +20,6 @@ public:
   }
 
 private:
-  void log(std::string const& line) const {
-    if (worker_.options.log) worker_.options.log(line);
-  }
-
   void serve() {
     auto const end = broker_.subscribe(topic_of_end(body_of(ticket_)));
     std::jthread const watcher([&](std::stop_token const& done) { keep_alive(end, done); });
@@ -32,7 +28,7 @@ private:
     } catch (error const&) {
       parent_.signal(frame::leaving);
     }
-    natsSubscription_Unsubscribe(end.get()); // That wakes the watcher.
+    natsSubscription_Unsubscribe(end.get()); // This wakes the watcher.
   }
 
   void keep_alive(nats_subscription const& end, std::stop_token const& done) {
@@ -55,12 +51,12 @@ private:
       if (answer.at("format") != job_format) throw pool_error("the worker has another version of remit");
       auto const given = decode<job>(answer.at("job"));
       name = cat(given.who.id, " (", given.who.role, ')');
-      log(name + " started");
+      worker_.options.log(name + " started");
       result = job_runner(worker_, given, parent_, stop_.get_token()).run();
     });
-    log(stop_.stop_requested()
-            ? name + " was stopped"
-            : cat(name, ": ", to_string(result.status), result.error.empty() ? "" : ": ", result.error));
+    worker_.options.log(stop_.stop_requested() ? name + " was stopped"
+                                               : cat(name, ": ", to_string(result.status),
+                                                     result.error.empty() ? "" : ": ", result.error));
     return result;
   }
 

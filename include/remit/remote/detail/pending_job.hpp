@@ -9,8 +9,6 @@ namespace remit::detail {
 class pending_job {
 public:
   pending_job(broker const& nats, child_proxy& child) : broker_(nats), child_(child) {}
-  pending_job(pending_job const&) = delete;
-  pending_job& operator=(pending_job const&) = delete;
 
   ~pending_job() {
     broker_.publish(topic_of_end(name_), "");
@@ -38,7 +36,7 @@ private:
     auto const received = frame::parse(body_of(message));
     if (received.number == 1 && !is_held() && !contains(clients_, received.client))
       assign_to(received.client);
-    if (!holder_ || holder_->name() != received.client) return broker_.reply(message, frame{}.text());
+    if (!holder_ || clients_.back() != received.client) return broker_.reply(message, frame{}.text());
     if (received.type == frame::leaving) return holder_.reset();
     if (received.type != frame::alive) {
       auto const reply =
@@ -59,7 +57,7 @@ private:
   void assign_to(std::string_view client) {
     if (clients_.size() == max_workers) throw pool_error(max_workers, " workers were lost while they ran it");
     clients_.emplace_back(client);
-    holder_.emplace(client);
+    holder_.emplace();
   }
 
   /// While no worker has the job, keeps its ticket in the queue. Throws if no worker can get it any more.
@@ -88,7 +86,7 @@ private:
   nats_subscription const calls_ = broker_.subscribe(topic_of_calls(name_));
   std::optional<broker::ticket_number> ticket_;
   std::optional<rpc_server> holder_; ///< It serves the worker that has the job.
-  std::vector<std::string> clients_; ///< Every worker that has had the job.
+  std::vector<std::string> clients_; ///< Every worker that has had the job, with the latest last.
   clock::time_point last_contact_;
   clock::time_point next_check_;
   clock::time_point const began_ = clock::now();

@@ -130,15 +130,11 @@ private:
 /// Answers one client's calls, in the parent's process.
 class rpc_server {
 public:
-  explicit rpc_server(std::string_view name) : name_(name) {}
-
-  [[nodiscard]] std::string const& name() const { return name_; }
-
   /// Returns the reply to a frame, or nothing if it is out of sequence. A repeated frame gets the same reply.
   std::optional<std::string> receive(frame const& received, broker const& nats, auto answer) {
     if (received.number == handled_) return reply_;
     if (received.number != handled_ + 1) return std::nullopt;
-    frame reply{frame::part, name_, ++handled_};
+    frame reply{frame::part, received.client, ++handled_};
     if (received.type != frame::pull) received.add_to(request_);
     if (received.type == frame::last)
       unsent_ = answer_ = answer(rpc_message::parse(std::exchange(request_, {}))).text();
@@ -147,7 +143,6 @@ public:
   }
 
 private:
-  std::string name_;
   std::uint64_t handled_ = 0;
   std::string request_;
   std::string answer_;

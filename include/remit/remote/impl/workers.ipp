@@ -19,7 +19,8 @@ REMIT_DECL void serve_jobs(spec_ptr team, any_model const& model, remote::worker
                            resource_map resources) {
   if (options.slots == 0 || options.slots > max_worker_slots)
     throw error(cat("a worker has 1 to ", max_worker_slots, " slots"));
-  // Whatever would fail every job fails now.
+  if (!options.log) options.log = [](std::string const& /*line*/) {};
+  // Opening a run here reports at once any setting that would fail every job.
   auto const state = run_context(*team,
                                  {.repository = options.repository,
                                   .checks = options.checks,
@@ -40,12 +41,11 @@ REMIT_DECL void serve_jobs(spec_ptr team, any_model const& model, remote::worker
         try {
           if (auto ticket = broker::take_ticket(queue)) job_lease(nats, worker, std::move(ticket)).run();
         } catch (...) {
-          if (options.log) options.log(current_message());
+          options.log(current_message());
         }
       }
     });
-  if (options.log)
-    options.log(cat("serving the pool '", options.broker.pool, "' with ", options.slots, " slots"));
+  options.log(cat("serving the pool '", options.broker.pool, "' with ", options.slots, " slots"));
   while (!options.stop.stop_requested())
     if (auto const ping = next_message(pings, std::chrono::milliseconds(100))) nats.reply(ping, "");
 }
