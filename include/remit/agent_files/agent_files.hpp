@@ -25,8 +25,8 @@ struct agent_file {
   std::vector<std::string> unused_keys{};
   bool is_offered = true;          ///< The role is neither disabled nor meant for a root.
   bool is_from_repository = false; ///< `fit_roles` then says if it rewords a compiled child or picks a model.
-  bool is_broken =
-      false; ///< Only the path and the name are known. A compiled child of that name gets no tools.
+  /// Only the path and the name of a broken file are known. A compiled child of that name gets no tools.
+  bool is_broken = false;
 
   bool operator==(agent_file const&) const = default;
 };

@@ -8,8 +8,8 @@
 #include <map>
 #include <memory>
 
-/// A trace says what a run did, as its events tell it. Nothing is worked out anew: a wave is the one that was
-/// recorded.
+/// A trace says what a run did, as its events tell it. The waves are those that were recorded, and are not
+/// computed again.
 namespace remit {
 
 /// Times are in seconds from the run's start, less any time between an interruption and its resumption.
@@ -27,7 +27,7 @@ struct traced_agent {
   std::string error{};
   std::string verdict{};
   std::size_t wave = 0;                  ///< Its wave, counted from 1; 0 for the root.
-  std::vector<std::size_t> depends_on{}; ///< Positions in `run_trace::agents`, as all such numbers are.
+  std::vector<std::size_t> depends_on{}; ///< A trace names each agent by its position in `run_trace::agents`.
   std::vector<time_span> spells{};       ///< The time of each activation.
   std::size_t steps = 0;
   token_usage usage{};

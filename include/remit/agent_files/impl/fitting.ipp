@@ -83,7 +83,6 @@ public:
       notes.push_back(cat("dropped ", what, " from ", first_few(paths)));
     notes.insert(notes.end(), rewordings_.begin(), rewordings_.end());
     std::vector<std::string> picks;
-    picks.reserve(roles_by_model_.size());
     for (auto const& [model, roles] : roles_by_model_) picks.push_back(cat(model, " for ", first_few(roles)));
     if (!picks.empty()) notes.push_back("the repository's agent files pick the model " + join(picks, "; "));
   }
@@ -108,8 +107,8 @@ REMIT_DECL remit::found_roles remit::fit_roles(std::span<agent_file const> files
   found_roles found;
   fitting_notes notes;
   std::set<std::string> names;
-  // A broken file may have been meant to narrow the compiled child of its name.
-  auto const disarm = [&](agent_file const& file) {
+  // A broken file may have been meant to narrow the compiled child of its name, so that child gets no tools.
+  auto const remove_tools = [&](agent_file const& file) {
     if (!children.contains(file.name)) return;
     found.roles.push_back({file.name, file.name, "Has no tools, because its agent file is broken.", "",
                            std::vector<std::string>(), std::nullopt});
@@ -118,7 +117,7 @@ REMIT_DECL remit::found_roles remit::fit_roles(std::span<agent_file const> files
   for (auto const& file : files) {
     bool const is_first = names.insert(file.name).second;
     if (!is_first) notes.add_dropped("the role, whose name is taken,", file);
-    if (is_first && file.is_broken) disarm(file);
+    if (is_first && file.is_broken) remove_tools(file);
     if (!is_first || file.is_broken || !file.is_offered) continue;
     try {
       if (manifest.at("agents").at(0).at("role") == file.name)
@@ -128,7 +127,7 @@ REMIT_DECL remit::found_roles remit::fit_roles(std::span<agent_file const> files
       found.roles.push_back(fit(file, children, order));
     } catch (error const& failure) {
       found.notes.push_back(cat(file.path, ": ", failure.what()));
-      disarm(file);
+      remove_tools(file);
       continue;
     }
     if (picks_model(file)) found.models[file.name] = file.model;

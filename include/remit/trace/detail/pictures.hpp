@@ -68,7 +68,7 @@ inline markup graph_of(run_trace const& trace, traced_dispatch const& dispatch) 
   constexpr auto height = graph_layout::node_height;
   graph_layout layout(trace, dispatch);
   auto& corners = layout.corners;
-  std::map<std::size_t, std::size_t> critical; // It maps each child on the path to the one before.
+  std::map<std::size_t, std::size_t> critical; // Maps each child on the critical path to the one before.
   for (auto before = npos; auto const at : dispatch.critical_path) critical[at] = std::exchange(before, at);
   markup edges;
   markup nodes;

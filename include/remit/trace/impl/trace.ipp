@@ -13,15 +13,15 @@ namespace detail {
 /// Fills in a dispatch's overlap. `changes` has each time at which a child started (+1) or ended (-1).
 inline void measure_overlap(traced_dispatch& dispatch, std::vector<std::pair<double, int>> changes) {
   std::ranges::sort(changes);
-  int at_work = 0;
+  int running = 0;
   double worked = 0;
   double busy = 0;
   for (double since = 0; auto const& [time, change] : changes) {
-    worked += at_work * (time - since);
-    busy += at_work > 0 ? time - since : 0;
+    worked += running * (time - since);
+    busy += running > 0 ? time - since : 0;
     since = time;
-    at_work += change;
-    dispatch.most_at_once = std::max(dispatch.most_at_once, static_cast<std::size_t>(std::max(at_work, 1)));
+    running += change;
+    dispatch.most_at_once = std::max(dispatch.most_at_once, static_cast<std::size_t>(std::max(running, 1)));
   }
   dispatch.overlap = busy > 0 ? worked / busy : 0;
 }
@@ -66,14 +66,14 @@ public:
     if (trace_.events++ == 0) origin_ = last_ = happened.time;
     if (std::holds_alternative<events::run_resumed>(data)) {
       origin_ += happened.time - last_;
-      for (auto& each : states_) each.is_at_work = false;
+      for (auto& each : states_) each.is_running = false;
     }
     last_ = happened.time;
     seq_ = happened.seq;
     now_ = std::chrono::duration<double>(last_ - origin_).count();
     trace_.seconds = std::max(trace_.seconds, now_);
     auto const at = position_of(happened.agent);
-    if (states_[at].is_at_work) trace_.agents[at].spells.back().end = now_;
+    if (states_[at].is_running) trace_.agents[at].spells.back().end = now_;
     std::visit([&](auto const& typed) { on(at, typed); }, data);
   }
 
@@ -81,7 +81,7 @@ public:
     if (trace_.events == 0) throw error("the log has no event in it");
     for (std::size_t at = 0; at < states_.size(); ++at) {
       auto& agent = trace_.agents[at];
-      if (states_[at].is_at_work) agent.spells.back().end = std::max(agent.spells.back().end, trace_.seconds);
+      if (states_[at].is_running) agent.spells.back().end = std::max(agent.spells.back().end, trace_.seconds);
       trace_.usage += agent.usage;
       trace_.cost += agent.cost;
       warn_if_early(at);
@@ -99,7 +99,8 @@ public:
 private:
   /// Holds what the builder must remember of an agent, beyond what the trace shows.
   struct agent_progress {
-    bool is_at_work = false;
+    agent_identity who;
+    bool is_running = false;
     std::vector<std::size_t> unmet{}; ///< Dependencies that had not ended when it began.
     std::optional<double> ended{};    ///< The time when it first completed, or else last ended.
     bool has_completed = false;
@@ -126,14 +127,9 @@ private:
     auto const [found, is_new] = positions_.try_emplace(who.run_id, states_.size());
     if (is_new) {
       trace_.agents.push_back({who.id, who.role, who.run_id, who.parent_run_id});
-      states_.emplace_back();
+      states_.push_back({who});
     }
     return found->second;
-  }
-
-  [[nodiscard]] agent_identity identity_of(std::size_t at) const {
-    auto const& agent = trace_.agents[at];
-    return {agent.id, agent.role, agent.run_id, agent.parent_run_id};
   }
 
   /// Returns the agent's transaction that has not ended, if the trace lists one.
@@ -148,14 +144,14 @@ private:
   void on(std::size_t at, events::agent_started const& started) { begin(at, started.role); }
   void on(std::size_t at, events::run_finished const& finished) { end(at, finished); }
   void on(std::size_t at, events::merge_started const& started) { states_[at].merge = started; }
-  void on(std::size_t at, events::draft_changed const& changed) { reviews_.apply(identity_of(at), changed); }
+  void on(std::size_t at, events::draft_changed const& changed) { reviews_.apply(states_[at].who, changed); }
 
   void on(std::size_t at, events::run_started const& started) {
     trace_.instruction = bounded(started.instruction, 16 * detail::kibibyte);
     begin(at, started.role);
   }
 
-  /// This takes `message_added` and `compacted`.
+  /// Counts the turn of a `message_added` or `compacted` event.
   void on(std::size_t at, events::turn_cost const& turn) {
     if (!turn.usage) return;
     trace_.agents[at].usage += *turn.usage;
@@ -164,7 +160,7 @@ private:
   }
 
   void on(std::size_t at, events::agent_finished const& finished) {
-    auto const who = identity_of(at);
+    auto const& who = states_[at].who;
     // In a log of version 0.1.0, a reviewer that was shown drafts only as diffs has no layer that names them.
     if (finished.verdict && !is_versioned_ && reviews_.latest_layer(who.run_id).empty()) {
       events::names shown;
@@ -180,7 +176,7 @@ private:
 
   void on(std::size_t parent, events::dispatch_started const& started) {
     if (started.resumed) return;
-    auto const above = identity_of(parent);
+    auto const above = states_[parent].who; // This is a copy, since `states_` grows below.
     for (auto const& child : started.agents) {
       auto const at = position_of(
           {detail::id_under(above, clipped(child.id)), clipped(child.role), child.run_id, above.run_id});
@@ -225,7 +221,7 @@ private:
   }
 
   void on(std::size_t at, events::transaction_committed const& committed) {
-    reviews_.apply(identity_of(at), committed);
+    reviews_.apply(states_[at].who, committed);
     if (auto* const open = open_transaction(at);
         open != nullptr && !close(*open, committed.published ? "published" : "drafted"))
       add_to(trace_.warnings,
@@ -245,7 +241,7 @@ private:
     agent.role = clipped(role);
     agent.status = "running";
     agent.spells.push_back({now_, now_});
-    states_[at].is_at_work = true;
+    states_[at].is_running = true;
   }
 
   void end(std::size_t at, agent_result const& ending) {
@@ -256,7 +252,7 @@ private:
     agent.verdict = ending.verdict ? to_string(*ending.verdict) : "";
     if (!state.has_completed) state.ended = now_;
     state.has_completed = state.has_completed || ending.status == agent_status::completed;
-    state.is_at_work = false;
+    state.is_running = false;
   }
 
   /// Ends a transaction, and gathers its verdicts. Returns whether reviewers saw all of it: a proposal is
