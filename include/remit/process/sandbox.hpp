@@ -4,6 +4,7 @@
 #include <remit/process/command.hpp>
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -29,20 +30,32 @@ struct sandbox_settings {
 
 namespace detail {
 
+/// A sandbox keeps this much of a program's output. Past that, the middle is left out.
+inline constexpr std::size_t max_sandbox_output = std::size_t{16} << 20U;
+
+struct toolchain_plan;
+
 /// Says where a sandboxed command works.
 struct sandbox_layout {
   std::filesystem::path checkout;
-  /// This private folder has `home` and `tmp`. It also has `edits`, `upper` and `work` for an overlay, and
-  /// otherwise `copy`.
+  /// This private folder has `home`, which lasts from one command to the next, and an empty `tmp`. It also
+  /// has `edits`, `upper` and `work` for an overlay, and otherwise `copy`.
   std::filesystem::path scratch;
   std::filesystem::path objects; ///< Git's objects, if they are outside the checkout.
+  std::shared_ptr<toolchain_plan const> toolchains;
+  bool shows_checkout = true; ///< If false, an overlay has only `edits` below `upper`.
 };
 
-/// Runs `script` with `sh -c`. `settings.kind` is not `automatic`. All its descendants end when it does.
-/// Throws `error`, with the script not started, if the sandbox does not work here.
-REMIT_DECL command_result run_sandboxed(std::string const& script, std::chrono::milliseconds timeout,
-                                        sandbox_layout const& layout, sandbox_settings const& settings,
-                                        cancellation const& cancel);
+struct sandbox_result : command_result {
+  std::string exceeded{};            ///< If the command was ended for passing a bound, this says which.
+  std::vector<std::string> bounds{}; ///< Says in words which bounds held.
+};
+
+/// Runs a program, which is looked up on `PATH`. `settings.kind` is not `automatic`. All its descendants end
+/// when it does. Throws `error`, with the program not started, if the sandbox does not work here.
+REMIT_DECL sandbox_result run_sandboxed(std::vector<std::string> const& arguments,
+                                        std::chrono::milliseconds timeout, sandbox_layout const& layout,
+                                        sandbox_settings const& settings, cancellation const& cancel);
 
 } // namespace detail
 } // namespace remit

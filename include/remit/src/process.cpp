@@ -2,3 +2,4 @@
 
 #include <remit/process/impl/command.ipp>
 #include <remit/process/impl/sandbox.ipp>
+#include <remit/process/impl/toolchains.ipp>

@@ -49,6 +49,27 @@ struct repository_settings {
   std::optional<repository_mark> run_began{}; ///< The run's start, if that was before this opening.
 };
 
+/// Describes the files that no snapshot lists, as far as a sandbox must know them.
+struct unlisted_files {
+  struct secret {
+    std::string path;
+    bool is_committed =
+        false; ///< Git's index has these very bytes, so its objects give them away in any case.
+
+    bool operator==(secret const&) const = default;
+  };
+
+  std::vector<secret> secrets{};          ///< The secret files and closed folders, apart from git's own.
+  std::vector<std::string> git_secrets{}; ///< The files of git's own that may have credentials in them.
+  std::vector<std::string> git_configs{};
+  /// Lists the ignored links that lead out of the checkout, that were there when the run began, and that no
+  /// repository tracks.
+  std::vector<std::filesystem::path> links{};
+  std::uint64_t digest = 0; ///< This number changes when an ignored file does.
+
+  bool operator==(unlisted_files const&) const = default;
+};
+
 /// Holds one run's files: a checkout or a revision, the base to compare it with, and the contents read so
 /// far. It knows what is hidden, and `file_view` knows who may see what. The class is thread-safe.
 class repository {
@@ -67,6 +88,9 @@ public:
 
   /// Takes a snapshot of the files as they are now.
   [[nodiscard]] REMIT_DECL snapshot_ptr snapshot();
+
+  /// Looks at the files that `disk`, the latest snapshot, leaves out.
+  [[nodiscard]] REMIT_DECL std::shared_ptr<unlisted_files const> unlisted(snapshot_ptr const& disk);
 
   /// Returns the files of the base, less those that a sparse checkout leaves out.
   [[nodiscard]] REMIT_DECL snapshot_ptr base();

@@ -79,6 +79,10 @@ struct readable_part {
   std::filesystem::path shown;
 };
 
+struct toolchain_plan {
+  std::vector<readable_part> parts;
+};
+
 /// Returns the toolchain folders less their credentials, and less the checkout if it is in one.
 inline std::vector<readable_part> toolchain_parts(path_list const& toolchains,
                                                   std::filesystem::path const& checkout) {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <remit/core/environment.hpp>
-#include <remit/process/detail/readable_paths.hpp>
+#include <remit/process/detail/mounts.hpp>
 #include <remit/process/detail/subreaper.hpp>
 #include <remit/process/sandbox.hpp>
 
@@ -9,108 +8,23 @@
 
 namespace remit::detail {
 
-inline constexpr std::size_t max_check_output = 16 * kibibyte;
-
-inline std::vector<std::string> check_environment(sandbox_settings const& settings,
-                                                  std::filesystem::path const& home,
-                                                  std::filesystem::path const& tmp) {
-  // Python's cache goes by size and whole seconds, and so would hide a quick second edit from the next check.
-  std::vector<std::string> variables{"HOME=" + home.string(), "TMPDIR=" + tmp.string(), "TERM=dumb",
-                                     "PYTHONDONTWRITEBYTECODE=1"};
-  auto names = settings.environment;
-  names.insert(names.end(), {"PATH", "LANG", "LC_ALL", "TZ"});
-  for (auto const& name : names)
-    if (auto const value = environment_variable(name.c_str()); !value.empty())
-      variables.push_back(cat(name, '=', value));
-  return variables;
-}
-
-/// Returns bubblewrap's command line. The checkout appears at its own path, so that a build folder with
-/// absolute paths in it still works.
-inline std::vector<std::string> bubblewrap_arguments(sandbox_layout const& layout,
-                                                     sandbox_settings const& settings) {
-  std::vector<std::string> words{"bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"};
-  auto const add = [&](std::initializer_list<std::string> more) { words.insert(words.end(), more); };
-  for (auto const* const folder : system_folders) add({"--ro-bind-try", folder, folder});
-  add({"--ro-bind", "/etc", "/etc", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs",
-       user_home()});
-  std::error_code ignored;
-  for (auto const* const secret : system_secrets)
-    if (std::filesystem::is_directory(secret, ignored))
-      add({"--tmpfs", secret});
-    else if (std::filesystem::exists(secret, ignored))
-      add({"--ro-bind", "/dev/null", secret});
-  if (settings.network) add({"--share-net", "--ro-bind-try", "/run/systemd/resolve", "/run/systemd/resolve"});
-  for (auto const& [real, shown] : toolchain_parts(settings.toolchains, layout.checkout))
-    if (std::filesystem::is_symlink(real, ignored))
-      add({"--symlink", std::filesystem::read_symlink(real, ignored), shown});
-    else
-      add({"--ro-bind-try", real, shown});
-
-  auto const& [checkout, scratch, objects] = layout;
-  if (!objects.empty()) add({"--ro-bind", objects, objects});
-  if (settings.kind == sandbox_kind::overlay)
-    add({"--overlay-src", checkout, "--overlay-src", scratch / "edits", "--overlay", scratch / "upper",
-         scratch / "work", checkout});
-  else
-    add({"--bind", scratch / "copy", checkout});
-  add({"--chdir", checkout, "--"});
-  return words;
-}
-
-inline void add_rules(landlock_sandbox const& landlock, sandbox_layout const& layout,
-                      sandbox_settings const& settings) {
-  std::error_code ignored;
-  path_list closed(system_secrets.begin(), system_secrets.end());
-  closed.insert(closed.end(), {layout.checkout, std::filesystem::weakly_canonical(user_home(), ignored)});
-  path_list parts;
-  for (auto const& part : toolchain_parts(settings.toolchains, layout.checkout)) parts.push_back(part.real);
-  for (auto const* const folder : system_folders)
-    add_all_but(parts, std::filesystem::canonical(folder, ignored), closed);
-  add_all_but(parts, "/etc", closed);
-  parts.insert(parts.end(),
-               {std::filesystem::canonical("/etc/resolv.conf", ignored), "/proc", layout.objects});
-  // A rule on a link would be on its target, which may be closed.
-  for (auto const& part : parts)
-    if (!std::filesystem::is_symlink(part, ignored)) landlock.allow_reading(part);
-  for (auto const* const device : {"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"})
-    landlock.allow_writing(device);
-  for (auto const* const own : {"copy", "home", "tmp"}) landlock.allow_writing(layout.scratch / own);
-}
-
-REMIT_DECL command_result run_sandboxed(std::string const& script, std::chrono::milliseconds timeout,
-                                        sandbox_layout const& layout, sandbox_settings const& settings,
-                                        cancellation const& cancel) {
-  command what{.folder = "/",
-               .environment = check_environment(settings, user_home(), "/tmp"),
-               .timeout = timeout,
-               .max_output = max_check_output};
-  std::optional<landlock_sandbox> landlock;
-  if (settings.kind == sandbox_kind::overlay || settings.kind == sandbox_kind::copy) {
-    what.arguments = bubblewrap_arguments(layout, settings);
-  } else {
-    auto const home = layout.scratch / "home";
-    what.folder = layout.scratch / "copy";
-    what.environment = check_environment(settings, home, layout.scratch / "tmp");
-    std::error_code ignored;
-    for (auto const& folder : settings.toolchains) {
-      if (folder.is_absolute() || !std::filesystem::exists(user_home() / folder, ignored)) continue;
-      std::filesystem::create_directories((home / folder).parent_path(), ignored);
-      std::filesystem::create_directory_symlink(user_home() / folder, home / folder, ignored);
-    }
-  }
-  if (settings.kind == sandbox_kind::landlock)
-    add_rules(landlock.emplace(settings.network), layout, settings);
+REMIT_DECL sandbox_result run_sandboxed(std::vector<std::string> const& arguments,
+                                        std::chrono::milliseconds timeout, sandbox_layout const& layout,
+                                        sandbox_settings const& settings, cancellation const& cancel) {
+  std::optional<landlock_sandbox> rules;
+  auto* const landlock = settings.kind == sandbox_kind::landlock ? &rules.emplace(settings.network) : nullptr;
+  auto what = sandboxed_command(layout, settings, landlock);
+  what.timeout = timeout;
+  what.max_output = max_sandbox_output;
   if (what.arguments.empty())
-    what.prepare = [reaper = subreaper(landlock ? &*landlock : nullptr, layout.scratch)] {
-      return reaper.start();
-    };
+    what.prepare = [reaper = subreaper(landlock, layout.scratch)] { return reaper.start(); };
 
   // Whether a sandbox works can be told only by running it. The marker shows that it did.
   constexpr std::string_view marker = "remit-sandbox-started";
   what.arguments.insert(what.arguments.end(),
-                        {"/bin/sh", "-c", cat("printf ", marker, R"(; exec /bin/sh -c "$0")"), script});
-  auto result = run_command(what, cancel);
+                        {"/bin/sh", "-c", cat("printf ", marker, R"(; exec "$@")"), "sh"});
+  what.arguments.insert(what.arguments.end(), arguments.begin(), arguments.end());
+  sandbox_result result{run_command(what, cancel)};
   if (auto const at = result.output.find(marker); at != npos)
     result.output.erase(at, marker.size());
   else if (!result.timed_out)

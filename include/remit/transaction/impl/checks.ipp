@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/process/toolchains.hpp>
 #include <remit/transaction/checks.hpp>
 #include <remit/transaction/detail/check_trees.hpp>
 #include <remit/transaction/detail/checkout_lock.hpp>
@@ -23,17 +24,24 @@ public:
       auto checkout_lock = lock_checkout(files_->root(), LOCK_SH, cancel);
       auto const wanted = draft.table();
       auto const disk = draft.is_live() ? draft.base_snapshot() : files_->snapshot();
-      auto overrides = overrides_for(*files_, *wanted, *disk);
+      auto const unlisted = files_->unlisted(disk);
+      std::array const closed{scratch_.path().parent_path().parent_path().parent_path()};
+      if (!toolchains_) toolchains_ = find_toolchains(settings_, files_->root(), unlisted->links, closed);
+      auto overrides = overrides_for(*files_, *wanted, *disk, *unlisted);
       sandbox_layout const layout{files_->root(), scratch_.path(),
-                                  inline_git_folder(*files_, *disk, overrides)};
+                                  inline_git_folder(*files_, *disk, overrides), toolchains_};
       settings_.kind = kind;
       try {
         is_prepared = false;
         prepare_tree(*wanted, overrides);
         is_prepared = true;
         if (kind != sandbox_kind::overlay) checkout_lock = {};
-        auto const result = run_sandboxed(what.script, what.timeout, layout, settings_, cancel);
+        auto result = run_sandboxed({"/bin/sh", "-c", what.script}, what.timeout, layout, settings_, cancel);
         kinds_ = {kind};
+        if (!result.exceeded.empty()) result.output += result.exceeded;
+        if (result.exit_code != 0)
+          result.output +=
+              join(withheld_outside(layout, settings_, what.script + '\n' + result.output, true), "\n");
         return {what.name, result.exit_code, result.timed_out,
                 to_utf8(redact_private_keys(files_->settings().secrets.redact(result.output)))};
       } catch (stopped_error const&) {
@@ -57,7 +65,7 @@ public:
 
 private:
   void prepare_tree(file_table const& wanted, override_map const& overrides) {
-    for (auto const* const fresh : {"home", "tmp"}) remove_tree(scratch_.top().get(), fresh);
+    for (auto const* const fresh : {"tmp"}) remove_tree(scratch_.top().get(), fresh);
     for (auto const* const part : {"work", "home", "tmp"}) ensure_folder(scratch_.top(), part);
     if (settings_.kind == sandbox_kind::overlay)
       overlay_.update(scratch_, *files_, wanted, overrides);
@@ -76,6 +84,7 @@ private:
   scratch_folder scratch_;
   sandbox_settings settings_;
   std::vector<sandbox_kind> kinds_; ///< The kinds to try, or only the one that has worked.
+  std::shared_ptr<toolchain_plan const> toolchains_;
   overlay_tree overlay_;
   copied_tree copy_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/workspace/detail/files/scan.hpp>
+#include <remit/workspace/detail/files/unlisted.hpp>
 #include <remit/workspace/detail/git/branch.hpp>
 #include <remit/workspace/repository.hpp>
 
@@ -170,6 +171,13 @@ REMIT_DECL snapshot_ptr repository::snapshot() {
     self.latest = share<file_table const>(scanner(*self.disk, self.memory, self.latest.get())
                                               .scan(settings_.capacity->threads, settings_.cancel));
   return self.latest;
+}
+
+REMIT_DECL std::shared_ptr<unlisted_files const> repository::unlisted(snapshot_ptr const& disk) {
+  unlisted_files found;
+  unlisted_scanner scanner(*this, found);
+  for (auto const& path : disk->hidden) scanner.look_at(path);
+  return share<unlisted_files const>(std::move(found));
 }
 
 REMIT_DECL snapshot_ptr repository::base() {
