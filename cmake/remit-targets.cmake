@@ -58,7 +58,7 @@ else()
   target_include_directories(remit_remit SYSTEM INTERFACE ${remit_INCLUDE_DIR})
 endif()
 
-remit_add_engine(compiled core plan workspace process transaction tool agent trace testing)
+remit_add_engine(compiled core plan workspace process transaction worktree tool agent trace testing)
 target_compile_definitions(remit_compiled PUBLIC REMIT_SEPARATE_COMPILATION)
 target_link_libraries(remit_compiled PUBLIC remit::remit)
 

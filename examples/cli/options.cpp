@@ -74,6 +74,11 @@ void declare_oversight(option_table& table, run_arguments& arguments) {
              {.resume = on_resume::drop})
       ->check(CLI::IsMember({"ask", "all", "none"}))
       ->capture_default_str();
+  group.flag("--shell", arguments.grants_shell,
+             "Let agents run commands in a sandbox; by default, you are asked at the first",
+             {.on_worker = true, .resume = on_resume::drop});
+  group.flag("--no-shell", arguments.forbids_shell, "Give agents no shell, and do not ask",
+             {.on_worker = true});
   group.list("--hook", arguments.hooks, "COMMAND", "Run before each call and step; a non-zero exit denies",
              {.adds_up = true});
   group.seconds("--hook-timeout", arguments.hook_timeout, "A slower hook denies (default 10)");
@@ -82,7 +87,7 @@ void declare_oversight(option_table& table, run_arguments& arguments) {
 void declare_checks(option_table& table, run_arguments& arguments) {
   using enum sandbox_kind;
   auto& sandbox = arguments.options.sandbox;
-  option_group group(table, "Checks");
+  option_group group(table, "Checks and the sandbox");
   group.list("--check", arguments.checks, "NAME=COMMAND",
              "A command that agents may run by name, in a sandbox",
              {.on_worker = true,
@@ -95,7 +100,7 @@ void declare_checks(option_table& table, run_arguments& arguments) {
   group.list("--check-env", sandbox.environment, "NAME", "A variable to pass to checks",
              {.on_worker = true, .adds_up = true});
   group.list("--toolchain", arguments.toolchains, "DIR",
-             "One more folder that checks may read; a relative one is in your home",
+             "One more folder that checks and commands may read; a relative one is in your home",
              {.on_worker = true, .adds_up = true, .is_path = true});
   group.flag("--check-network", sandbox.network, "Let checks use the network", {.on_worker = true});
   group.choice<sandbox_kind>("--sandbox", sandbox.kind,
@@ -104,7 +109,7 @@ void declare_checks(option_table& table, run_arguments& arguments) {
                               {"copy", copy},
                               {"landlock", landlock},
                               {"unconfined", unconfined}},
-                             "How checks are confined", {.on_worker = true});
+                             "How checks and commands are confined", {.on_worker = true});
 }
 
 void declare_limits(option_table& table, run_arguments& arguments) {

@@ -77,6 +77,20 @@ struct event_lines {
     return {"check " + check.name + (check.exit_code == 0 ? " passed" : " failed")};
   }
 
+  /// The best sandbox is what a user expects, so only another one is worth a line.
+  line_list operator()(events::sandbox_chosen const& chosen) const {
+    if (chosen.passed_over.empty()) return {};
+    return {"uses the sandbox " + std::string(to_string(chosen.kind)) + "; not " +
+            listed(chosen.passed_over)};
+  }
+
+  line_list operator()(events::command_finished const& command) const {
+    auto const ending = command.timed_out ? "timed out" : "exit code " + std::to_string(command.exit_code);
+    return {"ran " + remit::shortened(command.command, 160) + " (" + ending + ')'};
+  }
+
+  line_list operator()(events::publication_waiting const& /*waiting*/) const { return {waiting_to_publish}; }
+
   line_list operator()(events::transaction_committed const& committed) const {
     if (committed.files.empty()) return {};
     return {(committed.published ? "changed " : "drafted ") + listed(committed.files)};

@@ -8,6 +8,9 @@
 
 namespace cli {
 
+inline constexpr char const* waiting_to_publish =
+    "waits to change your files until a command or a check that is reading them has ended";
+
 /// Says on standard error what a run is doing: a line at a time and, on a terminal, with a live tree of the
 /// agents below. It must outlast the run.
 class progress {

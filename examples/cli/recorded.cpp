@@ -1,5 +1,7 @@
 #include "recorded.hpp"
 
+#include "progress.hpp"
+#include "run.hpp"
 #include "team.hpp"
 
 #include <remit/trace/page.hpp>
@@ -55,7 +57,7 @@ int undo_run(std::filesystem::path const& folder, std::filesystem::path const& r
   auto const own = checkout_of(run, repository);
   auto const top = repository.empty() ? own : repository_root(repository);
   auto const state = state_folder(top);
-  auto const restored = undo({top, state}, run.run_id());
+  auto const restored = undo({top, state}, run.run_id(), [] { note(waiting_to_publish); });
   if (restored.empty() && top != own && has_published({own, state_folder(own)}, run.run_id()))
     throw error("that run published in " + own.string() + ", and has nothing to undo in " + top.string());
   return report("restored", restored,
@@ -73,9 +75,13 @@ int apply_run(std::filesystem::path const& folder, std::filesystem::path const& 
   auto const own = checkout_of(run, repository);
   // The path rule passed these files when they were drafted. Publishing under the run's id lets undo find
   // them.
+  auto const tell_of_wait = [](event const& happened) {
+    if (happened.type == events::publication_waiting::type) note(waiting_to_publish);
+  };
   run_options options{.repository = repository.empty() ? own : repository,
                       .expose = {"**"},
                       .approver = approve_everything,
+                      .listeners = {tell_of_wait},
                       .determinism = {.run_id = run.run_id()}};
   auto const result = agent<lead>().open(std::move(options)).apply(draft);
   if (result.status != transaction_status::committed) throw error(result.reason);

@@ -20,13 +20,26 @@
 namespace cli {
 namespace {
 
-approver choose_approver(std::string const& choice, bool task_was_piped) {
-  if (choice == "all") return approve_everything;
-  if (choice == "none")
-    return [](auto const&, approval_answer answer) { answer.deny("this run approves nothing"); };
-  int const output = ::isatty(STDERR_FILENO) == 1 ? STDERR_FILENO : STDIN_FILENO;
-  // The descriptor lasts as long as the process does.
-  return terminal_approver(task_was_piped ? ::open("/dev/tty", O_RDONLY | O_CLOEXEC) : STDIN_FILENO, output);
+/// Decides who answers requests for approval, and with that, whether agents have a shell.
+void choose_approver(run_arguments& arguments, bool task_was_piped) {
+  approver ask = approve_everything;
+  bool has_person = false;
+  if (arguments.approve == "none") {
+    ask = [](auto const&, approval_answer answer) { answer.deny("this run approves nothing"); };
+  } else if (arguments.approve == "ask") {
+    // The descriptor lasts as long as the process does.
+    int const input = task_was_piped ? ::open("/dev/tty", O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
+    int const output = ::isatty(STDERR_FILENO) == 1 ? STDERR_FILENO : STDIN_FILENO;
+    ask = terminal_approver(input, output);
+    has_person = ::isatty(input) == 1 && ::isatty(output) == 1;
+  }
+  bool const is_granted = arguments.grants_shell;
+  arguments.options.shell =
+      (is_granted || has_person) && !arguments.forbids_shell ? shell_access::ask_once : shell_access::off;
+  arguments.options.approver = [=](approval_request const& request, approval_answer answer) {
+    if (is_granted && request.capability == cap::shell::name) return answer.allow();
+    ask(request, std::move(answer));
+  };
 }
 
 /// Starts the servers side by side. Returns their tools; a server that fails is left out.
@@ -55,7 +68,7 @@ void finish_options(run_arguments& arguments) {
     text << std::cin.rdbuf();
     options.instruction = text.str();
   }
-  options.approver = choose_approver(arguments.approve, task_is_piped);
+  choose_approver(arguments, task_is_piped);
   options.secrets = secrets_in(arguments.models);
   for (auto const& script : arguments.hooks)
     options.hooks.push_back(hook::shell(script, arguments.hook_timeout, options.secrets));

@@ -29,6 +29,8 @@ struct run_arguments {
   std::filesystem::path mcp_config{};
   remit::remote::broker_settings broker{.url = ""};
   bool skips_agent_files = false;
+  bool grants_shell = false;
+  bool forbids_shell = false; ///< It wins over `grants_shell`.
   bool patch_only = false;
   bool json = false;
 };

@@ -19,36 +19,55 @@ struct ceilings : limits<> {
   static constexpr std::size_t agents = 1'000'000;
 };
 
+/// What a reader's commands write is dropped.
 template <class Role>
-struct reader : policy<Role, authority<cap::read>, isolation::snapshot, approval::deny> {};
+struct reader
+    : policy<Role, authority<cap::read, cap::shell>, isolation::worktree, approval::allow<cap::shell>> {};
 
-struct editor : policy<role::editor, authority<cap::read, cap::draft, cap::execute>, isolation::worktree,
-                       approval::allow_checks> {};
+struct editor : policy<role::editor, authority<cap::read, cap::draft, cap::execute, cap::shell>,
+                       isolation::worktree, approval::allow<cap::execute, cap::shell>> {};
 
-struct lead : policy<role::lead, authority<cap::read, cap::modify, cap::execute, cap::dispatch, cap::mcp>,
-                     isolation::checkout, approval::ask, ceilings> {};
+struct lead
+    : policy<role::lead, authority<cap::read, cap::modify, cap::execute, cap::shell, cap::dispatch, cap::mcp>,
+             isolation::checkout, approval::ask, ceilings> {};
 
 /// This is the root under `--patch-only`. It cannot touch the checkout.
 struct drafting_lead
-    : policy<role::lead, authority<cap::read, cap::draft, cap::execute, cap::dispatch, cap::mcp>,
+    : policy<role::lead, authority<cap::read, cap::draft, cap::execute, cap::shell, cap::dispatch, cap::mcp>,
              isolation::worktree, approval::ask, ceilings> {};
 
-/// This is the root of a run on a revision, which has no checkout to change.
+/// These are the agents of a run on a revision, which has no checkout to change or to run a command in.
+template <class Role>
+struct revision_reader : policy<Role, authority<cap::read>, isolation::snapshot, approval::deny> {};
+
 struct revision_lead : policy<role::lead, authority<cap::read, cap::dispatch, cap::mcp>, isolation::snapshot,
                               approval::ask, ceilings> {};
 
+template <class Policy>
+auto child_with(auto const&... more) {
+  return child<Policy>(tools::reading, more...);
+}
+
 template <class Root>
-auto team_under(auto const&... parts) {
-  return agent<Root>(child<reader<role::scout>>(tools::reading), child<reader<role::analyst>>(tools::reading),
-                     child<reader<role::reviewer>>(tools::reading), parts...);
+auto checkout_team(auto const&... more) {
+  return agent<Root>(tools::editing, tools::shell, child_with<reader<role::scout>>(tools::shell),
+                     child_with<reader<role::analyst>>(tools::shell),
+                     child_with<reader<role::reviewer>>(tools::shell),
+                     child_with<editor>(tools::editing, tools::shell), more...);
+}
+
+/// Calls `use` with the children of a run on a revision.
+auto with_revision_readers(auto use) {
+  return use(child_with<revision_reader<role::scout>>(), child_with<revision_reader<role::analyst>>(),
+             child_with<revision_reader<role::reviewer>>());
 }
 
 /// Calls `use` with the team for these flags. Only its root gets the `servers`' tools.
 auto with_team(bool patch_only, bool on_revision, toolset<cap::mcp> const& servers, auto use) {
-  if (patch_only)
-    return use(team_under<drafting_lead>(tools::editing, servers, child<editor>(tools::editing)));
-  if (on_revision) return use(team_under<revision_lead>(tools::reading, servers));
-  return use(team_under<lead>(tools::editing, servers, child<editor>(tools::editing)));
+  if (patch_only) return use(checkout_team<drafting_lead>(servers));
+  if (!on_revision) return use(checkout_team<lead>(servers));
+  return with_revision_readers(
+      [&](auto const&... readers) { return use(agent<revision_lead>(tools::reading, servers, readers...)); });
 }
 
 inline json manifest_for(bool patch_only, bool on_revision) {

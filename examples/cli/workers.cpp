@@ -27,7 +27,8 @@ void serve(run_arguments& arguments, std::size_t slots) {
   auto const& options = arguments.options;
   interrupt_watcher const interrupts;
   // This root has every child that the others have.
-  auto const team = team_under<lead>(tools::editing, child<editor>(tools::editing));
+  auto const team =
+      with_revision_readers([](auto const&... readers) { return checkout_team<lead>(readers...); });
   remote::serve(team, choose_models(arguments.models, roles_in(team.manifest()), {}, false),
                 {.broker = arguments.broker,
                  .repository = options.repository,

@@ -21,7 +21,7 @@ function(check_light header)
   endwhile()
 endfunction()
 
-set(rows "core" "policy" "plan|workspace|model|process" "transaction" "tool" "agent" "http|trace|testing|agent_files|remote" "mcp")
+set(rows "core" "policy" "plan|workspace|model|process" "transaction" "worktree|tool" "agent" "http|trace|testing|agent_files|remote" "mcp")
 set(earlier "")
 foreach(row IN LISTS rows)
   string(REPLACE "|" ";" folders ${row})

@@ -7,7 +7,6 @@
 
 #include <atomic>
 #include <csignal>
-#include <fstream>
 #include <thread>
 
 #include <sys/resource.h>
@@ -48,14 +47,7 @@ sandbox_kind each_sandbox() {
   return kind;
 }
 
-/// Whether a `sleep` of this length, which only the test starts, is running.
-bool is_sleeping(std::string const& length) {
-  return std::ranges::any_of(fs::directory_iterator("/proc"), [&](auto const& process) {
-    std::string words;
-    std::getline(std::ifstream(process.path() / "cmdline"), words);
-    return words == "sleep" + ('\0' + length) + '\0';
-  });
-}
+bool is_sleeping(std::string const& length) { return is_running("sleep " + length); }
 
 std::atomic<bool> locks_fail = false;
 

@@ -98,6 +98,15 @@ strings world::tool_names(std::string const& id) const {
   return names;
 }
 
+bool is_running(std::string const& command_line) {
+  return std::ranges::any_of(fs::directory_iterator("/proc"), [&](auto const& process) {
+    std::string words;
+    std::getline(std::ifstream(process.path() / "cmdline"), words);
+    std::ranges::replace(words, '\0', ' ');
+    return words == command_line + ' ';
+  });
+}
+
 strings lines_in(std::string const& text, char separator) {
   strings lines;
   std::istringstream stream(text);

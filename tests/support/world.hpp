@@ -101,5 +101,8 @@ private:
 /// Returns once `ready()`, or when `patience` is over. The caller then checks which it was.
 void poll_until(std::function<bool()> const& ready, std::chrono::seconds patience);
 
+/// Tells whether some process has this command line, whose words are separated by spaces.
+bool is_running(std::string const& command_line);
+
 strings lines_in(std::string const& text, char separator = '\n');
 std::string repeated(std::string const& text, std::size_t times);

@@ -6,6 +6,7 @@
 #include <remit/core/event.hpp>
 #include <remit/model/message.hpp>
 #include <remit/tool/codec.hpp>
+#include <remit/worktree/worktree.hpp>
 
 #include <optional>
 #include <string>
@@ -154,6 +155,24 @@ struct check_finished : check_result, notice {
   static constexpr std::string_view type = "check_finished";
 };
 
+/// An agent's first check, or its first command, has run.
+struct sandbox_chosen : sandbox_choice, notice {
+  static constexpr std::string_view type = "sandbox_chosen";
+  bool for_checks = false;
+};
+
+struct command_finished : notice {
+  static constexpr std::string_view type = "command_finished";
+  std::string command{};
+  int exit_code = 0;
+  bool timed_out = false;
+};
+
+/// A publication waits for a command or a check that is reading the checkout, or for another publication.
+struct publication_waiting : notice {
+  static constexpr std::string_view type = "publication_waiting";
+};
+
 /// These paths stay hidden, although the next publication edits the ignore rules.
 struct paths_hidden {
   static constexpr std::string_view type = "paths_hidden";
@@ -203,7 +222,8 @@ using typed_event =
                  events::dispatch_finished, events::agent_started, events::agent_finished,
                  events::run_finished, events::agent_parked, events::merge_started,
                  events::transaction_proposed, events::approval_requested, events::approval_answered,
-                 events::check_finished, events::paths_hidden, events::transaction_committed,
+                 events::check_finished, events::sandbox_chosen, events::command_finished,
+                 events::publication_waiting, events::paths_hidden, events::transaction_committed,
                  events::transaction_abandoned, events::draft_changed, events::denied>;
 
 /// Reads an event's data as its struct, for `std::visit`. Throws `error` if a field has the wrong type.
@@ -247,6 +267,9 @@ REMIT_STORE(transaction_proposed, tool, files, diff);
 REMIT_STORE(approval_requested, capability, tool, files);
 REMIT_STORE(approval_answered, allowed, signer, reason);
 REMIT_STORE(check_finished, name, exit_code, timed_out, output);
+REMIT_STORE(sandbox_chosen, kind, passed_over, bounds, for_checks);
+REMIT_STORE(command_finished, command, exit_code, timed_out);
+REMIT_STORE(publication_waiting,);
 REMIT_STORE(paths_hidden, paths);
 REMIT_STORE(transaction_committed, files, published, draft, edits);
 REMIT_STORE(transaction_abandoned, reason, blocked);

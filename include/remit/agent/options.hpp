@@ -50,6 +50,14 @@ struct run_determinism {
   std::string run_id{};
 };
 
+/// Says how a run treats the tools that need `cap::shell`.
+enum class shell_access {
+  by_policy, ///< Each of the root's commands needs approval, and so does the first command of each child's
+             ///< role.
+  ask_once,  ///< The run's first command needs approval, and the answer stands for every agent.
+  off,       ///< No agent is offered such a tool. The same holds in a run on a `revision`.
+};
+
 struct run_options {
   std::filesystem::path repository = "."; ///< Any folder in the repository.
   std::string instruction{};              ///< The root's task; for `resume`, a follow-up if there is one.
@@ -89,6 +97,7 @@ struct run_options {
   std::stop_token stop{};
   std::shared_ptr<remit::capacity> capacity{}; ///< Bounds to share with other runs; by default, its own.
   run_determinism determinism{};
+  shell_access shell = shell_access::by_policy;
 };
 
 } // namespace remit

@@ -8,6 +8,7 @@
 #include <remit/policy/rules.hpp>
 #include <remit/tool/editing.hpp>
 #include <remit/tool/reading.hpp>
+#include <remit/tool/shell.hpp>
 #include <remit/tool/tool.hpp>
 #include <remit/transaction/publish.hpp> // A program that has a team may call `undo`.
 
@@ -122,13 +123,22 @@ struct assembler final {
   template <class Made, class Policy, class... Parts>
   static Made assemble(Parts const&... parts) {
     auto spec = spec_of<Policy>();
-    (add(spec, parts), ...);
+    (add_part<Policy>(spec, parts), ...);
     return Made(detail::share<agent_spec const>(std::move(spec)));
   }
 
   template <class Policy, class... Parts>
   static spec_ptr const& compiled(team<Policy, Parts...> const& made) {
     return made.compiled_;
+  }
+
+  /// The shell is the one part whose meaning depends on its agent's authority.
+  template <class Policy, class Part>
+  static void add_part(agent_spec& spec, Part const& part) {
+    if constexpr (std::derived_from<Part, tools::shell_t>)
+      spec.add(shell_tools(may<Policy, cap::draft>));
+    else
+      add(spec, part);
   }
 
   static void add(agent_spec& spec, tools::reading_t /*unused*/) { spec.add(reading_tools()); }
@@ -160,6 +170,7 @@ template <class Policy, class... Parts>
 outline::member<Policy, Parts...> outline_from(subagent<Policy, Parts...> const&);
 tools::reading_t::outline outline_from(tools::reading_t);
 tools::editing_t::outline outline_from(tools::editing_t);
+tools::shell_t::outline outline_from(tools::shell_t);
 template <class... Rules>
 outline::enforces<Rules...> outline_from(outline::enforces<Rules...>);
 struct not_a_part;

@@ -62,6 +62,10 @@ struct modify : basic_capability<"modify", per_call::no_approval, brings<>, forb
 struct execute : basic_capability<"execute", per_call::approval, brings<label::private_data>, forbids_any<>> {
 };
 
+/// Lets an agent run commands of its own choosing on its files, in a sandbox with no network. What a command
+/// writes to source files is dropped unless the agent, or a tool's handle, also has `draft`.
+struct shell : basic_capability<"shell", per_call::approval, brings<label::private_data>, forbids_any<>> {};
+
 /// Lets an agent reach other machines, which can bring untrusted text in and carry private data out.
 struct network : basic_capability<"network", per_call::approval, brings<label::untrusted>,
                                   forbids_all<label::private_data, label::untrusted>> {};

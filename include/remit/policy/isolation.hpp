@@ -36,7 +36,8 @@ struct draft {
   static constexpr bool editable = true, runnable = false, live = false;
 };
 
-/// Gives an agent a draft with a real directory of its own, in which its checks run and keep what they build.
+/// Gives an agent a draft with a real directory of its own, in which its checks and commands run and keep
+/// what they build.
 struct worktree {
   static constexpr std::string_view name = "worktree";
   static constexpr bool editable = true, runnable = true, live = false;

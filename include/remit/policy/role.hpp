@@ -35,7 +35,7 @@ struct scout {
   static constexpr std::string_view prompt =
       "You are a scout. Find the code that bears on your instruction, and report paths, line numbers and "
       "short quotations. Say what you looked for and did not find.";
-  using ceiling = authority<cap::read>;
+  using ceiling = authority<cap::read, cap::shell>;
   using report = free_report;
 };
 
@@ -44,7 +44,7 @@ struct analyst {
   static constexpr std::string_view prompt =
       "You are an analyst. Work out how the code behaves and why, and report a conclusion with its evidence. "
       "Keep what you confirmed apart from what you infer.";
-  using ceiling = authority<cap::read>;
+  using ceiling = authority<cap::read, cap::shell>;
   using report = free_report;
 };
 
@@ -54,7 +54,7 @@ struct reviewer {
       "You are a reviewer. Check the change or the claim before you against the code itself. Reject it if it "
       "is wrong, unsafe or incomplete, and say exactly what must change.";
   static constexpr bool reviews = true;
-  using ceiling = authority<cap::read>;
+  using ceiling = authority<cap::read, cap::shell>;
   using report = free_report;
 };
 
@@ -63,7 +63,7 @@ struct editor {
   static constexpr std::string_view prompt =
       "You are an editor. Make the change that you are asked for, and no other, in the style of the code "
       "around it. Report what you changed and what you could not.";
-  using ceiling = authority<cap::read, cap::draft, cap::execute>;
+  using ceiling = authority<cap::read, cap::draft, cap::execute, cap::shell>;
   using report = free_report;
 };
 

@@ -29,7 +29,8 @@ inline constexpr bool approves = Approval::asks || std::same_as<typename Approva
 template <class Policy, place Place, class Isolation = isolation_of<Policy>>
 inline constexpr bool isolation_fits =
     (Isolation::live ? Place == place::root : !may<Policy, cap::modify>) &&
-    (Isolation::editable || !may<Policy, cap::draft>) && (Isolation::runnable || !may<Policy, cap::execute>);
+    (Isolation::editable || !may<Policy, cap::draft>) &&
+    (Isolation::runnable || !(may<Policy, cap::execute> || may<Policy, cap::shell>));
 
 template <class Policy, place Place, std::size_t Generations>
 inline constexpr bool can_nest =
@@ -75,7 +76,7 @@ concept authority_within_role =
 template <class Policy, place Place>
 concept isolation_fits =
     detail::isolation_fits<Policy, Place> ||
-    because<"the isolation does not fit: modify needs checkout (root only), draft excludes snapshot, execute needs worktree or checkout">();
+    because<"the isolation does not fit: modify needs checkout (root only), draft excludes snapshot, execute and shell need worktree or checkout">();
 
 template <class Policy, place Place, class... Parts>
 concept children_can_be_dispatched =

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/config.hpp>
+#include <remit/core/enum_names.hpp>
 #include <remit/process/command.hpp>
 
 #include <filesystem>
@@ -17,6 +18,8 @@ enum class sandbox_kind {
   landlock,   ///< Landlock and seccomp, with a private copy.
   unconfined, ///< A private copy and nothing more. Never chosen automatically.
 };
+
+REMIT_ENUM_NAMES(sandbox_kind, automatic, overlay, copy, landlock, unconfined)
 
 struct sandbox_settings {
   sandbox_kind kind = sandbox_kind::automatic;

@@ -3,3 +3,4 @@
 #include <remit/tool/impl/editing.ipp>
 #include <remit/tool/impl/reading.ipp>
 #include <remit/tool/impl/schema.ipp>
+#include <remit/tool/impl/shell.ipp>

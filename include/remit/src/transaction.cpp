@@ -1,6 +1,5 @@
 // The engine of `transaction/`, for programs that define REMIT_SEPARATE_COMPILATION.
 
-#include <remit/transaction/impl/checks.ipp>
 #include <remit/transaction/impl/hook.ipp>
 #include <remit/transaction/impl/publish.ipp>
 #include <remit/transaction/impl/renamed_checkout.ipp>

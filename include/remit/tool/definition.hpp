@@ -5,6 +5,7 @@
 #include <remit/core/identity.hpp>
 #include <remit/model/message.hpp>
 #include <remit/policy/roster.hpp>
+#include <remit/process/command.hpp>
 #include <remit/tool/schema.hpp>
 #include <remit/transaction/stages.hpp>
 #include <remit/workspace/detail/files/view.hpp>
@@ -25,7 +26,26 @@ struct call_context {
   cancellation const& cancel;
 };
 
+/// Holds what became of a command. A tool may return it as it is, and the model then reads its `report`.
+struct shell_result : command_result {
+  std::vector<std::string>
+      changed_files{}; ///< The source files that it changed, in the form of `quote_path`.
+  bool kept = false;   ///< Those changes are now edits of the tool's call.
+  std::string
+      report{}; ///< Gives the exit code, the output less the middle of a long one, and what was dropped.
+};
+
+inline constexpr std::chrono::seconds default_command_timeout{120};
+
 namespace detail {
+
+/// Asks for one command.
+struct command_request {
+  std::vector<std::string> arguments;
+  std::chrono::milliseconds timeout;
+  bool keeps_changes;
+  json step{}; ///< The arguments of the `shell` call, if hooks have seen the command as that call.
+};
 
 /// A tool's result may hold at most `max_result_bytes`. Built-in tools stop at `page_bytes`, which leaves
 /// room for their notes.
@@ -44,6 +64,8 @@ struct invocation {
   std::size_t page = page_bytes; ///< The page size, which is less for a small context.
   std::vector<drafted_step> steps{};
   std::vector<std::string> checks{}; ///< The checks that must pass on the result.
+  /// Runs a command on `files`.
+  std::function<shell_result(invocation&, command_request const&)> run_command{};
 
   /// Records the edits that were just made to `files` as one step.
   void end_step(std::string op, json args) {

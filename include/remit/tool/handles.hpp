@@ -100,6 +100,16 @@ public:
     call_.end_step("delete_file", {{"path", path}});
   }
 
+  /// Runs a program, which is looked up on `PATH`, in a sandbox at the top of this view. Hooks and guards see
+  /// it as `shell`. With `cap::draft`, what it changed in source files becomes edits of this call, unless it
+  /// timed out; if those cannot all be kept, this throws. Without `cap::draft`, they are dropped.
+  shell_result run(std::vector<std::string> arguments, // NOLINT(modernize-use-nodiscard): run for its effect.
+                   std::chrono::milliseconds timeout = default_command_timeout) const
+    requires rule::handle_gives<cap::shell, Caps...>
+  {
+    return call_.run_command(call_, {std::move(arguments), timeout, holds<authority<Caps...>, cap::draft>});
+  }
+
 private:
   friend struct detail::handle_maker;
 

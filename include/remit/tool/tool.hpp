@@ -92,7 +92,8 @@ concept tool_candidate = tool_function<detail::readable<Function>>;
 /// - a Hana struct is its JSON Schema and its parser;
 /// - a `call_context` tells it who is calling, and when to give up.
 ///
-/// It returns text, nothing, or a value that is sent as JSON. What it throws reaches the model as an error.
+/// It returns text, nothing, a `shell_result`, or a value that is sent as JSON. What it throws reaches the
+/// model as an error.
 template <tool_candidate Function>
 auto tool(std::string name, std::string description, Function function) {
   // A lambda whose body has an error has no signature either. As a constraint, this would bury that error.

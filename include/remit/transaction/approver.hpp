@@ -20,7 +20,8 @@ namespace remit {
 enum class approval_subject {
   publish, ///< Change the user's files by `diff`.
   call,    ///< Call `tool` with `arguments`.
-  grant,   ///< Let every child of the role named in `arguments` use the capability without asking.
+  grant,   ///< Let every child of the role named in `arguments` use the capability without asking. For
+           ///< `shell`, `tool` and `arguments` are those of the first command.
 };
 
 /// Holds a question for the operator. It is a value, so an approver may keep it.

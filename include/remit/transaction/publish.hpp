@@ -5,6 +5,7 @@
 #include <remit/workspace/change.hpp>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -21,7 +22,9 @@ struct checkout_place {
 
 /// Reverses all that the run published, as one publication, and returns the files. If that would lose a later
 /// edit, it changes nothing and throws `conflict_error`, which names those files. Calling it is the approval.
-REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::string const& run_id);
+/// `on_wait` is called if it must first wait for a command, a check or another publication in that checkout.
+REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::string const& run_id,
+                                         std::function<void()> const& on_wait = {});
 
 namespace detail {
 
@@ -32,7 +35,8 @@ REMIT_DECL void check_unchanged(std::filesystem::path const& root, std::span<fil
 /// from a change's `before`. This, `undo` and `recover` are the only ways in which remit writes to a
 /// checkout.
 REMIT_DECL void publish(checkout_place const& where, std::string const& run_id, std::size_t call,
-                        std::span<file_change const> changes, cancellation const& cancel);
+                        std::span<file_change const> changes, cancellation const& cancel,
+                        std::function<void()> const& on_wait = {});
 
 /// Holds what the journal records of a run. It is ahead of the run's events if the run was killed while
 /// publishing.

@@ -24,8 +24,9 @@ struct drafted_step {
   std::vector<file_change> changes{};
 };
 
-/// Sees each step of each transaction, with its real paths and bytes, before anyone is asked. It can only
-/// refuse, and throwing counts as a refusal. Agents may call it at the same time.
+/// Sees each step of each transaction, with its real paths and bytes, before anyone is asked. It also sees
+/// each command before that runs, as a `shell` step with no changes. It can only refuse, and throwing counts
+/// as a refusal. Agents may call it at the same time.
 using edit_guard = std::function<objection(agent_identity const&, drafted_step const&)>;
 
 /// Says how far a transaction has come. Each stage is made only from the one before it.
@@ -46,9 +47,9 @@ struct transaction_state {
   std::vector<drafted_step> steps;
   file_view draft;
   std::vector<std::string> checks{};
-  cancellation cancel{}; ///< The author's cancellation.
-  std::size_t call = 0;  ///< The number of the author's call that made it, from 1.
-  bool checks_approved = false;
+  cancellation cancel{};                      ///< The author's cancellation.
+  std::size_t call = 0;                       ///< The number of the author's call that made it, from 1.
+  std::vector<std::string> approved_checks{}; ///< The checks that were shown with the diff.
   std::vector<file_change> changes{};
   std::string diff{};
 };

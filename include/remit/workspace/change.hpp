@@ -30,7 +30,9 @@ struct file_content {
   explicit operator bool() const { return bytes != nullptr; }
 
   friend bool operator==(file_content const& left, file_content const& right) {
-    return left && right ? left.mode == right.mode && *left.bytes == *right.bytes : !left && !right;
+    return left && right
+               ? left.mode == right.mode && (left.bytes == right.bytes || *left.bytes == *right.bytes)
+               : !left && !right;
   }
 };
 
@@ -39,6 +41,8 @@ struct file_change {
   std::string path{};
   file_content before{};
   file_content after{};
+
+  bool operator==(file_change const&) const = default;
 };
 
 namespace detail {

@@ -92,6 +92,13 @@ inline bool is_under(std::string_view path, std::string_view folder) {
          (path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/'));
 }
 
+/// Names the first few of `paths` in a message, and counts the rest.
+inline std::string list_paths(std::span<std::string const> paths) {
+  auto const shown = paths.first(std::min<std::size_t>(paths.size(), 20));
+  return join(map_to_vector(shown, quote_path), ", ") +
+         (shown.size() < paths.size() ? cat(" and ", paths.size() - shown.size(), " more") : "");
+}
+
 /// Returns the changed paths, in the form of `quote_path`.
 inline std::vector<std::string> paths_of(std::span<file_change const> changes) {
   return map_to_vector(changes, [](file_change const& change) { return quote_path(change.path); });

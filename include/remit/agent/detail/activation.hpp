@@ -23,11 +23,19 @@ struct active_agent {
     auto children = make_supervisor(model);
     transcript conversation(context, drafts.files());
     model_client client(context, model, run.budget, run.options.capacity->requests);
-    tool_environment const with{
-        context,        ledger,       children, edits,  checks,
-        drafts.files(), conversation, client,   ending, run.options.reports.to_parent};
+    tool_environment const with{context,
+                                ledger,
+                                children,
+                                edits,
+                                checks,
+                                outputs,
+                                drafts.files(),
+                                conversation,
+                                client,
+                                ending,
+                                run.options.reports.to_parent};
 
-    toolbox tools(context, drafts.files(), edits, run.approver, run.gate, run.options);
+    toolbox tools(context, drafts.files(), edits, commands, run.approver, run.gate, run.options);
     tool_offer const offer{context.spec, context.is_root(), context.dispatches(), !run.options.checks.empty(),
                            !context.record.dependencies.empty()};
     for (auto const& tool : engine_tools)
@@ -53,9 +61,9 @@ struct active_agent {
   run_context& run;
   agent_context const context;
   draft_stack drafts;
-  agent_checks checks{context, run.approver, run.options.checks, [this] {
-                        return run.team.make_runner(run.files, run.place.state, run.options.sandbox);
-                      }};
+  output_store outputs;
+  agent_checks checks{context, run.approver, run.options.checks, run.open_worktree, run.passes, outputs};
+  agent_commands commands{context, run.gate, run.open_worktree, outputs};
   edit_pipeline edits{context, drafts, run.gate, run.approver, checks, run.resources};
   concurrency_slot slot;
 };
@@ -72,7 +80,8 @@ public:
                                                          request_.admitted.max_steps,
                                                          {request_.stop, run.cancel.deadline},
                                                          run.stream,
-                                                         run.enclosing},
+                                                         run.enclosing,
+                                                         request_.in_background},
                                                         std::move(request_.admitted.files)) {}
 
   /// Runs the child, and records its end. Any failure becomes the child's status.
@@ -154,7 +163,7 @@ private:
         agent_.drafts.unmerged_edits(request_.files.merged).empty())
       return;
     if (request_.checks_attempt)
-      ending.checks = agent_.checks.run(agent_.drafts.files(), agent_.checks.names());
+      ending.checks = agent_.checks.run(agent_.drafts.files(), agent_.checks.names(), agent_.checks.names());
     else
       add_remark(ending, "its draft was not checked, because the checks were not approved");
   }
@@ -168,6 +177,7 @@ private:
     // The parent and the dependants wait for the event below, so nothing before it may throw.
     capture_status(ending, [&] {
       agent_.checks.close();
+      agent_.commands.close();
       if (!has_files_) return;
       agent_.drafts.drop_conflicting_edits(ending);
       agent_.drafts.hand_in(ending, request_.files.merged, run_.options.branch_prefix);

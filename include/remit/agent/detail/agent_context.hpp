@@ -15,6 +15,7 @@ struct agent_context {
   cancellation cancel;
   event_stream& stream;
   enclosing_calls const& enclosing;
+  bool in_background = false; ///< The root may go on, and publish, while this agent works.
   std::size_t earlier_steps = record.result.steps;
 
   [[nodiscard]] agent_identity const& who() const { return record.identity; }

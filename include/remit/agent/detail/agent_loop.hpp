@@ -162,7 +162,7 @@ private:
       if (has_new_changes && agent_.steps_left() > 0) return prompts::checks_failed(results);
       end(agent_status::failed,
           cat("the checks fail on what was ", agent_.spec.publishes ? "published" : "drafted", ":\n",
-              bounded(results, 4 * kibibyte)),
+              excerpt_of(results, 4 * kibibyte)),
           error_kind::check);
     }
     if (auto const& blocked = agent_.record.blocked; !blocked.empty())

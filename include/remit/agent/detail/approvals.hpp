@@ -23,15 +23,20 @@ inline std::vector<std::string> names_of(std::span<check const> checks) {
 class approvals {
 public:
   /// An approver that cancels the run does so through `stop`.
-  approvals(approval_facts policy, approver ask, std::span<check const> checks, std::stop_source stop)
-      : policy_(policy), ask_(std::move(ask)), checks_(checks), stop_(std::move(stop)) {}
+  approvals(approval_facts policy, approver ask, std::span<check const> checks, std::stop_source stop,
+            bool asks_once_for_shell = false)
+      : policy_(policy), ask_(std::move(ask)), checks_(checks), stop_(std::move(stop)),
+        asks_once_for_shell_(asks_once_for_shell) {}
 
   /// Requires approval for one call. Each of the root's calls is asked about, and a child relies on its
   /// standing grant.
   void require_call(agent_context const& agent, std::string_view capability, std::string tool, json args,
                     std::span<std::string const> checks = {}) {
     agent.enclosing.require(capability);
-    if (agent.is_root())
+    if (capability == cap::shell::name &&
+        (agent.is_root() ? asks_once_for_shell_ : agent.spec.approval.grant(capability)))
+      require_shell_grant(agent, std::move(tool), std::move(args));
+    else if (agent.is_root())
       require(agent, {.subject = approval_subject::call,
                       .capability = std::string(capability),
                       .tool = std::move(tool),
@@ -46,15 +51,15 @@ public:
     require_call(agent, cap::execute::name, "run_check", commands_of(names), names);
   }
 
-  /// Returns true if the approver was shown the diff, in which case its yes covers the transaction's checks.
+  /// Returns true if the approver was shown the diff, in which case its yes covers the `checks` too.
   bool require_publication(agent_context const& root, transaction_state const& edits,
-                           review_summary const& reviewed) {
+                           std::vector<std::string> const& checks, review_summary const& reviewed) {
     approval_request request{.capability = std::string(cap::modify::name),
                              .tool = edits.tool,
                              .diff = edits.diff,
                              .files = paths_of(edits.changes),
-                             .checks = edits.checks,
-                             .commands = commands_of(edits.checks),
+                             .checks = checks,
+                             .commands = commands_of(checks),
                              .reviews = reviewed.reviews,
                              .overrule = reviewed.overrule};
     // Links take a scan to find, and matter only where nobody would be asked.
@@ -64,14 +69,15 @@ public:
     return require(root, std::move(request));
   }
 
-  /// Asks for what a child's policy grants before the child starts, because a child never prompts. A grant
+  /// Asks for what a child's policy grants, apart from the shell, before the child starts. A grant
   /// that is refused does not stop the child, which is then refused each call that needs it.
   void request_grants(agent_context const& parent, agent_spec const& child) {
     auto const checks = child.executes ? names_of(checks_) : std::vector<std::string>();
     std::map<std::string, json> tools; // The key is the capability.
     for (auto const& each : child.tools)
       for (auto const& need : each->needs)
-        if (need.needs_approval) tools[std::string(need.name)][each->spec.name] = each->spec.description;
+        if (need.needs_approval && need.name != cap::shell::name)
+          tools[std::string(need.name)][each->spec.name] = each->spec.description;
     if (!checks.empty()) tools[std::string(cap::execute::name)]["run_check"] = commands_of(checks);
 
     for (auto const& [capability, described] : tools) {
@@ -104,6 +110,28 @@ public:
   }
 
 private:
+  /// Asks for the shell at a role's first command, so that a person is asked only if it is used, and sees
+  /// what for. The answer stands for that role or, if the run asks once, for every agent.
+  void require_shell_grant(agent_context const& agent, std::string tool, json args) {
+    auto const turn = one_grant_at_a_time_.borrow(agent.cancel);
+    auto const* const kind = asks_once_for_shell_ ? nullptr : &agent.spec;
+    if (auto const earlier = shell_answers_.find(kind); earlier != shell_answers_.end()) {
+      if (earlier->second) throw denied_error(*earlier->second);
+      return;
+    }
+    try {
+      if (!is_granted(agent.spec, cap::shell::name))
+        require(agent, {.subject = approval_subject::grant,
+                        .capability = std::string(cap::shell::name),
+                        .tool = std::move(tool),
+                        .arguments = std::move(args)});
+      shell_answers_[kind] = std::nullopt;
+    } catch (denied_error const& refusal) {
+      shell_answers_[kind] = refusal;
+      throw;
+    }
+  }
+
   [[nodiscard]] std::map<std::string, std::string> commands_of(std::span<std::string const> names) const {
     std::map<std::string, std::string> commands;
     for (auto const& each : checks_)
@@ -197,7 +225,10 @@ private:
   approver ask_;
   std::span<check const> checks_;
   std::stop_source stop_;
+  bool asks_once_for_shell_;
   quota one_grant_at_a_time_{1};
+  /// Holds each answer about the shell, which is empty for a yes. `one_grant_at_a_time_` guards it.
+  std::map<agent_spec const*, std::optional<denied_error>> shell_answers_;
   mutable std::mutex mutex_;
   std::set<std::string> allowed_for_run_; ///< The capabilities for which the answer was "always".
   std::set<std::string> shown_checks_;    ///< The checks whose commands the approver has seen and allowed.

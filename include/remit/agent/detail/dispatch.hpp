@@ -31,6 +31,7 @@ struct activation_request {
   std::function<std::string()> instruction;
   std::string_view context{};
   std::vector<file_change> const* proposal = nullptr;
+  bool in_background = false;
 };
 
 /// Gathers what a parent needs in order to run children.
@@ -251,9 +252,10 @@ private:
       if (!record.tasks.empty()) return std::string(); // The child goes on from where it was interrupted.
       return instruct_ ? instruct_(at, results()) : plan_.agents[at].instruction;
     };
-    with_.activate(record, {std::move(admitted_.children[at]), files_, child.stop.get_token(),
-                            std::move(slot), may_check_attempts_, instruction, plan_.context,
-                            proposal_ ? &proposal_->changes() : nullptr});
+    with_.activate(record,
+                   {std::move(admitted_.children[at]), files_, child.stop.get_token(), std::move(slot),
+                    may_check_attempts_, instruction, plan_.context,
+                    proposal_ ? &proposal_->changes() : nullptr, plan_.background || parent_.in_background});
   }
 
   [[nodiscard]] std::vector<agent_result> results() const {

@@ -63,7 +63,9 @@ public:
                                                      review_summary const& reviewed = {}) const {
     return noting_abandonment([&] {
       return gate_.approve(std::move(edits), [&](transaction_state& state) {
-        state.checks_approved = approvals_.require_publication(agent_, state, reviewed);
+        auto pending = checks_.pending(state.draft, state.checks);
+        if (approvals_.require_publication(agent_, state, pending, reviewed))
+          state.approved_checks = std::move(pending);
       });
     });
   }
@@ -72,7 +74,9 @@ public:
   std::vector<std::string> commit(transaction<stage::approved> edits, review_summary const& reviewed = {}) {
     return run_last_stage(std::vector(edits.changes()), [&] {
       agent_.enclosing.require(cap::modify::name);
-      return gate_.commit(std::move(edits), [&](transaction_state& state) { prepare(state, reviewed); });
+      return gate_.commit(
+          std::move(edits), [&](transaction_state& state) { prepare(state, reviewed); },
+          [&] { agent_.emit(events::publication_waiting{}); });
     });
   }
 
@@ -123,8 +127,7 @@ public:
   std::optional<std::vector<check_result>> check_changes() {
     auto const names = checks_.names();
     if (!std::exchange(has_unchecked_changes, false) || names.empty()) return std::nullopt;
-    agent_.noting_denial("run_check", [&] { checks_.require_approval(names); });
-    return checks_.run(drafts_.files(), names);
+    return agent_.noting_denial("run_check", [&] { return checks_.run(drafts_.files(), names); });
   }
 
   bool has_unchecked_changes = false;
@@ -205,15 +208,13 @@ private:
   /// the drafts. An overrule excuses it if it fails there too.
   void require_passing_checks(transaction_state const& edits, review_summary const& reviewed) const {
     if (edits.checks.empty()) return;
-    if (!edits.checks_approved) checks_.require_approval(edits.checks);
-    auto results = checks_.run(edits.draft, edits.checks);
+    auto results = checks_.run(edits.draft, edits.checks, edits.approved_checks);
     if (all_passed(results)) return;
     // What the drafts have built must not be there when the checks run without them.
     if (edits.tool == merge_tool) checks_.close();
     std::vector<std::string> old_failures;
     for (auto const& each : results)
-      if (edits.tool == merge_tool && !each.passed() &&
-          !all_passed(checks_.run(drafts_.files(), {&each.name, 1})))
+      if (edits.tool == merge_tool && !each.passed() && !checks_.passes(drafts_.files(), each.name))
         old_failures.push_back(each.name);
     if (!reviewed.overrule.empty()) {
       std::erase_if(results, [&](check_result const& each) { return contains(old_failures, each.name); });

@@ -22,6 +22,7 @@ struct tool_environment {
   supervisor& children;
   edit_pipeline& edits;
   agent_checks& checks;
+  output_store const& outputs;
   file_view const& files;
   transcript& conversation;
   model_client const& model;
@@ -165,10 +166,24 @@ struct run_check {
   }
 
   [[nodiscard]] std::string run(tool_environment const& with, std::size_t /*page*/) const {
-    with.checks.require_approval({&name, 1});
-    auto const results = with.checks.run(with.files, {&name, 1});
-    if (!all_passed(results)) throw error(describe(results), error_kind::check);
-    return describe(results);
+    auto const result = with.checks.run(with.files, {name}).front();
+    if (!result.passed()) throw error(describe(result), error_kind::check);
+    return describe(result);
+  }
+};
+
+struct read_output {
+  BOOST_HANA_DEFINE_STRUCT(read_output, (std::string, id), (std::size_t, offset), (std::string, pattern));
+  static constexpr auto description =
+      "Page or search the output of a command or a check, where lines were left out.";
+  static constexpr std::array descriptions{
+      field_note{"offset", "The first line, counted from 1", true},
+      field_note{"pattern", "Only lines that match this regular expression", true}};
+
+  [[nodiscard]] std::string run(tool_environment const& with, std::size_t page) const {
+    page = std::min(page, 16 * kibibyte);
+    return pattern.empty() ? with.outputs.page(id, offset, page)
+                           : with.outputs.matches(id, pattern, offset, page, with.files);
   }
 };
 
@@ -275,6 +290,11 @@ inline constexpr std::array engine_tools{
         "merge_drafts", [](tool_offer const& agent) { return agent.dispatches && agent.spec.merges(); }),
     engine_tool_for<engine_tool_args::run_check, cap::execute>(
         "run_check", [](tool_offer const& agent) { return agent.spec.executes && agent.has_checks; }),
+    engine_tool_for<engine_tool_args::read_output>("read_output",
+                                                   [](tool_offer const& agent) {
+                                                     return (agent.spec.executes && agent.has_checks) ||
+                                                            agent.spec.runs_commands();
+                                                   }),
     engine_tool_for<engine_tool_args::yield>("yield", [](tool_offer const& agent) { return !agent.is_root; }),
     engine_tool_for<engine_tool_args::read_artifact>(
         "read_artifact", [](tool_offer const& agent) { return agent.dispatches || agent.has_dependencies; })};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/agent/detail/draft_stack.hpp>
+#include <remit/agent/detail/output_store.hpp>
 #include <remit/core/text.hpp>
 
 /// Holds what the engine tells a model. Only a tool's own description and errors are elsewhere, beside that
@@ -88,10 +89,14 @@ inline json report(agent_result const& child, std::size_t limit, bool with_diff 
   if (!child.judged.empty()) entry["judged"] = encode(child.judged);
   if (child.draft_version > 0) entry["draft_version"] = child.draft_version;
   if (with_diff && !child.patch.empty()) entry["diff"] = bounded(to_utf8(child.patch), limit / 4);
-  for (auto each : child.checks) {
-    each.output = std::string(utf8_suffix(each.output, limit / 16));
-    entry["checks"].push_back(encode(each));
-  }
+  for (bool const passed : {false, true})
+    for (auto each : child.checks) {
+      if (each.passed() != passed) continue;
+      // Only the child itself can read the whole output.
+      each.output =
+          passed ? "" : excerpt_of(replace_all(each.output, pointer_to_output(each.name), ""), limit / 16);
+      entry["checks"].push_back(encode(each));
+    }
   if (!child.error.empty()) entry["error"] = bounded(child.error, 2 * kibibyte);
   if (!child.data.is_null())
     entry["data"] = report_text(child.summary, child.data).size() <= limit ? child.data

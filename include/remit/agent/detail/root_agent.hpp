@@ -13,7 +13,8 @@ public:
   /// instead, or throws `error` if that run cannot go on under this team with these options.
   root_agent(spec_ptr team, run_options options, resource_map resources,
              std::unique_ptr<run_ledger> past = std::make_unique<run_ledger>(), std::string head = {})
-      : team_(std::move(team)),
+      : team_(options.shell == shell_access::off || options.revision ? without_commands(team)
+                                                                     : std::move(team)),
         run_(*team_, std::move(options), std::move(resources), std::move(past), std::move(head)),
         published_(run_.is_resumed && run_.files->is_checkout() ? published_by(run_.place, run_.id)
                                                                 : published_state{}),

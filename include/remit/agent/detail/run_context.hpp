@@ -3,9 +3,11 @@
 #include <remit/agent/detail/approvals.hpp>
 #include <remit/agent/detail/budget_tracker.hpp>
 #include <remit/agent/detail/draft_stack.hpp>
+#include <remit/agent/detail/passed_checks.hpp>
 #include <remit/agent/detail/project_notes.hpp>
 #include <remit/core/detail/random.hpp>
 #include <remit/transaction/detail/gatekeeper.hpp>
+#include <remit/transaction/detail/scratch.hpp>
 #include <remit/transaction/state_folder.hpp>
 
 namespace remit::detail {
@@ -72,7 +74,11 @@ struct run_context {
   std::optional<recovery> recovered;
   std::shared_ptr<repository> const files = open_repository();
   gatekeeper gate;
-  approvals approver{team.approval, options.approver, options.checks, stop};
+  approvals approver{team.approval, options.approver, options.checks, stop,
+                     options.shell == shell_access::ask_once};
+  worktree_opener const open_worktree =
+      team.make_opener != nullptr ? team.make_opener(files, place.state, options.sandbox) : nullptr;
+  passed_checks passes;
   budget_tracker budget{options.budget, team.whole_run.agents};
   std::string const notes = project_notes(files, options);
   std::filesystem::path const parking_folder = state_folder(files->root(), options.state_home);

@@ -5,7 +5,7 @@
 #include <remit/policy/policy.hpp>
 #include <remit/tool/codec.hpp>
 #include <remit/tool/definition.hpp>
-#include <remit/transaction/checks.hpp>
+#include <remit/worktree/worktree.hpp>
 
 #include <memory>
 #include <optional>
@@ -38,10 +38,9 @@ struct agent_spec {
   bool drafts = false; ///< It holds what the editing tools need.
   bool publishes = false;
   bool executes = false;
-  /// Opens a sandbox. It is null unless the agent runs checks, so that other teams have none of the
-  /// sandboxes' code in them.
-  check_runner (*make_runner)(std::shared_ptr<repository>, std::filesystem::path const&,
-                              sandbox_settings) = nullptr;
+  /// Makes a run's worktrees. It is null unless the agent runs checks or commands, so that other teams have
+  /// none of the sandboxes' code in them.
+  decltype(&make_worktree_opener) make_opener = nullptr;
   bool live = false;
   approval_facts approval{};
   run_limits whole_run{}; ///< Only the root's are used.
@@ -51,15 +50,19 @@ struct agent_spec {
   std::vector<child_spec> children{};
   spec_ptr compiled{}; ///< What a variant was made from.
 
-  /// Tells whether one of the agent's own tools reads files.
-  [[nodiscard]] bool reads() const {
-    return std::ranges::any_of(tools, [](auto const& tool) { return lists(tool->needs, cap::read::name); });
+  /// Tells whether one of the agent's own tools needs the capability.
+  [[nodiscard]] bool uses(std::string_view capability) const {
+    return std::ranges::any_of(tools, [&](auto const& tool) { return lists(tool->needs, capability); });
   }
+
+  [[nodiscard]] bool runs_commands() const { return uses(cap::shell::name); }
+  [[nodiscard]] bool reads() const { return uses(cap::read::name) || runs_commands(); }
 
   /// Tells whether the agent can merge its children's drafts.
   [[nodiscard]] bool merges() const {
-    return drafts &&
-           std::ranges::any_of(children, [](child_spec const& child) { return child.spec->drafts; });
+    return drafts && std::ranges::any_of(children, [](child_spec const& child) {
+             return child.spec->drafts || child.spec->uses(cap::draft::name);
+           });
   }
 
   /// Returns the child that a plan calls `name`. Throws `error` if there is none.
@@ -77,6 +80,9 @@ struct agent_spec {
 
 /// Returns `root` with these children too. Throws `error` for a bad name, or a child that it does not have.
 REMIT_DECL spec_ptr with_variants(agent_spec const& root, std::span<role_variant const> variants);
+
+/// Returns `agent` without the tools that run commands, for itself and for all below it.
+REMIT_DECL spec_ptr without_commands(spec_ptr const& agent);
 
 template <class Report>
 json rewrite(json const& data) {
@@ -97,7 +103,8 @@ agent_spec spec_of() {
                   .approval = approval_facts_of<approval_of<Policy>>,
                   .whole_run = run_limits_of<limits_of<Policy>>,
                   .limits = &limits_under<limits_of<Policy>>};
-  if constexpr (may<Policy, cap::execute>) spec.make_runner = &open_sandbox;
+  if constexpr (may<Policy, cap::execute> || may<Policy, cap::shell>)
+    spec.make_opener = &make_worktree_opener;
   if constexpr (requires { role::reviews; }) spec.reviews = role::reviews;
   using report = typename role::report;
   if constexpr (!std::same_as<report, free_report>) {

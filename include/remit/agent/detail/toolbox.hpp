@@ -1,5 +1,6 @@
 #pragma once
 
+#include <remit/agent/detail/agent_commands.hpp>
 #include <remit/agent/detail/edit_pipeline.hpp>
 #include <remit/agent/detail/prompts.hpp>
 #include <remit/tool/editing.hpp>
@@ -15,9 +16,10 @@ public:
   using body = std::function<std::string(json const& args, std::size_t page)>;
 
   /// Starts with the tools that the agent was compiled with.
-  toolbox(agent_context const& agent, file_view& files, edit_pipeline& edits, approvals& approver,
-          gatekeeper const& gate, run_options const& options)
-      : agent_(agent), files_(files), edits_(edits), approvals_(approver), gate_(gate), options_(options) {
+  toolbox(agent_context const& agent, file_view& files, edit_pipeline& edits, agent_commands& commands,
+          approvals& approver, gatekeeper const& gate, run_options const& options)
+      : agent_(agent), files_(files), edits_(edits), commands_(commands), approvals_(approver), gate_(gate),
+        options_(options) {
     for (auto const& tool : agent.spec.tools) {
       specs_.push_back(tool->spec);
       entries_.push_back(
@@ -43,10 +45,13 @@ public:
   /// Returns what the model reads: the result, or an error that says how to mend the call. It throws only
   /// `stopped_error`.
   std::string answer(tool_call const& call, std::size_t page) try {
+    commands_.take_reports();
     return to_utf8(agent_.noting_denial(call.name, [&] { return run(call, page); }));
   } catch (...) {
     if (current_kind() == error_kind::stopped) throw;
-    return bounded(to_utf8("error: " + current_message()), max_result_bytes);
+    auto parts = commands_.take_reports();
+    parts.insert(parts.begin(), "error: " + current_message());
+    return bounded(to_utf8(join(parts, "\n")), max_result_bytes);
   }
 
   /// Returns the result of a call that an interruption left unanswered, if that call must not be made again.
@@ -59,7 +64,9 @@ public:
     bool const acts_outside = std::ranges::any_of(agent_.spec.tools, [&](auto const& tool) {
       return tool->spec.name == call.name &&
              std::ranges::any_of(tool->needs, [](capability_facts const& need) {
-               return !contains(std::array{cap::read::name, cap::draft::name, cap::modify::name}, need.name);
+               return !contains(
+                   std::array{cap::read::name, cap::draft::name, cap::modify::name, cap::shell::name},
+                   need.name);
              });
     });
     if (may_have_run && acts_outside && !progress.lacks_approval)
@@ -118,6 +125,7 @@ private:
     for (auto const& need : tool.needs)
       if (need.needs_approval) approvals_.require_call(agent_, need.name, tool.spec.name, args);
     auto call = edits_.begin_call(page);
+    call.run_command = std::bind_front(&agent_commands::run, &commands_);
     auto text = [&] {
       tool_call_bounds const bounds{tool.needs, files_, options_};
       tool_call_scope const scope(bounds);
@@ -134,6 +142,7 @@ private:
   agent_context const& agent_;
   file_view& files_;
   edit_pipeline& edits_;
+  agent_commands& commands_;
   approvals& approvals_;
   gatekeeper const& gate_;
   run_options const& options_;

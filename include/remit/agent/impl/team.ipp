@@ -24,6 +24,15 @@ REMIT_DECL void agent_spec::add(spec_ptr child) {
   children.push_back({std::move(name), std::move(child)});
 }
 
+REMIT_DECL spec_ptr without_commands(spec_ptr const& agent) {
+  if (agent->make_opener == nullptr) return agent;
+  auto made = *agent;
+  if (!made.compiled) made.compiled = agent;
+  std::erase_if(made.tools, [](auto const& tool) { return lists(tool->needs, cap::shell::name); });
+  for (auto& child : made.children) child.spec = without_commands(child.spec);
+  return share<agent_spec const>(std::move(made));
+}
+
 REMIT_DECL spec_ptr with_variants(agent_spec const& root, std::span<role_variant const> variants) {
   auto made = root;
   for (auto const& variant : variants) {

@@ -56,8 +56,7 @@ inline std::vector<std::string> bubblewrap_arguments(sandbox_layout const& layou
   return words;
 }
 
-inline void add_rules(landlock_sandbox const& landlock, sandbox_layout const& layout,
-                      sandbox_settings const& settings) {
+inline void add_rules(landlock_sandbox const& landlock, sandbox_layout const& layout) {
   std::error_code ignored;
   path_list closed(system_secrets.begin(), system_secrets.end());
   closed.insert(closed.end(), {layout.checkout, std::filesystem::weakly_canonical(user_home(), ignored)});
@@ -96,7 +95,7 @@ inline command sandboxed_command(sandbox_layout const& layout, sandbox_settings 
             .environment = sandbox_environment(settings, user_home(), "/tmp")};
   auto const home = layout.scratch / "home";
   link_toolchains(home, settings);
-  if (landlock != nullptr) add_rules(*landlock, layout, settings);
+  if (landlock != nullptr) add_rules(*landlock, layout);
   return {.folder = layout.scratch / "copy",
           .environment = sandbox_environment(settings, home, layout.scratch / "tmp")};
 }

@@ -132,7 +132,7 @@ private:
     drafted_step const step{request.at("op"), request.at("args"), edit_log().read(request.at("edits"))};
     auto files = drafts_.files().fork();
     try {
-      apply_edits(files, step.changes);
+      apply_edits(files, step.changes, context_.spec);
     } catch (error const& failure) {
       if (failure.kind() == error_kind::denied) throw;
       context_.cancel.check(); // The step may build on an earlier one of its transaction.
@@ -178,12 +178,11 @@ private:
   }
 
   void accept(events::transaction_committed const& committed) {
-    if (std::ranges::none_of(context_.spec.tools,
-                             [](auto const& tool) { return lists(tool->needs, cap::draft::name); }))
+    if (!context_.spec.uses(cap::draft::name))
       throw denied_error(denial_cause::authority, "it edited files, and has no tool for that");
     auto const changes = received_edits_.read(committed.edits.value_or(json()));
     auto files = drafts_.files().fork();
-    apply_edits(files, changes);
+    apply_edits(files, changes, context_.spec);
     drafts_.accept(std::move(files), changes);
   }
 

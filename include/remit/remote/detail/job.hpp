@@ -63,19 +63,17 @@ inline std::string fingerprint_of(agent_spec const& given) {
   return to_hex(hash_blob(dump_json(facts)));
 }
 
-/// Applies edits that come from the other side, if a child's own tools could have made them.
-inline void apply_edits(file_view& files, std::span<file_change const> edits) {
-  auto const known = files.log();
-  for (auto const& [path, before, after] : deletions_first(edits)) {
-    auto const place = files.locate(quote_path(path), file_view::last_link::keep);
-    if (place.path != path) deny_path(path, " is not a real path");
-    if (files.content_of(place.entry.file) != before)
-      throw conflict_error(quote_path(path) + " is not what its edit started from");
-    if (after && ((after.mode != file_mode::regular && after.mode != file_mode::executable) ||
-                  (after.permissions && after.permissions > 0777U)))
+/// Applies edits that come from the other side, if the child's own tools could have made them. Only a command
+/// makes a link.
+inline void apply_edits(file_view& files, std::span<file_change const> edits, agent_spec const& child) {
+  for (auto const& [path, before, after] : edits) {
+    bool const is_allowed = after.mode == file_mode::regular || after.mode == file_mode::executable ||
+                            (after.mode == file_mode::link && child.runs_commands());
+    if (after && (!is_allowed || after.permissions > 0777U))
       throw denied_error(denial_cause::authority, quote_path(path) + " would not be an ordinary file");
-    files.put(place, after, nullptr, file_view::hard_links::leave); // Those follow when it is merged.
   }
+  auto const known = files.log();
+  apply_foreign_changes(files, edits, [](file_change const&) {});
   std::ignore = files.take_recent();
   files.log() = known;
 }

@@ -49,7 +49,8 @@ public:
     active_agent child(run_, std::move(context), restore_files());
     auto ending = child.run_loop(*this, {"", job_.task, job_.note});
     if (job_.checks_at_end && !child.drafts.files().changes().empty())
-      capture_status(ending, [&] { ending.checks = child.checks.run(child.drafts.files(), job_.checks); });
+      capture_status(
+          ending, [&] { ending.checks = child.checks.run(child.drafts.files(), job_.checks, job_.checks); });
     if (auto const failure = run_.stream.failure()) throw pool_error(*failure);
     return ending;
   }
@@ -150,7 +151,7 @@ private:
     auto const now = load(job_.files.snapshot);
     file_view view(run_.files, scope, now,
                    job_.files.base == job_.files.snapshot ? now : load(job_.files.base));
-    apply_edits(view, edit_log().read(job_.files.edits));
+    apply_edits(view, edit_log().read(job_.files.edits), spec_);
     view.log().restore(job_.files.read);
     return view;
   }

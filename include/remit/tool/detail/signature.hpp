@@ -63,7 +63,7 @@ inline constexpr bool is_handle_for_files = false;
 /// unless each of its calls is approved.
 template <class Cap>
 inline constexpr bool is_handle_for_files<handle<Cap>> =
-    contains(std::array{cap::read::name, cap::draft::name, cap::modify::name}, Cap::name) ||
+    contains(std::array{cap::read::name, cap::draft::name, cap::modify::name, cap::shell::name}, Cap::name) ||
     (holds<authority<Cap>, cap::modify> && !needs_approval<Cap>);
 
 template <class Result>
@@ -99,6 +99,8 @@ struct signature {
         return "done";
       } else if constexpr (text_result<Result>) {
         return std::string(run());
+      } else if constexpr (std::same_as<result, shell_result>) {
+        return run().report;
       } else {
         return dump_json(codec<result>::write(run()));
       }
@@ -133,6 +135,6 @@ concept reaches_files_by_workspace =
         "files are reached only through workspace<...>, whose edits are approved, and not through handle<...>">();
 
 template <class Result>
-concept tool_result = text_result<Result> || json_codable<Result>;
+concept tool_result = text_result<Result> || std::same_as<Result, shell_result> || json_codable<Result>;
 
 } // namespace remit::detail

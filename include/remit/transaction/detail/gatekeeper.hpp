@@ -136,13 +136,15 @@ public:
     return transaction<stage::approved>(std::move(state));
   }
 
-  /// Publishes if `passes` returns. Returns the author's view of the result.
-  [[nodiscard]] file_view commit(transaction<stage::approved> edits, condition const& passes) {
+  /// Publishes if `passes` returns. Returns the author's view of the result. `on_wait` is called if the
+  /// checkout is in use.
+  [[nodiscard]] file_view commit(transaction<stage::approved> edits, condition const& passes,
+                                 std::function<void()> const& on_wait) {
     auto const state = consume(edits);
     passes(*state);
     state->cancel.check();
     if (!state->changes.empty()) check_can_publish(state->agent);
-    publish(config_.place, config_.run_id, state->call, state->changes, state->cancel);
+    publish(config_.place, config_.run_id, state->call, state->changes, state->cancel, on_wait);
     for (auto const& change : state->changes) note_published(change.path);
     state->draft.forget_edits();
     return std::move(state->draft);

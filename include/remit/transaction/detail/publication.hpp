@@ -239,12 +239,22 @@ private:
 
   void finish() const {
     remove_staged_files();
+    remove_emptied_folders();
     auto const history = state_ / "published" / entry_.run_id;
     make_private_folder(history);
     std::size_t number = 0;
     while (std::filesystem::exists(history / std::to_string(number))) ++number;
     checkpoint_();
     move_durably(state_ / "finish", history / std::to_string(number));
+  }
+
+  /// Removes each folder whose last file the publication deleted, as git does.
+  void remove_emptied_folders() const {
+    for (auto const& change : entry_.changes)
+      for (auto folder = parent_of(change.path); !change.after && !folder.empty(); folder = parent_of(folder))
+        if (::unlinkat(try_open_folder_of(top_, folder).get(), std::string(name_of(folder)).c_str(),
+                       AT_REMOVEDIR) != 0)
+          break;
   }
 
   void remove_staged_files() const {

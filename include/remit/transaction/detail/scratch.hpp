@@ -4,13 +4,13 @@
 #include <remit/transaction/state_folder.hpp>
 #include <remit/workspace/detail/files/disk.hpp>
 
-/// Manages the folders that checks write in. A check may leave anything there, so nothing here follows a
-/// link.
+/// Manages the folders that checks and commands write in. Those may leave anything there, so nothing here
+/// follows a link.
 namespace remit::detail {
 
 inline constexpr std::size_t max_scratch_depth = 256;
 
-/// Opens a folder whatever permissions a check has given it. Returns a closed descriptor if `name` is not a
+/// Opens a folder whatever permissions a program has given it. Returns a closed descriptor if `name` is not a
 /// folder.
 inline descriptor force_open(int folder, std::string const& name) {
   auto const status = status_at(folder, name.c_str());
@@ -68,5 +68,15 @@ private:
   std::filesystem::path path_;
   descriptor top_;
 };
+
+/// Removes the scratch folders of runs that died.
+inline void reclaim_scratch(std::filesystem::path const& state) {
+  if (state.empty()) return;
+  auto const all = open_inner(AT_FDCWD, state / "scratch");
+  for_each_entry(all, [&](std::string const& name, bool) {
+    if (auto const each = open_inner(all.get(), name); each && ::flock(each.get(), LOCK_EX | LOCK_NB) == 0)
+      remove_tree(all.get(), name);
+  });
+}
 
 } // namespace remit::detail

@@ -12,9 +12,10 @@ namespace remit {
 namespace detail {
 
 /// Locks the checkout for this publisher alone, and first recovers any publication that was interrupted.
-inline descriptor lock_and_recover(checkout_place const& where, cancellation const& cancel) {
+inline descriptor lock_and_recover(checkout_place const& where, cancellation const& cancel,
+                                   std::function<void()> const& on_wait) {
   if (tool_call_scope::current() != nullptr) refuse_nested_publication();
-  auto top = lock_checkout(where.root, LOCK_EX, cancel);
+  auto top = lock_checkout(where.root, LOCK_EX, cancel, on_wait);
   if (!where.state.empty()) publication::recover(top, where.state);
   return top;
 }
@@ -54,10 +55,11 @@ REMIT_DECL void check_unchanged(std::filesystem::path const& root, std::span<fil
 }
 
 REMIT_DECL void publish(checkout_place const& where, std::string const& run_id, std::size_t call,
-                        std::span<file_change const> changes, cancellation const& cancel) {
+                        std::span<file_change const> changes, cancellation const& cancel,
+                        std::function<void()> const& on_wait) {
   if (changes.empty()) return;
   make_private_folder(where.state);
-  auto const top = lock_and_recover(where, cancel);
+  auto const top = lock_and_recover(where, cancel, on_wait);
   auto entry = plan_publication(top, run_id, changes);
   entry.call = call;
   publication(top, where.state, std::move(entry)).run();
@@ -90,9 +92,10 @@ REMIT_DECL std::optional<recovery> recover(checkout_place const& where, cancella
 
 } // namespace detail
 
-REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::string const& run_id) {
+REMIT_DECL std::vector<std::string> undo(checkout_place const& where, std::string const& run_id,
+                                         std::function<void()> const& on_wait) {
   using namespace detail;
-  auto const top = lock_and_recover(where, {});
+  auto const top = lock_and_recover(where, {}, on_wait);
   auto const folder = where.state / "published" / run_id;
   auto const history = load_entries(folder);
 

@@ -5,6 +5,7 @@
 #include <remit/core/detail/share.hpp>
 #include <remit/core/environment.hpp>
 #include <remit/core/text.hpp>
+#include <remit/policy/capabilities.hpp>
 #include <remit/transaction/terminal_approver.hpp>
 #include <remit/workspace/diff.hpp>
 
@@ -43,7 +44,9 @@ public:
     ::tcflush(input_, TCIFLUSH);
     say(question(request));
     for (;;) {
-      say("Allow? [y] once, [a] always in this run, [n] no, [c] cancel the run: ");
+      say(cat("Allow? ",
+              request.subject == approval_subject::grant ? "[y] yes" : "[y] once, [a] always in this run",
+              ", [n] no, [c] cancel the run: "));
       auto const line = read_line(request.cancel);
       if (!line) return answer.cancel_run(); // Nobody said no, so a resumed run asks again.
       auto rest = trim(*line);
@@ -64,9 +67,27 @@ private:
     if (request.subject == approval_subject::publish)
       return cat('\n', diff_for_terminal(request.diff, wants_colour(output_)), who, "change ",
                  printable(join(request.files, ", ")), ".\n", remarks_on(request));
+    if (request.capability == cap::shell::name) return who + command_question(request);
     auto const what = request.subject == approval_subject::call ? cat("call ", request.tool, ", which uses")
                                                                 : "let a child use";
     return who + printable(cat(what, " '", request.capability, "': ", dump_json(request.arguments), '\n'));
+  }
+
+  static std::string command_question(approval_request const& request) {
+    auto const command = request.arguments.find("command");
+    bool const is_shell =
+        request.tool == "shell" && command != request.arguments.end() && command->is_string();
+    auto const shown =
+        is_shell ? command->get<std::string>() : cat(request.tool, ' ', dump_json(request.arguments));
+    return cat("run a command:\n  $ ", replace_all(printable(shown), "\n", "\n  > "),
+               "\nCommands run in a sandbox, with no network. They can read the agent's files,\n"
+               "the files that git ignores, all of git's history, and your toolchains. What\n"
+               "they print goes to the model. Files that look secret and the rest of your home\n"
+               "are hidden, but a secret that was ever committed is in the history. What\n"
+               "commands change reaches your files only as an edit does, with its approval.\n",
+               request.subject == approval_subject::grant
+                   ? "Your answer also holds for the later commands of this run.\n"
+                   : "");
   }
 
   /// Lists what a person should know beside the diff, a line each.

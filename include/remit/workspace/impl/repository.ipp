@@ -5,9 +5,6 @@
 #include <remit/workspace/detail/git/branch.hpp>
 #include <remit/workspace/repository.hpp>
 
-#include <ctime>
-#include <thread>
-
 namespace remit {
 namespace detail {
 
@@ -28,16 +25,6 @@ REMIT_DECL std::optional<std::string> relative_inside(std::filesystem::path cons
   auto names = split(relative.native(), '/');
   std::erase(names, ".");
   return join(names, "/");
-}
-
-/// Waits until the clock that stamps files, which lags by up to a tick, has passed `moment`. After that every
-/// write is stamped later than `moment`, and no earlier write is.
-inline void wait_for_file_clock(std::chrono::nanoseconds moment) {
-  for (std::timespec now{}; ::clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0;) {
-    auto const behind = moment - since_epoch(now.tv_sec, now.tv_nsec);
-    if (behind.count() < 0 || behind > std::chrono::seconds(1)) return;
-    std::this_thread::sleep_for(std::chrono::microseconds(200));
-  }
 }
 
 struct repository::state {

@@ -260,11 +260,11 @@ REMIT_DECL void file_view::put(location const& place, file_content content, file
   record(path, base, before, std::move(content));
 }
 
-REMIT_DECL void file_view::put_merged(location const& place, file_content content) {
+REMIT_DECL void file_view::put_merged(location const& place, file_content content, hard_links others) {
   auto const level =
       place.entry.file ? std::min(read_state_of(*place.entry.file), read_state::aware) : read_state::aware;
   auto const bytes = content.bytes;
-  put(place, std::move(content));
+  put(place, std::move(content), nullptr, others);
   log_.forget(place.path);
   if (bytes) log_.note(place.path, *bytes, level);
 }

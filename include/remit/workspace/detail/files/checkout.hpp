@@ -131,6 +131,7 @@ class disk_lookup {
 public:
   explicit disk_lookup(checkout const& files) : files_(files) {}
 
+  /// A path that ends in `/` asks only whether a folder there would be hidden.
   path_entry find(std::string const& path) {
     if (auto const known = entries_.find(path); known != entries_.end()) return known->second;
     return entries_[path] = inspect(path);
@@ -146,6 +147,7 @@ private:
     using kind = path_entry::kind;
     auto const& in = folder_at(std::string(prefix_of(path)));
     if (!in.rules) return {kind::hidden};
+    if (path.ends_with('/')) return {kind::folder};
     auto const status = in.exists ? status_at(files_.top(), path.c_str()) : std::nullopt;
     if (in.exists && !status && errno != ENOENT) throw_errno("cannot look at ", quote_path(path));
     if (status && S_ISDIR(status->st_mode))

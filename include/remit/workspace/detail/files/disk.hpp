@@ -4,7 +4,9 @@
 #include <remit/core/text.hpp>
 #include <remit/workspace/detail/files/file_table.hpp>
 
+#include <ctime>
 #include <filesystem>
+#include <thread>
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -16,6 +18,16 @@ using file_status = struct stat;
 
 inline std::chrono::nanoseconds since_epoch(std::int64_t seconds, std::int64_t nanoseconds) {
   return std::chrono::seconds(seconds) + std::chrono::nanoseconds(nanoseconds);
+}
+
+/// Waits until the clock that stamps files, which lags by up to a tick, has passed `moment`. After that every
+/// write is stamped later than `moment`, and no earlier write is.
+inline void wait_for_file_clock(std::chrono::nanoseconds moment) {
+  for (std::timespec now{}; ::clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0;) {
+    auto const behind = moment - since_epoch(now.tv_sec, now.tv_nsec);
+    if (behind.count() < 0 || behind > std::chrono::seconds(1)) return;
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
 }
 
 inline file_stamp stamp_of(file_status const& status) {

@@ -62,7 +62,7 @@ struct file_stamp {
   }
 };
 
-/// Holds what a worker is told about a file by the machine that sent it.
+/// Holds what is known of a file that has no stamp of its own, such as one that a worker was sent.
 struct file_origin {
   bool is_newer_than_run = false;
   std::optional<std::uint32_t> permissions{};

@@ -26,6 +26,24 @@ struct location {
 
 inline location place_of(file_ptr const& file) { return {file->path, {path_entry::kind::file, file}}; }
 
+/// Makes a record for content that is in memory.
+inline file_ptr record_of(std::string path, file_content const& content) {
+  auto file = std::make_shared<file_record>(std::move(path), content.mode);
+  file->origin = {false, content.permissions};
+  file->bytes = content.bytes;
+  return file;
+}
+
+/// Tells whether two records, either of which may be null, are known to have the same mode and bytes.
+inline bool is_same_file(repository const& source, file_ptr const& left, file_ptr const& right) try {
+  if (left == right || !left || !right || left->mode != right->mode) return left == right;
+  if (left->stamp && left->stamp == right->stamp) return true;
+  std::array<std::string, 2> buffers;
+  return source.peek(*left, buffers[0]) == source.peek(*right, buffers[1]);
+} catch (error const&) {
+  return false; // One of them is too large to read, or its version is gone.
+}
+
 /// Shows one agent its files: a snapshot or the live checkout, seen through the path rule, with the agent's
 /// edits on top. Every tool goes through a view. A fork is a private copy of a view, and copies no file.
 ///
@@ -89,6 +107,11 @@ public:
   /// Returns the whole snapshot, whatever the scope.
   [[nodiscard]] REMIT_DECL snapshot_ptr table();
 
+  /// Returns a view of these files alone, for a search of text that is not in the repository.
+  [[nodiscard]] file_view showing(std::vector<file_ptr> files) const {
+    return {source_, {}, share<file_table const>(file_table{std::move(files), {}}), base_};
+  }
+
   [[nodiscard]] bool is_live() const { return live_ != nullptr; }
   /// Returns the snapshot under the edits, once `table` has been called.
   [[nodiscard]] snapshot_ptr const& base_snapshot() const { return snapshot_; }
@@ -113,8 +136,9 @@ public:
   REMIT_DECL void put(location const& place, file_content content, file_record const* moved = nullptr,
                       hard_links others = hard_links::edit);
 
-  /// Works like `put`, for content that has been merged with others' work, which the agent has not seen.
-  REMIT_DECL void put_merged(location const& place, file_content content);
+  /// Works like `put`, for content that the agent has not seen, such as a merge with others' work.
+  REMIT_DECL void put_merged(location const& place, file_content content,
+                             hard_links others = hard_links::edit);
 
   /// Returns the changes made by `put` since this was last called, in order.
   [[nodiscard]] std::vector<file_change> take_recent() { return std::exchange(recent_, {}); }

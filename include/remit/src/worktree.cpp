@@ -1,0 +1,3 @@
+// The engine of `worktree/`, for programs that define REMIT_SEPARATE_COMPILATION.
+
+#include <remit/worktree/impl/worktree.ipp>
