@@ -6,3 +6,4 @@
 #include <remit/core/text.hpp>
 #include <remit/model/router.hpp>
 #include <remit/policy.hpp>
+#include <remit/tool/history.hpp>
