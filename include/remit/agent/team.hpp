@@ -7,6 +7,7 @@
 #include <remit/policy/outline.hpp>
 #include <remit/policy/rules.hpp>
 #include <remit/tool/editing.hpp>
+#include <remit/tool/history.hpp>
 #include <remit/tool/reading.hpp>
 #include <remit/tool/shell.hpp>
 #include <remit/tool/tool.hpp>
@@ -143,6 +144,8 @@ struct assembler final {
 
   static void add(agent_spec& spec, tools::reading_t /*unused*/) { spec.add(reading_tools()); }
 
+  static void add(agent_spec& spec, tools::history_t /*unused*/) { spec.add(history_tools()); }
+
   static void add(agent_spec& spec, tools::editing_t /*unused*/) {
     spec.add(reading_tools());
     spec.add(editing_tools());
@@ -171,6 +174,7 @@ outline::member<Policy, Parts...> outline_from(subagent<Policy, Parts...> const&
 tools::reading_t::outline outline_from(tools::reading_t);
 tools::editing_t::outline outline_from(tools::editing_t);
 tools::shell_t::outline outline_from(tools::shell_t);
+tools::history_t::outline outline_from(tools::history_t);
 template <class... Rules>
 outline::enforces<Rules...> outline_from(outline::enforces<Rules...>);
 struct not_a_part;
