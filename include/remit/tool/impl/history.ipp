@@ -160,8 +160,7 @@ private:
   /// Returns the diff of one file, which had `old_path` before.
   [[nodiscard]] std::string patch_of(tree_change const& change, std::string const& old_path) const {
     auto const name = quote_path(change.path);
-    auto const rename =
-        old_path == change.path ? "" : cat("renamed ", quote_path(old_path), " to ", name, '\n');
+    auto rename = old_path == change.path ? "" : cat("renamed ", quote_path(old_path), " to ", name, '\n');
     if (change.before == change.after) return rename;
     file_change read{change.path};
     for (auto const& [entry, path, content] :
