@@ -45,15 +45,15 @@ struct revision_lead : policy<role::lead, authority<cap::read, cap::dispatch, ca
 
 template <class Policy>
 auto child_with(auto const&... more) {
-  return child<Policy>(tools::reading, more...);
+  return child<Policy>(tools::reading, tools::history, more...);
 }
 
 template <class Root>
 auto checkout_team(auto const&... more) {
-  return agent<Root>(tools::editing, tools::shell, child_with<reader<role::scout>>(tools::shell),
-                     child_with<reader<role::analyst>>(tools::shell),
-                     child_with<reader<role::reviewer>>(tools::shell),
-                     child_with<editor>(tools::editing, tools::shell), more...);
+  return agent<Root>(
+      tools::editing, tools::history, tools::shell, child_with<reader<role::scout>>(tools::shell),
+      child_with<reader<role::analyst>>(tools::shell), child_with<reader<role::reviewer>>(tools::shell),
+      child_with<editor>(tools::editing, tools::shell), more...);
 }
 
 /// Calls `use` with the children of a run on a revision.
@@ -66,8 +66,9 @@ auto with_revision_readers(auto use) {
 auto with_team(bool patch_only, bool on_revision, toolset<cap::mcp> const& servers, auto use) {
   if (patch_only) return use(checkout_team<drafting_lead>(servers));
   if (!on_revision) return use(checkout_team<lead>(servers));
-  return with_revision_readers(
-      [&](auto const&... readers) { return use(agent<revision_lead>(tools::reading, servers, readers...)); });
+  return with_revision_readers([&](auto const&... readers) {
+    return use(agent<revision_lead>(tools::reading, tools::history, servers, readers...));
+  });
 }
 
 inline json manifest_for(bool patch_only, bool on_revision) {

@@ -1,5 +1,6 @@
 #include "world.hpp"
 
+#include <fstream>
 #include <sstream>
 
 tool_call read_file(std::string const& path) { return call("read_file", {{"path", path}}); }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <remit/core/text.hpp>
-#include <remit/tool/detail/builtin.hpp>
+#include <remit/tool/codec.hpp>
 #include <remit/tool/history.hpp>
 #include <remit/workspace/detail/edits/text_form.hpp>
 #include <remit/workspace/detail/git/history_blame.hpp>
@@ -309,16 +309,16 @@ private:
   history_walk walk_{git_, rule_};
 };
 
-inline std::string show_history(invocation& call, history_args const& args) {
-  return history_call(call, args).answer();
+inline std::string show_history(invocation& call, json const& args) {
+  return history_call(call, read_checked<history_args>(args)).answer();
 }
 
 REMIT_DECL tool_list const& history_tools() {
-  static tool_list const all{builtin<authority<cap::read>>(
+  static tool_list const all{define_tool(
       "history",
       "Read git's history. List the commits that changed a path, newest first; with rev, show that commit's "
       "message and diff; with blame, show which commit last changed each line of a file.",
-      show_history)};
+      schema_of<history_args>(), capabilities_of<authority<cap::read>>, show_history)};
   return all;
 }
 
