@@ -8,8 +8,11 @@ struct prober : policy<role::scout, authority<cap::read, cap::shell>, isolation:
                        approval::allow<cap::shell>> {};
 struct fixer : policy<role::editor, authority<cap::read, cap::draft, cap::shell, cap::execute>,
                       isolation::worktree, approval::allow<cap::shell, cap::execute>> {};
+struct roomy : limits<> {
+  static constexpr std::size_t child_steps = 50;
+};
 struct chief : policy<role::lead, authority<cap::read, cap::modify, cap::shell, cap::execute, cap::dispatch>,
-                      isolation::checkout, approval::ask> {};
+                      isolation::checkout, approval::ask, roomy> {};
 
 inline tool_call shell(std::string const& command) { return call("shell", {{"command", command}}); }
 inline tool_call run_check(std::string const& name = "t") { return call("run_check", {{"name", name}}); }

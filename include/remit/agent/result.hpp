@@ -8,6 +8,7 @@
 #include <remit/tool/codec.hpp>
 #include <remit/transaction/checks.hpp>
 #include <remit/transaction/review.hpp>
+#include <remit/workspace/change.hpp>
 
 #include <cstddef>
 #include <optional>

@@ -4,6 +4,9 @@
 #include <remit/remote/detail/shared_by_key.hpp>
 #include <remit/transaction/detail/scratch.hpp>
 #include <remit/workspace/detail/git/git_store.hpp>
+#include <remit/workspace/repository.hpp>
+
+#include <set>
 
 namespace remit::detail {
 

@@ -2,6 +2,7 @@
 
 #include <remit/core/detail/number.hpp>
 #include <remit/core/detail/random.hpp>
+#include <remit/core/json.hpp>
 #include <remit/remote/detail/broker.hpp>
 
 /// Carries a worker's calls to a parent. A call may be large and is answered exactly once, although NATS

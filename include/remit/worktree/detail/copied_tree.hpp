@@ -90,9 +90,9 @@ private:
     for_each_entry(from, [&](std::string const& name, bool is_folder) {
       auto const path = prefix + name;
       bool const is_source = plan_->wanted->file_at(path) != nullptr;
-      if (plan_->overrides.contains(path) ||
-          (!is_folder && !is_source && !plan_->wanted->under(path).empty()))
-        return;
+      bool const is_replaced =
+          plan_->overrides_within(path) || (!is_source && !plan_->wanted->under(path).empty());
+      if (is_folder ? plan_->overrides.contains(path) : is_replaced) return;
       if (is_folder && !folders_.insert(path).second && !is_restored(path) && !open_inner(to.get(), name))
         return next_.insert(copied_.lower_bound(path + '/'),
                             copied_.lower_bound(path + static_cast<char>('/' + 1)));
