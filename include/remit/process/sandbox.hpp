@@ -25,10 +25,20 @@ struct sandbox_settings {
   sandbox_kind kind = sandbox_kind::automatic;
   bool network = false;
   std::vector<std::string> environment{}; ///< Variables to pass on, beside `PATH`, the locale's and `TZ`.
-  /// A check can read these folders, except their credential files. A relative path is in the user's home.
-  std::vector<std::filesystem::path> toolchains{".cargo", ".rustup", ".nvm",       ".volta",    ".bun",
-                                                ".pyenv", ".rbenv",  ".asdf",      ".sdkman",   ".m2",
-                                                "go/bin", "go/pkg",  ".local/bin", ".local/lib"};
+  /// A sandbox shows these folders less their credentials, beside the toolchains that `PATH` leads to. A
+  /// relative path is in the user's home, unless a variable such as `CARGO_HOME` has moved it.
+  std::vector<std::filesystem::path> toolchains{
+      // clang-format off
+      ".local/bin", ".local/lib", ".asdf", ".local/share/mise", ".local/state/mise/trusted-configs",
+      ".config/mise/config.toml", ".tool-versions",
+      ".cargo", ".rustup", "go/bin", "go/pkg/mod", ".rbenv", ".nuget/packages",
+      ".pyenv", ".local/share/uv", ".cache/uv", ".cache/pip", ".cache/pypoetry",
+      ".nvm", ".config/nvm", ".fnm", ".local/share/fnm", ".volta", ".bun", ".npm/_cacache", ".local/share/pnpm",
+      ".cache/yarn", ".yarn/berry", ".cache/node/corepack", ".cache/node-gyp", ".cache/ms-playwright",
+      ".sdkman", ".m2", ".gradle/caches/modules-2", ".gradle/wrapper", ".gradle/jdks", ".gradle/init.d",
+      ".gradle/init.gradle", ".gradle/gradle.properties",
+      // clang-format on
+  };
 };
 
 namespace detail {

@@ -1,103 +1,193 @@
 #pragma once
 
 #include <remit/process/detail/landlock.hpp>
-#include <remit/process/detail/readable_paths.hpp>
+#include <remit/process/detail/private_layers.hpp>
 #include <remit/process/sandbox.hpp>
 
 /// These functions say what each kind of sandbox shows to a program: its folders and its variables.
 namespace remit::detail {
 
-inline std::vector<std::string> sandbox_environment(sandbox_settings const& settings,
-                                                    std::filesystem::path const& home,
-                                                    std::filesystem::path const& tmp) {
+inline bool has_mounts(sandbox_kind kind) {
+  return kind == sandbox_kind::overlay || kind == sandbox_kind::copy;
+}
+
+inline variable_map sandbox_variables(sandbox_layout const& layout, sandbox_settings const& settings) {
+  bool const is_mounted = has_mounts(settings.kind);
+  auto const home = is_mounted ? user_home() : layout.scratch / "home";
+  auto const tmp = is_mounted ? "/tmp" : layout.scratch / "tmp";
   // Python's cache goes by size and whole seconds, and so would hide a quick second edit from the next check.
-  std::vector<std::string> variables{"HOME=" + home.string(), "TMPDIR=" + tmp.string(), "TERM=dumb",
-                                     "PYTHONDONTWRITEBYTECODE=1"};
-  auto names = settings.environment;
-  names.insert(names.end(), {"PATH", "LANG", "LC_ALL", "TZ"});
-  for (auto const& name : names)
-    if (auto const value = environment_variable(name.c_str()); !value.empty())
-      variables.push_back(cat(name, '=', value));
+  variable_map variables{{"HOME", home}, {"TMPDIR", tmp}, {"TERM", "dumb"}, {"PYTHONDONTWRITEBYTECODE", "1"}};
+  for (auto const& name : settings.environment)
+    if (auto const value = environment_variable(name.c_str()); !value.empty()) variables[name] = value;
+  for (auto const& [name, value] : layout.toolchains->variables)
+    variables[name] =
+        is_mounted ? value
+                   : replace_all(value, layout.checkout.native() + '/', (layout.scratch / "copy/").native());
+  if (is_mounted) return variables;
+
+  for (auto const& [variable, folder] : toolchain_table::relocations)
+    if (variables.contains(variable)) variables[variable] = home / folder;
+  // Java heeds neither `HOME` nor `TMPDIR`.
+  variables["JAVA_TOOL_OPTIONS"].insert(
+      0, cat("-Duser.home=\"", home.native(), "\" -Djava.io.tmpdir=\"", tmp.native(), "\" "));
   return variables;
 }
 
-/// Returns bubblewrap's command line. The checkout appears at its own path, so that a build folder with
-/// absolute paths in it still works.
-inline std::vector<std::string> bubblewrap_arguments(sandbox_layout const& layout,
-                                                     sandbox_settings const& settings) {
-  std::vector<std::string> words{"bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"};
-  auto const add = [&](std::initializer_list<std::string> more) { words.insert(words.end(), more); };
-  for (auto const* const folder : system_folders) add({"--ro-bind-try", folder, folder});
-  add({"--ro-bind", "/etc", "/etc", "--proc", "/proc", "--dev", "/dev", "--bind", layout.scratch / "tmp",
-       "/tmp", "--bind", layout.scratch / "home", user_home()});
-  std::error_code ignored;
-  for (auto const* const secret : system_secrets)
-    if (std::filesystem::is_directory(secret, ignored))
-      add({"--tmpfs", secret});
-    else if (std::filesystem::exists(secret, ignored))
-      add({"--ro-bind", "/dev/null", secret});
-  if (settings.network) add({"--share-net", "--ro-bind-try", "/run/systemd/resolve", "/run/systemd/resolve"});
-  for (auto const& [real, shown] : layout.toolchains->parts)
-    if (std::filesystem::is_symlink(real, ignored))
-      add({"--symlink", std::filesystem::read_symlink(real, ignored), shown});
-    else
-      add({"--ro-bind-try", real, shown});
+/// Builds bubblewrap's command line, and prepares the folders that it names. Everything appears at its own
+/// path, so that a build folder with absolute paths in it still works.
+class bubblewrap_line {
+public:
+  bubblewrap_line(sandbox_layout const& layout, sandbox_settings const& settings)
+      : plan_(*layout.toolchains), scratch_(layout.scratch) {
+    bool const has_overlays = settings.kind == sandbox_kind::overlay;
+    add_system();
+    if (settings.network)
+      add({"--share-net", "--ro-bind-try", "/run/systemd/resolve", "/run/systemd/resolve"});
+    add({"--bind", scratch_ / "tmp", "/tmp", "--bind", make_folders(scratch_, "home"), plan_.home});
+    for (auto const& [place, target] : plan_.links) add_link(place, target);
+    for (auto const& folder : plan_.folders) add_folder(folder, has_overlays && folder.can_overlay);
 
-  auto const& checkout = layout.checkout;
-  auto const& scratch = layout.scratch;
-  if (!layout.objects.empty()) add({"--ro-bind", layout.objects, layout.objects});
-  if (settings.kind == sandbox_kind::overlay) {
-    if (layout.shows_checkout) add({"--overlay-src", checkout});
-    add({"--overlay-src", scratch / "edits", "--overlay", scratch / "upper", scratch / "work", checkout});
-  } else {
-    add({"--bind", scratch / "copy", checkout});
+    if (!layout.objects.empty()) add({"--ro-bind", layout.objects, mount_point(layout.objects)});
+    if (has_overlays) {
+      if (layout.shows_checkout) add({"--overlay-src", layout.checkout});
+      add({"--overlay-src", scratch_ / "edits", "--overlay", scratch_ / "upper", scratch_ / "work"});
+    } else {
+      add({"--bind", scratch_ / "copy"});
+    }
+    add({mount_point(layout.checkout), "--chdir", layout.checkout, "--"});
   }
-  add({"--chdir", checkout, "--"});
-  return words;
+
+  std::vector<std::string> take() && { return std::move(words_); }
+
+private:
+  void add(std::initializer_list<std::string> more) { words_.insert(words_.end(), more); }
+
+  /// Each mount takes time, so a link into `/usr` stays a link, and only what this user can read is covered.
+  void add_system() {
+    std::error_code ignored;
+    for (auto const* const folder : toolchain_table::system_folders)
+      if (auto const target = "/" / std::filesystem::read_symlink(folder, ignored); is_within(target, "/usr"))
+        add({"--symlink", target, folder});
+      else
+        add({"--ro-bind-try", folder, folder});
+    for (auto const& path : plan_.closed) {
+      if (!is_system_path(path) || is_within(path, plan_.home) || ::access(path.c_str(), R_OK) != 0) continue;
+      if (is_directory(path, ignored))
+        add({"--tmpfs", path});
+      else
+        add({"--ro-bind", "/dev/null", path});
+    }
+    add({"--proc", "/proc", "--dev", "/dev"});
+  }
+
+  /// Returns `place`, having made it ready if it is in the private home. Left to itself, bubblewrap would
+  /// follow the links that a command has left there.
+  std::filesystem::path const& mount_point(std::filesystem::path const& place, bool is_folder = true) {
+    if (!is_in_home(place)) return place;
+    if (auto const name = place.lexically_relative(plan_.home); is_folder)
+      make_folders(scratch_ / "home", name);
+    else
+      make_room(scratch_ / "home", name);
+    return place;
+  }
+
+  [[nodiscard]] bool is_in_home(std::filesystem::path const& place) const {
+    return place != plan_.home && is_within(place, plan_.home);
+  }
+
+  void add_link(std::filesystem::path const& place, std::filesystem::path const& target) {
+    if (target.empty())
+      add({"--dir", mount_point(place)});
+    else if (is_in_home(place))
+      make_link(scratch_ / "home", place.lexically_relative(plan_.home), target);
+    else
+      add({"--symlink", target, place});
+  }
+
+  void add_folder(shown_folder const& folder, bool as_overlay) {
+    std::error_code ignored;
+    auto const status = std::filesystem::status(folder.real, ignored);
+    if (!exists(status)) return;
+    auto const& place = mount_point(folder.real, is_directory(status));
+    auto const layer = [&](std::string_view name) {
+      return make_folders(scratch_, layer_name(folder, name));
+    };
+    if (!folder.cache && folder.parts == path_list{place}) {
+      add({"--ro-bind", place, place});
+    } else if (as_overlay) {
+      add({"--overlay-src", place, "--overlay-src", make_masks(scratch_, folder)});
+      if (folder.cache && folder.cache->lasts)
+        add({"--overlay", layer("upper"), layer("work"), place});
+      else
+        add({folder.cache ? "--tmp-overlay" : "--ro-overlay", place});
+    } else if (folder.cache) {
+      constexpr auto const* originals = "/.originals";
+      add_parts(folder, originals);
+      add({"--bind", make_mirror(scratch_, folder, originals), place});
+    } else {
+      add({"--tmpfs", place});
+      add_parts(folder, "/");
+    }
+  }
+
+  void add_parts(shown_folder const& folder, std::filesystem::path const& below) {
+    std::error_code ignored;
+    for (auto const& part : folder.parts)
+      if (auto const target = read_symlink(part, ignored); target.empty())
+        add({"--ro-bind-try", part, below / part.relative_path()});
+      else
+        add({"--symlink", target, below / part.relative_path()});
+  }
+
+  toolchain_plan const& plan_;
+  std::filesystem::path scratch_;
+  std::vector<std::string> words_{"bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"};
+};
+
+/// Fills the home of a sandbox that has no mounts with links, and returns the mirrors that they lead to.
+inline path_list link_toolchains(sandbox_layout const& layout) {
+  auto const& plan = *layout.toolchains;
+  path_list mirrors;
+  path_list linked;
+  for (auto const& [name, real] : plan.in_home) {
+    if (is_within_any(name, linked)) continue;
+    auto target = real;
+    if (auto const* const folder = plan.folder_of(real); folder && (folder->cache || !folder->masked.empty()))
+      target = moved(real, folder->real, mirrors.emplace_back(make_mirror(layout.scratch, *folder, "/")));
+    make_link(layout.scratch / "home", linked.emplace_back(name), target);
+  }
+  return mirrors;
 }
 
-inline void add_rules(landlock_sandbox const& landlock, sandbox_layout const& layout) {
+inline void add_rules(landlock_sandbox const& landlock, sandbox_layout const& layout,
+                      path_list const& mirrors) {
   std::error_code ignored;
-  path_list closed(system_secrets.begin(), system_secrets.end());
-  closed.insert(closed.end(), {layout.checkout, std::filesystem::weakly_canonical(user_home(), ignored)});
-  path_list parts;
-  for (auto const& part : layout.toolchains->parts) parts.push_back(part.real);
-  for (auto const* const folder : system_folders)
-    add_all_but(parts, std::filesystem::canonical(folder, ignored), closed);
-  add_all_but(parts, "/etc", closed);
-  parts.insert(parts.end(),
-               {std::filesystem::canonical("/etc/resolv.conf", ignored), "/proc", layout.objects});
-  // A rule on a link would be on its target, which may be closed.
-  for (auto const& part : parts)
-    if (!std::filesystem::is_symlink(part, ignored)) landlock.allow_reading(part);
+  auto const allow_reading = [&](path_list const& parts) {
+    // A rule on a link would be on its target, which may be closed.
+    for (auto const& part : parts)
+      if (!is_symlink(part, ignored)) landlock.allow_reading(part);
+  };
+  for (auto const& folder : layout.toolchains->folders) allow_reading(folder.parts);
+  allow_reading(layout.toolchains->system_parts);
+  allow_reading({std::filesystem::canonical("/etc/resolv.conf", ignored), "/proc", layout.objects});
   for (auto const* const device : {"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"})
     landlock.allow_writing(device);
   for (auto const* const own : {"copy", "home", "tmp"}) landlock.allow_writing(layout.scratch / own);
-}
-
-/// Fills the home folder of a sandbox that has no mounts.
-inline void link_toolchains(std::filesystem::path const& home, sandbox_settings const& settings) {
-  std::error_code ignored;
-  for (auto const& folder : settings.toolchains) {
-    if (folder.is_absolute() || !std::filesystem::exists(user_home() / folder, ignored)) continue;
-    std::filesystem::create_directories((home / folder).parent_path(), ignored);
-    std::filesystem::create_directory_symlink(user_home() / folder, home / folder, ignored);
-  }
+  for (auto const& mirror : mirrors) landlock.allow_writing(mirror);
 }
 
 /// Returns a command, still without its program, that starts in the sandbox's folders with its variables.
 /// `landlock` is null for every other kind of sandbox.
 inline command sandboxed_command(sandbox_layout const& layout, sandbox_settings const& settings,
                                  landlock_sandbox const* landlock) {
-  if (settings.kind == sandbox_kind::overlay || settings.kind == sandbox_kind::copy)
-    return {.arguments = bubblewrap_arguments(layout, settings),
-            .folder = "/",
-            .environment = sandbox_environment(settings, user_home(), "/tmp")};
-  auto const home = layout.scratch / "home";
-  link_toolchains(home, settings);
-  if (landlock != nullptr) add_rules(*landlock, layout);
-  return {.folder = layout.scratch / "copy",
-          .environment = sandbox_environment(settings, home, layout.scratch / "tmp")};
+  std::vector<std::string> environment;
+  for (auto const& [name, value] : sandbox_variables(layout, settings))
+    environment.push_back(cat(name, '=', value));
+  if (has_mounts(settings.kind))
+    return {.arguments = bubblewrap_line(layout, settings).take(), .folder = "/", .environment = environment};
+  auto const mirrors = link_toolchains(layout);
+  if (landlock != nullptr) add_rules(*landlock, layout, mirrors);
+  return {.folder = layout.scratch / "copy", .environment = environment};
 }
 
 } // namespace remit::detail
