@@ -159,6 +159,7 @@ TEST_CASE("a toolchain's settings are shown unless they hold a credential", "[sa
   std::string const name = has_login ? "password" : "colour";
   m.write({{".rustup/settings.toml", "default_toolchain = \"stable\"\n"},
            {".cargo/credentials.toml", "CANARY"},
+           {".m2/settings-security.xml", "<master>CANARY</master>"},
            {".pyenv/versions/3/pip.conf", "CANARY"},
            {".pyenv/versions/3/lib", "LIBRARY\n"},
            {".local/share/uv/credentials/store", "CANARY"},
@@ -167,10 +168,11 @@ TEST_CASE("a toolchain's settings are shown unless they hold a credential", "[sa
            {".gradle/init.d/a.gradle", name + " = 'maroon'\n"},
            {".gradle/gradle.properties", name + "=maroon\n"}});
   m.link(".cargo/config.toml", "../dotfiles/config.toml");
-  auto const output = m.run("for top in ~ @/home; do cd $top; cat .rustup/* .cargo/credentials.toml "
-                            ".cargo/config.toml .pyenv/versions/3/lib .pyenv/versions/3/pip.conf "
-                            ".local/share/uv/credentials/store .m2/settings.xml .gradle/init.d/a.gradle "
-                            ".gradle/gradle.properties; done");
+  auto const output = m.run(
+      "for top in ~ @/home; do cd $top; cat .rustup/* .cargo/credentials.toml "
+      ".cargo/config.toml .pyenv/versions/3/lib .pyenv/versions/3/pip.conf "
+      ".local/share/uv/credentials/store .m2/settings.xml .m2/settings-security.xml .gradle/init.d/a.gradle "
+      ".gradle/gradle.properties; done");
   CHECK_THAT(output, has("stable") && has("LIBRARY") && !has("CANARY"));
   CHECK(std::ranges::count_if(lines_in(output), [](auto const& line) {
           return line.find("maroon") != std::string::npos;

@@ -27,6 +27,8 @@ inline variable_map sandbox_variables(sandbox_layout const& layout, sandbox_sett
 
   for (auto const& [variable, folder] : toolchain_table::relocations)
     if (variables.contains(variable)) variables[variable] = home / folder;
+  // mise trusts its settings by their path, which is another here.
+  variables["MISE_TRUSTED_CONFIG_PATHS"] = "/";
   // Java heeds neither `HOME` nor `TMPDIR`.
   variables["JAVA_TOOL_OPTIONS"].insert(
       0, cat("-Duser.home=\"", home.native(), "\" -Djava.io.tmpdir=\"", tmp.native(), "\" "));
@@ -82,7 +84,7 @@ private:
 
   /// Returns `place`, having made it ready if it is in the private home. Left to itself, bubblewrap would
   /// follow the links that a command has left there.
-  std::filesystem::path const& mount_point(std::filesystem::path const& place, bool is_folder = true) {
+  std::filesystem::path mount_point(std::filesystem::path place, bool is_folder = true) {
     if (!is_in_home(place)) return place;
     if (auto const name = place.lexically_relative(plan_.home); is_folder)
       make_folders(scratch_ / "home", name);
@@ -108,7 +110,7 @@ private:
     std::error_code ignored;
     auto const status = std::filesystem::status(folder.real, ignored);
     if (!exists(status)) return;
-    auto const& place = mount_point(folder.real, is_directory(status));
+    auto const place = mount_point(folder.real, is_directory(status));
     auto const layer = [&](std::string_view name) {
       return make_folders(scratch_, layer_name(folder, name));
     };
@@ -152,7 +154,8 @@ inline path_list link_toolchains(sandbox_layout const& layout) {
   for (auto const& [name, real] : plan.in_home) {
     if (is_within_any(name, linked)) continue;
     auto target = real;
-    if (auto const* const folder = plan.folder_of(real); folder && (folder->cache || !folder->masked.empty()))
+    if (auto const* const folder = plan.folder_of(real);
+        folder != nullptr && (folder->cache || !folder->masked.empty()))
       target = moved(real, folder->real, mirrors.emplace_back(make_mirror(layout.scratch, *folder, "/")));
     make_link(layout.scratch / "home", linked.emplace_back(name), target);
   }

@@ -100,7 +100,8 @@ inline std::filesystem::path make_mirror(std::filesystem::path const& scratch, s
   auto const name = layer_name(folder, cat("mirror-", stable_hash(originals.native())));
   bool const is_new = ::access((scratch / name).c_str(), F_OK) != 0;
   auto mirror = make_folders(scratch, name);
-  if (is_new) fill_mirror(mirror, folder.real, folder.cache ? folder.cache->depth : 1, folder, originals);
+  auto const depth = folder.cache ? folder.cache->depth : 1;
+  if (is_new && depth > 0) fill_mirror(mirror, folder.real, depth, folder, originals);
   return mirror;
 }
 

@@ -66,8 +66,10 @@ inline path_list credentials_in(std::filesystem::path const& folder) {
   for (auto const pattern : split(toolchain_table::examined_patterns, ' '))
     add_matches(found, folder, pattern);
   std::erase_if(found, [&](auto const& file) { return !is_credential(file, file.parent_path() == folder); });
+  path_list named;
   for (auto const pattern : split(toolchain_table::credential_patterns, ' '))
-    add_matches(found, folder, pattern);
+    add_matches(named, folder, pattern);
+  std::ranges::remove_copy_if(named, std::back_inserter(found), is_executable);
   return found;
 }
 

@@ -27,7 +27,7 @@ inline constexpr std::string_view container_variables =
 /// Describes a folder that programs write in.
 struct cache {
   std::string_view folder;
-  /// Where there is no overlay, this many levels of the folder can be written.
+  /// Where there is no overlay, this many levels of the folder can be written. With 0, it starts empty.
   int depth;
   /// If false, an overlay keeps the writes for one command only, and starts a millisecond sooner.
   bool lasts = true;
@@ -38,7 +38,7 @@ inline constexpr auto caches = std::to_array<cache>({
     {".rustup", 1, false},
     {"go/pkg/mod", 2},
     {".nuget/packages", 2},
-    {".cache/uv", 2},
+    {".cache/uv", 0}, // uv cannot install a package that is a link.
     {".cache/pip", 1},
     {".cache/pypoetry", 2},
     {".npm/_cacache", 4},
@@ -46,11 +46,11 @@ inline constexpr auto caches = std::to_array<cache>({
     {".bun", 3},
     {".cache/yarn", 2},
     {".yarn/berry", 2},
-    {".cache/node/corepack", 2, false},
+    {".cache/node/corepack", 2},
     {".m2", 4},
     {".gradle/caches/modules-2", 2},
-    {".gradle/wrapper", 4, false},
-    {".gradle/jdks", 1, false},
+    {".gradle/wrapper", 4},
+    {".gradle/jdks", 1},
 });
 
 /// Programs open a cache's files for writing if their names end like this, even if they only read the cache.
@@ -113,9 +113,10 @@ inline constexpr std::string_view project_marks =
 
 // In these patterns, which are relative to a shown folder, a `*` stands for any one entry.
 
-/// These paths are masked whatever they hold.
+/// These paths are masked whatever they hold, unless they are programs.
 inline constexpr std::string_view credential_patterns =
-    "credentials */.npmrc versions/*/pip.conf versions/node/*/etc/npmrc installs/*/*/pip.conf "
+    "credentials auth tokens settings-security.xml "
+    "*/.npmrc versions/*/pip.conf versions/node/*/etc/npmrc installs/*/*/pip.conf "
     "installs/*/*/etc/npmrc";
 /// These files are masked if their names and contents show a credential.
 inline constexpr std::string_view examined_patterns =

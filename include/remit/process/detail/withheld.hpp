@@ -136,7 +136,8 @@ inline bool shows_network_failure(std::string_view evidence) {
                                "socket: permission denied",
                                "socketexception: permission denied",
                                "listen eacces",
-                               "connect eacces"});
+                               "connect eacces",
+                               "usable wildcard ip"});
 }
 
 } // namespace remit::detail
