@@ -28,7 +28,7 @@ function(add_suite folder)
                        ENVIRONMENT "HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR};XDG_STATE_HOME=")
 endfunction()
 
-foreach(folder core plan policy workspace tool transaction drafts sandbox agent lifecycle team testing http mcp agent_files trace)
+foreach(folder core plan policy workspace tool transaction drafts sandbox commands agent lifecycle team testing http mcp agent_files trace)
   add_suite(${folder})
 endforeach()
 foreach(folder cli released)

@@ -4,6 +4,7 @@
 #include <remit/core/enum_names.hpp>
 #include <remit/process/command.hpp>
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -20,6 +21,19 @@ enum class sandbox_kind {
 };
 
 REMIT_ENUM_NAMES(sandbox_kind, automatic, overlay, copy, landlock, unconfined)
+
+/// Bounds what one command may use, with all its descendants. A command that passes a bound is ended. Zero
+/// lifts a bound.
+struct sandbox_limits {
+  /// Returns three quarters of this machine's memory, in bytes.
+  REMIT_DECL static std::uint64_t default_memory();
+  static constexpr std::size_t default_processes = 8192;
+
+  std::uint64_t memory = default_memory();   ///< Bytes in use. Address space that is only reserved is free.
+  std::size_t processes = default_processes; ///< Each thread counts as one.
+  /// Bytes in the files that the command writes. It gets less if it would leave the disk nearly full.
+  std::uint64_t disk = std::uint64_t{64} << 30U;
+};
 
 struct sandbox_settings {
   sandbox_kind kind = sandbox_kind::automatic;
@@ -39,12 +53,13 @@ struct sandbox_settings {
       ".gradle/init.gradle", ".gradle/gradle.properties",
       // clang-format on
   };
+  sandbox_limits limits{};
 };
 
 namespace detail {
 
 /// A sandbox keeps this much of a program's output. Past that, the middle is left out.
-inline constexpr std::size_t max_sandbox_output = std::size_t{16} << 20U;
+inline constexpr std::size_t max_sandbox_output = std::size_t{8} << 20U;
 
 struct toolchain_plan;
 
@@ -64,8 +79,9 @@ struct sandbox_result : command_result {
   std::vector<std::string> bounds{}; ///< Says in words which bounds held.
 };
 
-/// Runs a program, which is looked up on `PATH`. `settings.kind` is not `automatic`. All its descendants end
-/// when it does. Throws `error`, with the program not started, if the sandbox does not work here.
+/// Runs a program, which is looked up on `PATH`. `settings.kind` is not `automatic`. No descendant is left
+/// when the call returns or throws. Throws `error`, with the program not started, if the sandbox does not
+/// work here.
 REMIT_DECL sandbox_result run_sandboxed(std::vector<std::string> const& arguments,
                                         std::chrono::milliseconds timeout, sandbox_layout const& layout,
                                         sandbox_settings const& settings, cancellation const& cancel);

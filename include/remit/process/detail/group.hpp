@@ -26,6 +26,7 @@ struct standard_streams {
   int input;
   int output;
   int errors;
+  int extra = -1; ///< This becomes descriptor 3 of a command that has no `prepare` function.
 };
 
 /// Owns a process and its group, and ends them when it is destroyed.
@@ -46,6 +47,8 @@ public:
     while (::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
     }
   }
+
+  [[nodiscard]] pid_t id() const { return id_; }
 
   void send(int signal) const { ::kill(-id_, signal); }
 
@@ -70,7 +73,8 @@ private:
     ::posix_spawn_file_actions_adddup2(&files, streams.input, STDIN_FILENO);
     ::posix_spawn_file_actions_adddup2(&files, streams.output, STDOUT_FILENO);
     ::posix_spawn_file_actions_adddup2(&files, streams.errors, STDERR_FILENO);
-    ::posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+    if (streams.extra >= 0) ::posix_spawn_file_actions_adddup2(&files, streams.extra, STDERR_FILENO + 1);
+    ::posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + (streams.extra >= 0 ? 2 : 1));
     ::posix_spawn_file_actions_addchdir_np(&files, what.folder.c_str());
 
     // The host may block or ignore signals, and the command must not inherit that.

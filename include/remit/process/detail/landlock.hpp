@@ -5,15 +5,10 @@
 #include <array>
 #include <cstddef>
 #include <filesystem>
-#include <vector>
 
 #include <fcntl.h>
-#include <linux/audit.h>
 #include <linux/capability.h>
-#include <linux/filter.h>
 #include <linux/landlock.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -26,37 +21,33 @@ public:
   explicit landlock_sandbox(bool network) {
     // Version 3 is the first that stops a file from being truncated, and 6 the first that contains signals.
     auto const version = ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
-    if (version < 3 || architecture == 0)
+    if (version < 3 || seccomp_filter::architecture == 0)
       throw error("Landlock needs Linux 6.2 or later, on x86-64 or AArch64", error_kind::system);
     std::array<std::uint64_t, 3> const handled{everything, 0, version >= 6 ? scope_sockets_and_signals : 0};
     rules_ = descriptor(
         static_cast<int>(::syscall(SYS_landlock_create_ruleset, handled.data(), sizeof handled, 0)));
     if (!rules_) throw_errno("cannot start Landlock");
 
-    load(offsetof(seccomp_data, arch));
-    filter_.push_back({BPF_JMP | BPF_JEQ | BPF_K, 1, 0, architecture});
-    answer(SECCOMP_RET_KILL_PROCESS);
-    load(offsetof(seccomp_data, nr));
-    filter_.push_back({BPF_JMP | BPF_JGE | BPF_K, 0, 1, 0x40000000}); // This refuses the x32 calls.
-    answer(refuse(ENOSYS));
-    on(SYS_io_uring_setup, refuse(ENOSYS));
-    for (auto const call : metadata_guard::calls) on(call, SECCOMP_RET_USER_NOTIF);
+    filter_.add({BPF_JMP | BPF_JGE | BPF_K, 0, 1, 0x40000000}); // This refuses the x32 calls.
+    filter_.answer(refuse(ENOSYS));
+    filter_.on(SYS_io_uring_setup, refuse(ENOSYS));
+    for (auto const call : metadata_guard::calls) filter_.on(call, SECCOMP_RET_USER_NOTIF);
     // A change of owner seems to succeed, since unpacking as root makes one for each file.
-    for (auto const call : {SYS_fchown, SYS_fchownat}) on(call, refuse(0));
+    for (auto const call : {SYS_fchown, SYS_fchownat}) filter_.on(call, refuse(0));
     for (auto const call :
          {SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr})
-      on(call, refuse(ENOTSUP));
-    for (auto const call : newer_metadata_calls) on(call, refuse(ENOSYS));
+      filter_.on(call, refuse(ENOTSUP));
+    for (auto const call : newer_metadata_calls) filter_.on(call, refuse(ENOSYS));
 #ifdef SYS_chown
-    for (auto const call : {SYS_chown, SYS_lchown}) on(call, refuse(0));
-    for (auto const call : {SYS_utime, SYS_utimes, SYS_futimesat}) on(call, refuse(ENOSYS));
+    for (auto const call : {SYS_chown, SYS_lchown}) filter_.on(call, refuse(0));
+    for (auto const call : {SYS_utime, SYS_utimes, SYS_futimesat}) filter_.on(call, refuse(ENOSYS));
 #endif
     if (network) {
-      filter_.push_back({BPF_JMP | BPF_JEQ | BPF_K, 0, 3, SYS_socket});
-      load(offsetof(seccomp_data, args));
+      filter_.add({BPF_JMP | BPF_JEQ | BPF_K, 0, 3, SYS_socket});
+      filter_.load(offsetof(seccomp_data, args));
     }
-    on(network ? AF_UNIX : SYS_socket, refuse(EACCES));
-    answer(SECCOMP_RET_ALLOW);
+    filter_.on(network ? AF_UNIX : SYS_socket, refuse(EACCES));
+    filter_.answer(SECCOMP_RET_ALLOW);
   }
 
   void allow_reading(std::filesystem::path const& path) const {
@@ -68,13 +59,10 @@ public:
   [[nodiscard]] bool enter(int listener) {
     __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
     std::array<__user_cap_data_struct, 2> none{};
-    sock_fprog const program{static_cast<unsigned short>(filter_.size()), filter_.data()};
     return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
            ::syscall(SYS_capset, &header, none.data()) == 0 &&
            ::syscall(SYS_landlock_restrict_self, rules_.get(), 0) == 0 &&
-           ::dup2(static_cast<int>(::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                                             SECCOMP_FILTER_FLAG_NEW_LISTENER, &program)),
-                  listener) >= 0;
+           ::dup2(filter_.install(), listener) >= 0;
   }
 
 private:
@@ -84,13 +72,6 @@ private:
   static constexpr std::uint64_t scope_sockets_and_signals = 3;
   /// These calls are fchmodat2, setxattrat, removexattrat and file_setattr.
   static constexpr std::array newer_metadata_calls{452, 463, 466, 469};
-#if defined(__x86_64__)
-  static constexpr std::uint32_t architecture = AUDIT_ARCH_X86_64;
-#elif defined(__aarch64__)
-  static constexpr std::uint32_t architecture = AUDIT_ARCH_AARCH64;
-#else
-  static constexpr std::uint32_t architecture = 0;
-#endif
 
   void allow(std::filesystem::path const& path, std::uint64_t access) const {
     descriptor const target(::open(path.c_str(), O_PATH | O_CLOEXEC));
@@ -102,16 +83,10 @@ private:
     ::syscall(SYS_landlock_add_rule, rules_.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
   }
 
-  void load(std::uint32_t offset) { filter_.push_back({BPF_LD | BPF_W | BPF_ABS, 0, 0, offset}); }
-  void answer(std::uint32_t action) { filter_.push_back({BPF_RET | BPF_K, 0, 0, action}); }
-  void on(int loaded, std::uint32_t action) {
-    filter_.push_back({BPF_JMP | BPF_JEQ | BPF_K, 0, 1, static_cast<std::uint32_t>(loaded)});
-    answer(action);
-  }
   static std::uint32_t refuse(std::uint32_t error_number) { return SECCOMP_RET_ERRNO | error_number; }
 
   descriptor rules_;
-  std::vector<sock_filter> filter_;
+  seccomp_filter filter_{SECCOMP_RET_KILL_PROCESS};
 };
 
 } // namespace remit::detail

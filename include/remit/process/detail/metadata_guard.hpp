@@ -1,35 +1,10 @@
 #pragma once
 
-#include <remit/core/detail/posix.hpp>
+#include <remit/process/detail/seccomp.hpp>
 
-#include <array>
-#include <charconv>
-#include <climits>
-
-#include <fcntl.h>
-#include <linux/seccomp.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 namespace remit::detail {
-
-/// Builds a path without allocating, for use after `fork`. A path that is too long is truncated.
-class stack_path {
-public:
-  explicit stack_path(auto... parts) { (add(parts), ...); }
-
-  [[nodiscard]] char const* c_str() const { return text_.data(); }
-
-private:
-  void add(std::string_view text) { size_ += text.copy(&text_[size_], text_.size() - 1 - size_); }
-  void add(long number) {
-    size_ = static_cast<std::size_t>(std::to_chars(&text_[size_], &text_.back(), number).ptr - text_.data());
-  }
-
-  std::array<char, PATH_MAX + 64> text_{};
-  std::size_t size_ = 0;
-};
 
 /// Changes files' modes and times for a sandboxed process, since Landlock does not cover them. Seccomp hands
 /// those calls to a process outside the sandbox. The guard there opens the file, checks that it is the
@@ -46,10 +21,8 @@ public:
   metadata_guard(int listener, std::string_view inside) : listener_(listener), inside_(inside) {}
 
   void answer_one() const {
-    seccomp_notif call{};
-    if (::ioctl(listener_, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) return;
-    seccomp_notif_resp reply{call.id, 0, perform(call) ? 0 : -errno, 0};
-    ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &reply);
+    intercepted_call const call(listener_);
+    call.finish(perform(call) ? 0 : errno);
   }
 
 private:
@@ -83,15 +56,11 @@ private:
   }
 
   /// Makes the call for the sandboxed process. Returns false, and sets `errno`, if it fails or is refused.
-  [[nodiscard]] bool perform(seccomp_notif const& call) const {
-    auto const asked = read_request(call.data);
-    descriptor const memory(::open(stack_path("/proc/", call.pid, "/mem").c_str(), O_RDONLY | O_CLOEXEC));
-    auto const fetch = [&](std::uint64_t address, void* into, std::size_t size) {
-      return address == 0 || ::pread(memory.get(), into, size, static_cast<off_t>(address)) > 0;
-    };
+  [[nodiscard]] bool perform(intercepted_call const& call) const {
+    auto const asked = read_request(call.data());
     std::array<char, PATH_MAX> path{};
-    if (!fetch(asked.path, path.data(), path.size() - 1)) return false;
-    auto const target = open_target(call.pid, asked, path.data());
+    if (!call.fetch(asked.path, path.data(), path.size() - 1)) return false;
+    auto const target = open_target(call.caller(), asked, path.data());
     if (!target) return false;
 
     stack_path const own("/proc/self/fd/", target.get());
@@ -99,9 +68,9 @@ private:
     if (::readlink(own.c_str(), path.data(), path.size() - 1) < 0) return false;
     errno = EPERM;
     if (!std::string_view(path.data()).starts_with(inside_)) return false;
-    if (call.data.nr != SYS_utimensat) return ::chmod(own.c_str(), static_cast<mode_t>(asked.value)) == 0;
+    if (call.data().nr != SYS_utimensat) return ::chmod(own.c_str(), static_cast<mode_t>(asked.value)) == 0;
     std::array<timespec, 2> times{{{0, UTIME_NOW}, {0, UTIME_NOW}}};
-    return fetch(asked.value, times.data(), sizeof times) &&
+    return call.fetch(asked.value, times.data(), sizeof times) &&
            ::utimensat(target.get(), "", times.data(), AT_EMPTY_PATH) == 0;
   }
 

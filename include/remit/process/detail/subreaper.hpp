@@ -70,6 +70,7 @@ private:
   }
 
   /// Kills every descendant. A child's id stays its own until it is reaped, so no other process can be hit.
+  /// Each child's whole group is killed at once, so that quick forks cannot outrun the loop.
   static void end_descendants() {
     do {
       std::array<char, 4096> text{};
@@ -77,9 +78,19 @@ private:
       if (::read(list.get(), text.data(), text.size() - 1) < 0) return;
       // Each id ends in a space; one that does not was cut.
       for (std::string_view rest = text.data(); rest.find(' ') != npos;)
-        if (auto const id = parse_number<pid_t>(take_until(rest, ' ')).value_or(0); id > 0)
+        if (auto const id = parse_number<pid_t>(take_until(rest, ' ')).value_or(0); id > 0) {
+          if (auto const group = ::getpgid(id); group > 1 && group != ::getpgrp()) ::kill(-group, SIGKILL);
           ::kill(id, SIGKILL);
-    } while (::waitpid(-1, nullptr, __WALL) > 0);
+        }
+    } while (reap_some());
+  }
+
+  /// Waits for one child, and reaps any others that have ended. Returns false if there was no child.
+  static bool reap_some() {
+    if (::waitpid(-1, nullptr, __WALL) <= 0) return false;
+    while (::waitpid(-1, nullptr, __WALL | WNOHANG) > 0) {
+    }
+    return true;
   }
 
   landlock_sandbox* landlock_;
