@@ -103,6 +103,18 @@ void declare_checks(option_table& table, run_arguments& arguments) {
              "One more folder that checks and commands may read; a relative one is in your home",
              {.on_worker = true, .adds_up = true, .is_path = true});
   group.flag("--check-network", sandbox.network, "Let checks use the network", {.on_worker = true});
+  auto const size = [&](char const* name, std::uint64_t& bound, char const* help) {
+    group.value(name, bound, "SIZE", help, {.on_worker = true})
+        ->transform(CLI::AsSizeValue(false).description(""));
+  };
+  size("--sandbox-memory", sandbox.limits.memory,
+       "Of one check or command, such as 8G; by default, 3/4 of this machine's");
+  size("--sandbox-disk", sandbox.limits.disk, "What one check or command may write (default 64G)");
+  group
+      .value("--sandbox-processes", sandbox.limits.processes, "N",
+             "Processes and threads of one check or command", {.on_worker = true})
+      ->check(CLI::NonNegativeNumber.description(""))
+      ->capture_default_str();
   group.choice<sandbox_kind>("--sandbox", sandbox.kind,
                              {{"auto", automatic},
                               {"overlay", overlay},

@@ -40,7 +40,7 @@ endforeach()
 set_target_properties(remit_demo PROPERTIES EXCLUDE_FROM_ALL OFF)
 add_build_test(demo ${demo_command})
 set_tests_properties(demo PROPERTIES PASS_REGULAR_EXPRESSION
-                     "scripted.*wave 3.*\\+  return \\(values.*a child cannot modify.*The demo is over")
+                     "scripted.*wave 3.*dropped.*notes.txt.*private draft: median.hpp.*\\+  return \\(values.*a child cannot modify.*The demo is over")
 
 foreach(example review_bot prototype two_editors)
   set_target_properties(example_${example} PROPERTIES EXCLUDE_FROM_ALL OFF)

@@ -48,6 +48,30 @@ TEST_CASE("a command whose paths are narrowed sees only those", "[sandbox]") {
   CHECK(w.drafted() == strings{"src/b", "src/d"});
 }
 
+TEST_CASE("temporary files stay for the next command, and no link among them is followed", "[sandbox]") {
+  bench w(each_sandbox());
+  auto const outside = w.repo.beside("outside");
+  fs::create_directory(outside);
+  // The checkout's mount point is made below this folder, which is the sandbox's own if it is in /tmp.
+  auto const above = w.repo.path().parent_path().string();
+  auto const said =
+      w.as_child("scout", {shell("echo kept >$TMPDIR/note; mv " + above + " $TMPDIR/moved && ln -s /oldroot" +
+                                 outside.string() + ' ' + above),
+                           shell("cat $TMPDIR/note a.txt")});
+  CHECK(said.at(1) == "exit code 0\nkept\nold value\n");
+  CHECK(fs::is_empty(outside));
+}
+
+TEST_CASE("a command that passes a bound fails alone, and nothing of it is kept", "[sandbox]") {
+  bench w(each_sandbox());
+  w.options.sandbox.limits.disk = 1U << 20U;
+  auto const said =
+      w.as_child("editor", {shell("echo >a.txt; mkdir build; head -c 9000000 /dev/zero >build/big"),
+                            shell("cat a.txt; ls")});
+  CHECK_THAT(said.at(0), refused() && has("--sandbox-disk"));
+  CHECK(said.at(1) == "exit code 0\nold value\na.txt\nsrc\n");
+}
+
 TEST_CASE("a command cannot fake a check", "[sandbox]") {
   bench w(each_sandbox());
   w.options.checks = {{"t", "cat build/ok ~/ok"}};

@@ -31,7 +31,7 @@ TEST_CASE("every kind of change joins an editor's draft, is merged, and is undon
   auto const said = w.as_child(
       "editor",
       {shell(
-           R"(sed -i s/old/new/ a.txt; printf '\0\377' >bin; chmod +x run.sh; ln -s a.txt link; rm gone; mv src lib)"),
+           R"(sed -i s/old/new/ a.txt; printf '\0\377' >bin; chmod +x run.sh; ln -s a.txt link; rm gone; git mv src lib)"),
        shell("rm leaf; mkdir leaf; echo 1 >leaf/x; rm -r tree; echo 2 >tree; mv lib/c lib/d; ls"),
        read_file("a.txt")},
       json::object(), true);

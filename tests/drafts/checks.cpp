@@ -79,8 +79,11 @@ TEST_CASE("a check sees the draft and the ignored files, and nothing that it wri
 TEST_CASE("a check gets no secret unless it is granted", "[sandbox]") {
   bench w("", each_sandbox());
   auto const key = std::string("-----BEGIN PRIVATE") + " KEY-----\nCANARY\n";
-  w.repo.commit({{"deploy", key}, {"account.json", key}, {"tracked.env", "CANARY\n"}});
+  w.repo.commit({{"account.json", ""}, {"tracked.env", ""}});
   w.repo.write({{".env", "CANARY\n"},
+                {"deploy", key},
+                {"account.json", key},
+                {"tracked.env", "CANARY\n"},
                 {"untracked.py", key},
                 {"deps/x/.env", "CANARY\n"},
                 {"deps/x/k", key},
@@ -102,6 +105,13 @@ TEST_CASE("a check gets no secret unless it is granted", "[sandbox]") {
   CHECK_THAT(w.check_once(), has("SHOWN") && has("TOOL") && !has("CANARY") && !has("XDG_CONFIG_HOME"));
   w.options.sandbox.environment = {"XDG_CONFIG_HOME"};
   if (!environment_variable("XDG_CONFIG_HOME").empty()) CHECK_THAT(w.check_once(), has("XDG_CONFIG_HOME"));
+}
+
+TEST_CASE("a check sees each file that is as it was committed, since git has it in any case", "[sandbox]") {
+  bench w("git diff --quiet", each_sandbox());
+  w.repo.commit(
+      {{"server.key", std::string("-----BEGIN PRIVATE") + " KEY-----\nx\n"}, {".env.test", "PORT=1\n"}});
+  CHECK_THAT(w.check_once(), !refused());
 }
 
 TEST_CASE("a private key that a check prints is redacted", "[sandbox]") {
@@ -130,13 +140,13 @@ TEST_CASE("builds stay incremental, and always match the draft", "[sandbox]") {
   };
   w.work({{"root", {dispatch({task("a", "editor")}), "over"}},
           {"a",
-           {std::vector{run_check(), run_check()}, pause(edit()), run_check(),
+           {std::vector{run_check(), write_file("unrelated", ""), run_check()}, pause(edit()), run_check(),
             pause(replace_text("a.txt", "new", "old")), run_check(), yield("ok")}}});
   auto const results = w.model->tool_results("a");
   CHECK_THAT(results.at(0), has("BUILT\nb\nin\nold value"));
-  CHECK_THAT(results.at(1), has("old value") && !has("BUILT"));
-  CHECK_THAT(results.at(3), has("BUILT\nb\nin\nnew value"));
-  CHECK_THAT(results.at(5), has("BUILT\nb\nin\nold value"));
+  CHECK_THAT(results.at(2), has("old value") && !has("BUILT"));
+  CHECK_THAT(results.at(4), has("BUILT\nb\nin\nnew value"));
+  CHECK_THAT(results.at(6), has("BUILT\nb\nin\nold value"));
 }
 
 TEST_CASE("nothing of a rejected draft is left for the next check", "[sandbox]") {
@@ -163,12 +173,12 @@ TEST_CASE("a child's check sees its snapshot, and not the user's later edits", "
 TEST_CASE("a timeout or a cancellation ends every descendant, and endless output stays bounded",
           "[sandbox]") {
   auto const length = "100." + std::to_string(::getpid());
-  bench w("echo FIRST; setsid sleep " + length + " & yes", each_sandbox());
+  bench w("echo FIRST; setsid sleep " + length + " & yes " + repeated("y", 200), each_sandbox());
   std::stop_source stop;
   w.options.stop = stop.get_token();
   if (GENERATE(false, true)) {
     std::string result;
-    for (auto time = 500ms; time < 20s && result.find("left out") == std::string::npos; time *= 2) {
+    for (auto time = 500ms; time < 20s && result.find("bytes left out") == std::string::npos; time *= 2) {
       w.options.checks[0].timeout = time; // The sandbox's start counts, and a busy machine needs more.
       result = w.check_once();
     }
@@ -295,7 +305,7 @@ TEST_CASE("a check can time out its own programs", "[sandbox]") {
 
 TEST_CASE("git works in a check, in a linked worktree too, and shows no token", "[sandbox]") {
   bench w(
-      "git log --oneline | wc -l; git status --short; git config --list; git -c user.name=n -c user.email=e commit -qam x",
+      "git log --oneline | wc -l; git status --short; git config --list; git -c user.name=n -c user.email=e commit -qam x; false",
       each_sandbox());
   w.repo.git({"config", "remote.origin.url", "CANARY"});
   w.repo.git({"config", "core.fileMode", "false"});
@@ -309,7 +319,7 @@ TEST_CASE("git works in a check, in a linked worktree too, and shows no token", 
 }
 
 TEST_CASE("a check sees a file that has become a folder, and a folder that has become a file", "[sandbox]") {
-  bench w("cat a.txt/in src a.txt src/b 2>/dev/null; true", each_sandbox());
+  bench w("cat a.txt/in src a.txt src/b 2>/dev/null; false", each_sandbox());
   w.work({{"root", {dispatch({task("a", "editor")}), "over"}},
           {"a",
            {run_check(),
@@ -319,8 +329,8 @@ TEST_CASE("a check sees a file that has become a folder, and a folder that has b
             together({delete_file("a.txt/in"), write_file("a.txt", "old value\n"), delete_file("src"),
                       write_file("src/b", "b\n")}),
             run_check(), yield("ok")}}});
-  CHECK_THAT(w.model->tool_results("a").at(2), has("code 0\n1\n2\n\n"));
-  CHECK_THAT(w.model->tool_results("a").at(4), has("code 0\nold value\nb\n\n"));
+  CHECK_THAT(w.model->tool_results("a").at(2), has("code 1\n1\n2\n\n"));
+  CHECK_THAT(w.model->tool_results("a").at(4), has("code 1\nold value\nb\n\n"));
 }
 
 TEST_CASE("a check's descendants end when remit is killed") {

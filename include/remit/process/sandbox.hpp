@@ -66,7 +66,7 @@ struct toolchain_plan;
 /// Says where a sandboxed command works.
 struct sandbox_layout {
   std::filesystem::path checkout;
-  /// This private folder has `home`, which lasts from one command to the next, and an empty `tmp`. It also
+  /// This private folder has `home` and `tmp`, in which an earlier command may have left anything. It also
   /// has `edits`, `upper` and `work` for an overlay, and otherwise `copy`.
   std::filesystem::path scratch;
   std::filesystem::path objects; ///< Git's objects, if they are outside the checkout.

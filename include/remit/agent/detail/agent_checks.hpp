@@ -112,7 +112,7 @@ private:
     if (ran.refusal) ran.notes.emplace_back(ran.refusal->what());
     check_result result{name, ran.exit_code, ran.timed_out,
                         with_notes(outputs.shorten(name, ran.output, max_shown_bytes), ran.notes)};
-    if (result.passed()) passes_.add({result, now, only_files_ ? "" : agent_.who().run_id});
+    passes_.add({result, now, agent_.who().run_id, only_files_.has_value()});
     agent_.emit(events::check_finished{result, {}});
     return result;
   }

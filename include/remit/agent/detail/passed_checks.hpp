@@ -28,21 +28,25 @@ struct checked_files {
   std::uint64_t ignored;
 };
 
-/// Remembers a run's latest passes, so that a check is not run or asked for again on the same files.
-/// Thread-safe.
+/// Remembers each agent's latest pass of each check, so that a check is not run or asked for again on the
+/// same files. Thread-safe.
 class passed_checks {
 public:
-  struct pass {
+  struct outcome {
     check_result result;
     checked_files files;
-    /// Names the only agent for which the pass counts. It is set if the agent's worktree has had other files,
-    /// since what those built may be why the check passed.
-    std::string only_for;
+    std::string run_id; ///< The agent that ran the check.
+    /// The agent's worktree has had no other files. Otherwise what those built may be why the check passed,
+    /// and the pass counts for no other agent.
+    bool is_clean_build;
   };
 
-  void add(pass passed) {
+  void add(outcome latest) {
     std::scoped_lock const lock(mutex_);
-    passes_.push_front(std::move(passed));
+    std::erase_if(passes_, [&](outcome const& each) {
+      return each.result.name == latest.result.name && each.run_id == latest.run_id;
+    });
+    if (latest.result.passed()) passes_.push_front(std::move(latest));
     if (passes_.size() > max_passes) passes_.pop_back();
   }
 
@@ -50,7 +54,7 @@ public:
                                                  repository const& source, std::string_view run_id) const {
     std::scoped_lock const lock(mutex_);
     for (auto const& each : passes_)
-      if (each.result.name == name && (each.only_for.empty() || each.only_for == run_id) &&
+      if (each.result.name == name && (each.is_clean_build || each.run_id == run_id) &&
           each.files.are_same(files, source))
         return each.result;
     return std::nullopt;
@@ -60,7 +64,7 @@ private:
   static constexpr std::size_t max_passes = 32;
 
   mutable std::mutex mutex_;
-  std::deque<pass> passes_; ///< The newest is first.
+  std::deque<outcome> passes_; ///< The newest is first.
 };
 
 } // namespace remit::detail

@@ -45,7 +45,8 @@ public:
     add_system();
     if (settings.network)
       add({"--share-net", "--ro-bind-try", "/run/systemd/resolve", "/run/systemd/resolve"});
-    add({"--bind", scratch_ / "tmp", "/tmp", "--bind", make_folders(scratch_, "home"), plan_.home});
+    add({"--bind", scratch_ / "tmp", "/tmp", "--bind", make_folders(scratch_, "home"),
+         mount_point(plan_.home)});
     for (auto const& [place, target] : plan_.links) add_link(place, target);
     for (auto const& folder : plan_.folders) add_folder(folder, has_overlays && folder.can_overlay);
 
@@ -82,26 +83,33 @@ private:
     add({"--proc", "/proc", "--dev", "/dev"});
   }
 
-  /// Returns `place`, having made it ready if it is in the private home. Left to itself, bubblewrap would
-  /// follow the links that a command has left there.
-  std::filesystem::path mount_point(std::filesystem::path place, bool is_folder = true) {
-    if (!is_in_home(place)) return place;
-    if (auto const name = place.lexically_relative(plan_.home); is_folder)
-      make_folders(scratch_ / "home", name);
-    else
-      make_room(scratch_ / "home", name);
-    return place;
+  /// Names a place in the sandbox as a path below one of the scratch folders.
+  struct private_place {
+    std::filesystem::path top;
+    std::filesystem::path name;
+  };
+
+  /// Returns where `place` really is, if it is inside the private home or the private `/tmp`.
+  [[nodiscard]] std::optional<private_place> find_private(std::filesystem::path const& place) const {
+    for (auto const& [shown, own] :
+         {std::pair(plan_.home, "home"), std::pair(std::filesystem::path("/tmp"), "tmp")})
+      if (place != shown && is_within(place, shown))
+        return private_place{scratch_ / own, place.lexically_relative(shown)};
+    return std::nullopt;
   }
 
-  [[nodiscard]] bool is_in_home(std::filesystem::path const& place) const {
-    return place != plan_.home && is_within(place, plan_.home);
+  /// Returns `place`, having made it ready if it is private. Left to itself, bubblewrap would follow the
+  /// links that a command has left there.
+  std::filesystem::path mount_point(std::filesystem::path place, bool is_folder = true) {
+    if (auto const own = find_private(place)) (is_folder ? make_folders : make_room)(own->top, own->name);
+    return place;
   }
 
   void add_link(std::filesystem::path const& place, std::filesystem::path const& target) {
     if (target.empty())
       add({"--dir", mount_point(place)});
-    else if (is_in_home(place))
-      make_link(scratch_ / "home", place.lexically_relative(plan_.home), target);
+    else if (auto const own = find_private(place))
+      make_link(own->top, own->name, target);
     else
       add({"--symlink", target, place});
   }

@@ -9,9 +9,11 @@
 /// process of the sandbox runs meanwhile.
 namespace remit::detail {
 
-/// Makes the folder `name` below `top`, and those on the way. An earlier command may have left anything
+/// Makes the folder `name` in `below`, and those on the way. An earlier command may have left anything
 /// there, so whatever is in the way is replaced, and no link is followed.
-inline std::filesystem::path make_folders(std::filesystem::path top, std::filesystem::path const& name) {
+inline std::filesystem::path make_folders(std::filesystem::path const& below,
+                                          std::filesystem::path const& name) {
+  auto top = below;
   auto const make = [&] {
     struct stat status{};
     if (::lstat(top.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {

@@ -108,7 +108,7 @@ private:
       else
         tree_ = std::make_unique<copied_tree>(*scratch_, files_);
     }
-    remove_tree(scratch_->top().get(), "tmp");
+    if (use_ == worktree_use::checks) remove_tree(scratch_->top().get(), "tmp");
     for (auto const* const part : {"home", "tmp"}) ensure_folder(scratch_->top(), part);
     tree_->update(plan_);
     return {files_.root(), scratch_->path(), plan_->objects, host_->toolchains(*plan_->made_from.unlisted),
