@@ -3,7 +3,7 @@ if(NOT benchmark_FOUND)
   return()
 endif()
 
-add_executable(remit_bench growth.cpp schedule.cpp search.cpp workspace.cpp)
+add_executable(remit_bench commands.cpp growth.cpp schedule.cpp search.cpp workspace.cpp)
 set_target_properties(remit_bench PROPERTIES UNITY_BUILD ON)
 target_link_libraries(remit_bench PRIVATE remit::http_compiled benchmark::benchmark_main)
 target_compile_definitions(remit_bench PRIVATE REMIT_TESTS="${PROJECT_SOURCE_DIR}/tests"
