@@ -24,6 +24,14 @@ struct tool_call {
   json extra{};            ///< Whatever else the endpoint sent and wants back.
 };
 
+/// Holds a picture for a model to look at.
+struct image {
+  std::string media_type{}; ///< Such as `image/png`.
+  std::string base64{};     ///< The file's bytes, in the encoding that every endpoint wants.
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(image, media_type, base64)
+
 enum class speaker { system, user, assistant, tool };
 
 REMIT_ENUM_NAMES(speaker, system, user, assistant, tool)
@@ -35,6 +43,7 @@ struct message {
   std::vector<tool_call> calls{}; ///< The assistant's tool calls.
   std::string call_id{};          ///< The call that a tool's message answers.
   json extra{};                   ///< Whatever else the endpoint sent with a reply, and wants back.
+  std::vector<image> images{};    ///< The pictures in a user's message, or in a tool's result.
 };
 
 inline void to_json(json& into, tool_call const& call) {
@@ -52,11 +61,16 @@ inline void to_json(json& into, message const& entry) {
   if (!entry.calls.empty()) into["calls"] = entry.calls;
   if (entry.from == speaker::tool) into["call_id"] = entry.call_id;
   if (!entry.extra.is_null()) into["extra"] = entry.extra;
+  if (!entry.images.empty()) into["images"] = entry.images;
 }
 
 inline void from_json(json const& stored, message& entry) {
-  entry = {speaker::user, stored.at("text"), stored.value("calls", std::vector<tool_call>()),
-           stored.value("call_id", ""), stored.value("extra", json())};
+  entry = {speaker::user,
+           stored.at("text"),
+           stored.value("calls", std::vector<tool_call>()),
+           stored.value("call_id", ""),
+           stored.value("extra", json()),
+           stored.value("images", std::vector<image>())};
   for (auto const from : {speaker::system, speaker::assistant, speaker::tool})
     if (stored.at("from") == to_string(from)) entry.from = from;
 }
