@@ -79,12 +79,19 @@ struct message_added : turn_cost {
   std::optional<bool> is_task{}; ///< It is the agent's instruction, or a follow-up.
   std::optional<names> heard{};  ///< The run ids of the children whose reports it delivers.
   std::optional<json> read{};    ///< What the agent has newly seen of its files.
+  std::optional<std::vector<image>> images{};
 };
 
 /// The agent starts over, with `text` in place of all but its system prompt.
 struct compacted : turn_cost {
   static constexpr std::string_view type = "compacted";
   std::string text{};
+};
+
+/// The model's server seems to drop the oldest messages in silence, so the agent takes its context to be smaller.
+struct context_lowered : notice {
+  static constexpr std::string_view type = "context_lowered";
+  std::uint64_t tokens = 0; ///< The most that the server has counted.
 };
 
 struct dispatched_child {
@@ -218,7 +225,7 @@ namespace remit {
 
 using typed_event =
     std::variant<events::unknown, events::run_started, events::run_resumed, events::recovered,
-                 events::message_added, events::compacted, events::dispatch_started,
+                 events::message_added, events::compacted, events::context_lowered, events::dispatch_started,
                  events::dispatch_finished, events::agent_started, events::agent_finished,
                  events::run_finished, events::agent_parked, events::merge_started,
                  events::transaction_proposed, events::approval_requested, events::approval_answered,
@@ -241,6 +248,9 @@ template <>
 struct detail::codec<token_usage> : detail::plain_codec<token_usage, json_schema::kind::any> {};
 
 template <>
+struct detail::codec<image> : detail::plain_codec<image, json_schema::kind::any> {};
+
+template <>
 struct detail::codec<tool_call> : detail::plain_codec<tool_call, json_schema::kind::any> {};
 
 } // namespace remit
@@ -254,8 +264,9 @@ REMIT_STORE(unknown,);
 REMIT_STORE(run_started, REMIT_OPENING);
 REMIT_STORE(run_resumed, REMIT_OPENING, undone);
 REMIT_STORE(recovered, of, files, finished);
-REMIT_STORE(message_added, usage, cost, estimated, from, text, calls, call_id, extra, cut_short, is_task, heard, read);
+REMIT_STORE(message_added, usage, cost, estimated, from, text, calls, call_id, extra, cut_short, is_task, heard, read, images);
 REMIT_STORE(compacted, usage, cost, estimated, text);
+REMIT_STORE(context_lowered, tokens);
 REMIT_STORE(dispatch_started, agents, waves, plan, resumed);
 REMIT_STORE(dispatch_finished, transaction);
 REMIT_STORE(agent_started, role);

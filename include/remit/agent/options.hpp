@@ -3,6 +3,7 @@
 #include <remit/agent/executor.hpp>
 #include <remit/core/capacity.hpp>
 #include <remit/core/event.hpp>
+#include <remit/model/image.hpp>
 #include <remit/plan/schedule.hpp>
 #include <remit/policy/limits.hpp>
 #include <remit/transaction/approver.hpp>
@@ -92,12 +93,13 @@ struct run_options {
   std::shared_ptr<quota> slots{};
   std::size_t idle_bytes = std::size_t{16}
                            << 20U; ///< Past this, finished children's conversations go to disk.
-  bool agents_md = true; ///< Give the repository's `AGENTS.md` to each agent that has a tool for reading.
+  bool agents_md = true; ///< Give the repository's instructions and skills to each agent that reads.
   json metadata{};       ///< Anything of your own, to be kept with the run's history.
   std::stop_token stop{};
   std::shared_ptr<remit::capacity> capacity{}; ///< Bounds to share with other runs; by default, its own.
   run_determinism determinism{};
   shell_access shell = shell_access::by_policy;
+  std::vector<image> images{}; ///< Pictures that go with the `instruction`. `to_image` makes one.
 };
 
 } // namespace remit

@@ -52,6 +52,9 @@ struct command_request {
 inline constexpr std::size_t max_result_bytes = 64 * kibibyte;
 inline constexpr std::size_t page_bytes = 48 * kibibyte;
 
+/// Returns the size of a page for a model that has `room` bytes for a result.
+constexpr std::size_t page_within(std::size_t room) { return std::min(room / 4 * 3, page_bytes); }
+
 /// Maps each capability's type to a pointer to its resource.
 using resource_map = std::map<std::type_index, std::any>;
 
@@ -64,6 +67,7 @@ struct invocation {
   std::size_t page = page_bytes; ///< The page size, which is less for a small context.
   std::vector<drafted_step> steps{};
   std::vector<std::string> checks{}; ///< The checks that must pass on the result.
+  std::vector<image> images{};       ///< The pictures that go with the result.
   /// Runs a command on `files`.
   std::function<shell_result(invocation&, command_request const&)> run_command{};
 

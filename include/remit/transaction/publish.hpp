@@ -42,6 +42,7 @@ REMIT_DECL void publish(checkout_place const& where, std::string const& run_id, 
 /// publishing.
 struct published_state {
   std::map<std::string, file_content> files{}; ///< The files as the run left them.
+  std::map<std::string, file_content> originals{}; ///< The same files as the run found them.
   std::size_t last_call = 0;
   std::vector<std::string> last_files{};
 

@@ -16,6 +16,32 @@ struct active_agent {
   /// Returns a supervisor whose children take their turns from `model`.
   [[nodiscard]] supervisor make_supervisor(any_model const& model);
 
+  /// Returns what the agent may be told of the repository.
+  [[nodiscard]] project_notes const& notes() {
+    auto const& scope = drafts.files().scope();
+    if (context.is_root() || scope.is_everything()) return run.notes;
+    if (!narrowed_notes) narrowed_notes = run.notes.within(scope);
+    return *narrowed_notes;
+  }
+
+  [[nodiscard]] std::string system_prompt() { return prompts::system(context, notes(), run.options.checks); }
+
+  /// Returns the instructions of each subfolder in which the agent has now read or changed a file, unless it has
+  /// been given them.
+  std::string new_instructions(transcript const& conversation) {
+    std::string text;
+    if (notes().of_subfolders.empty()) return text;
+    auto const paths = drafts.files().log().paths();
+    for (auto const& file : notes().of_subfolders) {
+      auto const prefix = unquote_path(file.prefix);
+      auto const first = std::ranges::lower_bound(paths, prefix);
+      if (first != paths.end() && first->starts_with(prefix) && context.spec.reads() &&
+          !conversation.has_told(prompts::heading_of(file)))
+        text += cat(prompts::heading_of(file), file.text, "\n\n");
+    }
+    return text;
+  }
+
   /// Lets `model` drive the agent to its end. `ending` starts as `running`, with any earlier results of
   /// checks.
   agent_result run_loop(any_model const& model, assignment const& work, agent_result ending = {}) {
@@ -32,27 +58,33 @@ struct active_agent {
                                 drafts.files(),
                                 conversation,
                                 client,
-                                ending,
-                                run.options.reports.to_parent};
+                                ending, notes(), run.options.reports.to_parent};
 
     toolbox tools(context, drafts.files(), edits, commands, run.approver, run.gate, run.options);
     tool_offer const offer{context.spec, context.is_root(), context.dispatches(), !run.options.checks.empty(),
-                           !context.record.dependencies.empty()};
+                           !context.record.dependencies.empty(), !notes().skills.empty()};
     for (auto const& tool : engine_tools)
       if (tool.is_offered(offer)) tools.add(tool.name, tool.schema(with), std::bind_front(tool.body, with));
 
     auto const& pending = context.record.pending_reports;
-    auto const take_reports = [&] {
+    auto const take_news = [&](std::size_t room) {
       auto ended = pending;
       std::erase_if(ended, [&](auto const* child) { return ledger.is_running(*child); });
-      return ended.empty() ? "" : cat(prompts::children_ended, dump_json(deliver_reports(with, ended)));
+      return new_instructions(conversation) +
+             (ended.empty() ? "" : cat(prompts::children_ended, dump_json(deliver_reports(with, ended, room))));
+    };
+    auto const known_facts = [&] {
+      return prompts::known_facts(context, ledger, context.spec.publishes ? run.gate.published() : paths_of(drafts.files().changes()));
     };
     if (work.task.empty()) children.resume_background();
-    agent_loop(context, conversation, client, tools, ending,
-               {take_reports, [&] { return edits.check_changes(); }})
+    agent_loop(context, conversation, client, tools, ending, {take_news, [&] { return edits.check_changes(); }, known_facts})
         .run(work);
 
-    auto const ids = map_to_vector(pending, [](auto const* child) { return child->task.id; });
+    auto const id_of = [](agent_record const* child) { return child->task.id; };
+    // The root's unmerged drafts are in the run's result.
+    if (auto const left = ledger.unmerged_children(context.record); !left.empty() && !context.is_root())
+      add_remark(ending, "it did not merge the drafts of: " + prompts::some_of(map_to_vector(left, id_of)));
+    auto const ids = map_to_vector(pending, id_of);
     if (!ids.empty() && ending.status == agent_status::completed)
       add_remark(ending, "it ended without waiting for: " + bounded(join(ids, ", "), kibibyte));
     return ending;
@@ -66,6 +98,7 @@ struct active_agent {
   agent_commands commands{context, run.gate, run.open_worktree, outputs};
   edit_pipeline edits{context, drafts, run.gate, run.approver, checks, run.resources};
   concurrency_slot slot;
+  std::optional<project_notes> narrowed_notes;
 };
 
 /// Runs one stretch of a child's work: its first, or one after a message or an interruption. It is the only
@@ -88,7 +121,7 @@ public:
   void run(any_model const& model) {
     agent_result ending;
     capture_status(ending, [&] {
-      begin();
+      begin(room_in(model.traits(agent_.context.who()).context_tokens));
       ending = execute(model);
       run_attempt_checks(ending);
     });
@@ -98,8 +131,9 @@ public:
 private:
   friend class child_proxy;
 
-  /// Records the start, builds the child's files, and words its assignment.
-  void begin() {
+  /// Records the start, builds the child's files, and words its assignment. Its reports and its diffs
+  /// each get about `room` bytes.
+  void begin(std::size_t room) {
     auto const& child = agent_.context;
     child.cancel.check();
     agent_.slot.loan = request_.slot ? std::move(request_.slot) : run_.options.slots->borrow(child.cancel);
@@ -112,19 +146,19 @@ private:
     has_files_ = true;
 
     auto const from_dependencies = [&] {
-      return prompts::dependency_reports(child.record, *run_.ledger, run_.options.reports.to_dependant) +
-             prompts::given_drafts(child, agent_.drafts, news);
+      return prompts::dependency_reports(child.record, *run_.ledger, run_.options.reports.to_dependant, room) +
+             prompts::given_drafts(child, agent_.drafts, news, room);
     };
     auto const instruction = request_.instruction();
-    work_.system = prompts::system(child, run_.notes);
+    work_.system = agent_.system_prompt();
     if (child.record.tasks.empty()) {
       work_.task = prompts::brief(child, agent_.drafts.files().scope(), request_.context, request_.proposal,
-                                  from_dependencies(), instruction);
+                                  from_dependencies(), instruction, room);
       return;
     }
     if (!instruction.empty()) work_.task = prompts::follow_up(child, instruction);
     if (news.has_new_drafts) work_.note = prompts::newer_drafts(from_dependencies());
-    work_.note += prompts::changed_files(child, agent_.drafts, news.changed);
+    work_.note += prompts::changed_files(child, agent_.drafts, news.changed, room);
   }
 
   /// Has the run's executor run the child. A child that may have children of its own always runs here.

@@ -15,21 +15,24 @@ struct assignment {
   std::string system{};
   std::string task{}; ///< Its instruction, or a follow-up. It is empty to go on after an interruption.
   std::string note{}; ///< What has happened to its files meanwhile.
+  std::vector<image> images{}; ///< The pictures that go with the task.
 };
 
 /// Takes a model's turn and answers its calls, again and again, until the agent ends.
 class agent_loop {
 public:
   struct callbacks {
-    std::function<std::string()> take_reports; ///< Returns the reports that have come in since the last turn.
+    /// Returns what the agent must be told before its next turn, such as the reports that have come in.
+    std::function<std::string(std::size_t room)> take_news;
     std::function<std::optional<std::vector<check_result>>()> check_changes; ///< See `edit_pipeline`.
+    std::function<std::string()> known_facts; ///< See `prompts::known_facts`.
   };
 
   /// The loop, or the `yield` tool, writes how the agent ended in `ending`.
   agent_loop(agent_context const& agent, transcript& conversation, model_client& model, toolbox& tools,
              agent_result& ending, callbacks outside)
       : agent_(agent), transcript_(conversation), model_(model), tools_(tools), ending_(ending),
-        outside_(std::move(outside)), compactor_(agent, conversation, model, tools.specs()) {}
+        outside_(std::move(outside)), compactor_(agent, conversation, model, tools.specs(), outside_.known_facts) {}
 
   void run(assignment const& work) {
     capture_status(ending_, [&] {
@@ -39,10 +42,10 @@ public:
       if (work.task.empty())
         tell(work.note);
       else
-        transcript_.add_task(work.note + work.task);
+        transcript_.add_task(work.note + work.task, work.images);
       while (is_running()) {
         model_.check_can_go_on();
-        tell(outside_.take_reports());
+        tell(outside_.take_news(compactor_.room()));
         react(take_turn());
       }
     });
@@ -75,7 +78,7 @@ private:
         if (!reply.extra.is_null()) added.extra = std::exchange(reply.extra, {});
         added.cut_short = reply.cut_short;
         transcript_.add(std::move(added));
-        compactor_.note_count(reply.usage.total());
+        compactor_.note_count(reply.usage);
         return std::move(reply);
       } catch (context_error const&) {
         if (transcript_.messages().size() <= 2) throw;
@@ -106,9 +109,10 @@ private:
       auto const& call = reply.calls[at];
       if (at >= answered) {
         auto const known = tools_.answer_interrupted(call, at == answered, goes_on);
-        transcript_.add_result(call, known ? *known : tools_.answer(call, compactor_.page_size()));
+        auto result = known ? tool_answer{*known} : tools_.answer(call, compactor_.room());
+        transcript_.add_result(call, std::move(result.text), std::move(result.images));
       } else if (goes_on && call.name == "yield") {
-        tools_.answer(call, 0); // The report was taken, but the agent's end was not recorded.
+        tools_.answer(call, compactor_.room()); // The report was taken, but the agent's end was not recorded.
       }
     }
   }
@@ -116,6 +120,9 @@ private:
   void react(model_reply const& reply) {
     if (!trim(reply.text).empty()) replies_.push_back(reply.text);
     std::string reminder;
+    cut_replies_ = reply.cut_short ? cut_replies_ + 1 : 0;
+    if (cut_replies_ > max_reminders)
+      end(agent_status::failed, cat("the model's last ", cut_replies_, " replies were cut short; raise the limit on output tokens, or lower the effort"));
     if (reply.cut_short) {
       unfinished_ += reply.text;
       reminder = prompts::reply_was_cut;
@@ -171,18 +178,21 @@ private:
     return {};
   }
 
-  /// Gives every call a result, even one that is not run.
+  /// Gives every call a result, even one that is not run. Together, the results take at most twice the room of one.
   void answer(std::vector<tool_call> const& calls) {
+    auto room_left = 2 * std::min(compactor_.room(), npos / 2);
     for (auto const& call : calls) {
-      std::string result;
+      auto const at = static_cast<std::size_t>(&call - calls.data());
+      tool_answer result;
       if (ending_.status == agent_status::repeating)
-        result = "error: not run, because you keep repeating a call";
-      else if (std::cmp_greater_equal(&call - calls.data(), max_calls_per_turn))
-        result = cat("error: not run; make at most ", max_calls_per_turn, " calls in one turn");
+        result.text = "error: not run, because you keep repeating a call";
+      else if (at >= max_calls_per_turn)
+        result.text = cat("error: not run; make at most ", max_calls_per_turn, " calls in one turn");
       else
-        result = tools_.answer(call, compactor_.page_size());
-      bool const is_stuck = count_repeats(call, result) >= max_repeats;
-      transcript_.add_result(call, std::move(result));
+        result = tools_.answer(call, std::clamp(room_left / (calls.size() - at), kibibyte, compactor_.room()));
+      room_left -= std::min(room_left, result.text.size());
+      bool const is_stuck = count_repeats(call, result.text) >= max_repeats;
+      transcript_.add_result(call, std::move(result.text), std::move(result.images));
       if (is_stuck)
         end(agent_status::repeating,
             cat("it called ", utf8_prefix(call.name, 80), " the same way, with the same result, ",
@@ -228,6 +238,7 @@ private:
   std::vector<std::string> replies_; ///< All the text that the model has written in this activation.
   std::string unfinished_; ///< The text of replies that were cut short, which the next reply continues.
   std::size_t reminders_ = 0;
+  std::size_t cut_replies_ = 0; ///< How many replies in a row were cut short.
   std::string last_call_;
   std::size_t repeats_ = 0;
 };

@@ -33,8 +33,8 @@ inline std::string excerpt_of(std::span<message const> messages, std::size_t roo
 class compactor {
 public:
   compactor(agent_context const& agent, transcript& conversation, model_client& model,
-            std::span<tool_spec const> tools)
-      : agent_(agent), transcript_(conversation), model_(model), limit_(model.traits().context_tokens) {
+            std::span<tool_spec const> tools, std::function<std::string()> known_facts)
+      : agent_(agent), transcript_(conversation), model_(model), known_facts_(std::move(known_facts)), limit_(model.traits().context_tokens) {
     for (auto const& tool : tools)
       tool_bytes_ += tool.name.size() + tool.description.size() + tool.parameters.size();
     counted_tokens_ = tokens_in(tool_bytes_);
@@ -46,17 +46,24 @@ public:
     return counted_tokens_ + tokens_in(size_of(transcript_.messages().subspan(counted_messages_)));
   }
 
-  /// Notes the model's own count of the whole conversation.
-  void note_count(std::uint64_t so_far) {
-    counted_tokens_ = so_far;
-    counted_messages_ = transcript_.messages().size();
+  /// Notes the model's own count of the whole conversation, which has just grown by its reply. A count that is far
+  /// too low is not believed.
+  void note_count(token_usage const& counted) {
+    auto const messages = transcript_.messages();
+    auto const estimate = tokens_in(tool_bytes_ + size_of(messages));
+    auto const growth = tokens_in(size_of(messages.subspan(counted_messages_)));
+    bool const is_too_low = counted.total() < estimate / 2;
+    // A server that drops old messages counts a full window each time. One that leaves out its cache counts the growth.
+    if (is_too_low && counted.input_tokens >= std::max(smallest_window, 2 * growth) &&
+        counted.input_tokens <= largest_count_ + (largest_count_ / 20))
+      lower_limit();
+    largest_count_ = std::max(largest_count_, counted.input_tokens);
+    counted_tokens_ = is_too_low ? estimate : counted.total();
+    counted_messages_ = messages.size();
   }
 
-  /// Returns how many bytes one tool result may have. A token is about four bytes, so as many bytes as the
-  /// context has tokens fill a quarter of it.
-  [[nodiscard]] std::size_t page_size() const {
-    return limit_ == 0 ? page_bytes : std::clamp<std::size_t>(limit_, 2 * kibibyte, page_bytes);
-  }
+  /// Returns how many bytes one tool result may have.
+  [[nodiscard]] std::size_t room() const { return room_in(limit_); }
 
   /// Compacts at four fifths of the limit, unless little has been added to what must stay.
   void compact_if_near_limit() {
@@ -73,11 +80,21 @@ public:
   }
 
 private:
+  static constexpr std::uint64_t smallest_window = 1024;
+
+  /// Takes the server's window for the limit, but leaves some room beside the prompt and the tools.
+  void lower_limit() {
+    auto const lowered = std::max(largest_count_, 2 * tokens_in(tool_bytes_ + size_of(transcript_.messages().first(1))));
+    if (limit_ != 0 && limit_ <= lowered) return;
+    limit_ = lowered;
+    agent_.emit(events::context_lowered{{}, largest_count_});
+  }
+
   /// Starts the conversation over from a summary. The request for that takes about `share` of the limit. It
   /// is a turn like any other, so with no step to spare, an excerpt takes the summary's place.
   void compact(double share) {
     auto const history = transcript_.messages().subspan(1);
-    auto const tasks = join(agent_.record.tasks, "\n\n");
+    auto const tasks = prompts::tasks_of(agent_.record);
     auto room = static_cast<std::size_t>(
         static_cast<double>(size_of(history)) *
         std::min(static_cast<double>(limit_) / static_cast<double>(tokens()) * share, 1.0));
@@ -98,7 +115,7 @@ private:
     }
     auto const most = std::clamp(room, kibibyte, max_summary_bytes);
     transcript_.start_over(
-        {cost, prompts::after_summary(tasks, agent_.steps_left() - (cost.usage ? 1 : 0),
+        {cost, prompts::after_summary(tasks, agent_.steps_left() - (cost.usage ? 1 : 0), known_facts_(),
                                       summary.empty() ? excerpt_of(history.subspan(1), most / 2)
                                                       : bounded(summary, most))});
     counted_tokens_ = tokens_in(tool_bytes_);
@@ -109,6 +126,8 @@ private:
   agent_context const& agent_;
   transcript& transcript_;
   model_client& model_;
+  std::function<std::string()> known_facts_;
+  std::uint64_t largest_count_ = 0; ///< The most input that the model has counted.
   std::uint64_t limit_; ///< It is in tokens, and 0 if it is not known.
   std::size_t tool_bytes_ = 0;
   std::uint64_t counted_tokens_ = 0;

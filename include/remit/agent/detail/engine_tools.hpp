@@ -12,7 +12,7 @@ namespace remit::detail {
 /// Holds the facts that decide which engine tools an agent is offered.
 struct tool_offer {
   agent_spec const& spec;
-  bool is_root, dispatches, has_checks, has_dependencies;
+  bool is_root, dispatches, has_checks, has_dependencies, has_skills;
 };
 
 /// Gathers what the engine tools work on.
@@ -27,21 +27,23 @@ struct tool_environment {
   transcript& conversation;
   model_client const& model;
   agent_result& ending;
+  project_notes const& notes;
   std::size_t report_bytes; ///< How much of a child's report its parent is sent.
 };
 
-/// Returns the reports of children that have ended, and notes that the next message delivers them.
-inline json deliver_reports(tool_environment const& with, record_list const& children) {
-  auto reports = json::array();
+/// Returns the reports of children that have ended, in about `room` bytes, and notes that the next message delivers
+/// them.
+inline json deliver_reports(tool_environment const& with, record_list const& children, std::size_t room) {
+  std::vector<child_report> reports;
   for (std::set<agent_record const*> seen; auto const* const child : children) {
     if (!seen.insert(child).second) continue;
-    reports.push_back(prompts::report(with.ledger.report_of(*child), with.report_bytes));
+    reports.push_back(report_for(with.agent.record, *child, with.ledger));
     with.conversation.note_delivered(*child);
   }
-  return {{"agents", std::move(reports)}};
+  return describe_reports(reports, with.report_bytes, room);
 }
 
-/// Each struct here is one tool's arguments. Its `run` gets the most bytes that a page may have, and returns
+/// Each struct here is one tool's arguments. Its `run` gets the most bytes that the model has room for, and returns
 /// what the model reads. A tool that waits for children throws if the run has stopped meanwhile, rather than
 /// report them as cancelled, and so is called again when the run is resumed.
 namespace engine_tool_args {
@@ -70,22 +72,21 @@ struct dispatch {
     return schema;
   }
 
-  static std::string run(tool_environment const& with, json const& args, std::size_t /*page*/) {
+  static std::string run(tool_environment const& with, json const& args, std::size_t room) {
     auto const plan = read_checked<dispatch_plan>(args);
     auto const interrupted = with.agent.record.call.dispatch;
-    json reply;
     if (plan.background) {
-      for (auto const* const child : with.children.start_background(plan, interrupted))
-        reply["agents"].push_back(prompts::report({child->identity}, 0));
-      return dump_json(reply);
+      auto const started = map_to_vector(with.children.start_background(plan, interrupted),
+                                         [](auto const* child) { return child_report{{child->identity}}; });
+      return dump_json(describe_reports(started, 0, room));
     }
     auto const result = with.children.dispatch(plan, nullptr, interrupted);
     with.model.check_can_go_on();
     // `dispatch_started` has put the children in the record by now, unless the proposal did not apply.
-    if (auto const& started = with.agent.record.call.dispatch)
-      reply = deliver_reports(with, started->children);
-    else
-      for (auto const& skipped : result.agents) reply["agents"].push_back(prompts::report(skipped, 0));
+    auto const& started = with.agent.record.call.dispatch;
+    auto const as_report = [](agent_result const& skipped) { return child_report{skipped}; };
+    auto reply = started ? deliver_reports(with, started->children, room)
+                         : describe_reports(map_to_vector(result.agents, as_report), 0, room);
     if (result.transaction) reply["transaction"] = encode(*result.transaction);
     return dump_json(reply);
   }
@@ -97,12 +98,12 @@ struct wait {
   static constexpr std::array descriptions{
       field_note{"ids", "By default, all that you have not heard from", true}};
 
-  [[nodiscard]] std::string run(tool_environment const& with, std::size_t /*page*/) const {
+  [[nodiscard]] std::string run(tool_environment const& with, std::size_t room) const {
     auto awaited = ids.empty() ? with.agent.record.pending_reports : record_list();
     for (auto const& id : ids) awaited.push_back(&with.agent.record.child_named(id));
     with.children.await(awaited);
     with.model.check_can_go_on();
-    return dump_json(deliver_reports(with, awaited));
+    return dump_json(deliver_reports(with, awaited, room));
   }
 };
 
@@ -112,7 +113,7 @@ struct send {
       "Give a child a follow-up, and get its next report. It keeps its conversation and its draft, and gets your latest files.";
 
   /// A child that is still at work gets the message once it has reported.
-  [[nodiscard]] std::string run(tool_environment const& with, std::size_t /*page*/) const {
+  [[nodiscard]] std::string run(tool_environment const& with, std::size_t room) const {
     if (trim(message).empty()) throw error("the message is empty");
     auto const& parent = with.agent.record;
     auto const& child = parent.child_named(id);
@@ -121,10 +122,10 @@ struct send {
     bool const was_sent = parent.call.message_sent;
     json earlier;
     if (!was_sent && contains(parent.pending_reports, &child))
-      earlier = prompts::report(with.ledger.report_of(child), with.report_bytes, false);
+      earlier = describe_report({with.ledger.report_of(child)}, std::min(with.report_bytes, room / 2));
     if (!was_sent || is_resumable(child.result.status)) with.children.revive(child, was_sent ? "" : message);
     with.model.check_can_go_on();
-    auto reply = deliver_reports(with, {&child});
+    auto reply = deliver_reports(with, {&child}, room);
     if (!earlier.is_null()) reply["earlier_report"] = std::move(earlier);
     return dump_json(reply);
   }
@@ -134,10 +135,10 @@ struct cancel {
   BOOST_HANA_DEFINE_STRUCT(cancel, (std::string, id));
   static constexpr auto description = "Stop a child in the background. Its draft is kept.";
 
-  [[nodiscard]] std::string run(tool_environment const& with, std::size_t /*page*/) const {
+  [[nodiscard]] std::string run(tool_environment const& with, std::size_t room) const {
     auto const& child = with.agent.record.child_named(id);
     with.children.cancel(child);
-    return dump_json(deliver_reports(with, {&child}));
+    return dump_json(deliver_reports(with, {&child}, room));
   }
 };
 
@@ -151,7 +152,7 @@ struct merge {
       "Only to merge despite a rejection, or a check that fails without the drafts too: your reason, which the operator reads",
       true}};
 
-  [[nodiscard]] std::string run(tool_environment const& with, std::size_t /*page*/) const {
+  [[nodiscard]] std::string run(tool_environment const& with, std::size_t /*room*/) const {
     return "done" + prompts::files_changed(with.agent, with.edits.merge(ids, overrule, with.ledger));
   }
 };
@@ -165,10 +166,11 @@ struct run_check {
     schema["name"].choices = with.checks.names();
   }
 
-  [[nodiscard]] std::string run(tool_environment const& with, std::size_t /*page*/) const {
+  [[nodiscard]] std::string run(tool_environment const& with, std::size_t room) const {
     auto const result = with.checks.run(with.files, {name}).front();
-    if (!result.passed()) throw error(describe(result), error_kind::check);
-    return describe(result);
+    auto text = excerpt_of(describe(result), page_within(room));
+    if (!result.passed()) throw error(text, error_kind::check);
+    return text;
   }
 };
 
@@ -180,10 +182,25 @@ struct read_output {
       field_note{"offset", "The first line, counted from 1", true},
       field_note{"pattern", "Only lines that match this regular expression", true}};
 
-  [[nodiscard]] std::string run(tool_environment const& with, std::size_t page) const {
-    page = std::min(page, 16 * kibibyte);
+  [[nodiscard]] std::string run(tool_environment const& with, std::size_t room) const {
+    auto const page = std::min(page_within(room), 16 * kibibyte);
     return pattern.empty() ? with.outputs.page(id, offset, page)
                            : with.outputs.matches(id, pattern, offset, page, with.files);
+  }
+};
+
+struct read_skill {
+  BOOST_HANA_DEFINE_STRUCT(read_skill, (std::string, name));
+  static constexpr auto description = "Get the steps of one of the project's skills.";
+
+  [[nodiscard]] std::string run(tool_environment const& with, std::size_t room) const {
+    auto const& skills = with.notes.skills;
+    auto const found = std::ranges::find(skills, name, &skill::name);
+    if (found == skills.end())
+      throw error(cat("there is no skill '", utf8_prefix(name, 80), "'; the skills are ",
+                      prompts::some_of(map_to_vector(skills, &skill::name))));
+    return cat("[the project's own skill, from ", found->path, "; its paths start at that folder]\n",
+               bounded(found->text, page_within(room), "read the file for the rest"));
   }
 };
 
@@ -208,7 +225,7 @@ struct yield {
     schema["summary"].required = false;
   }
 
-  [[nodiscard]] std::string run(tool_environment const& with, std::size_t /*page*/) const {
+  [[nodiscard]] std::string run(tool_environment const& with, std::size_t /*room*/) const {
     auto& ending = with.ending;
     // A second yield in the same turn counts only if it withdraws an acceptance.
     if (ending.status == agent_status::completed && verdict != remit::verdict::reject)
@@ -223,11 +240,11 @@ struct yield {
 
 struct read_artifact {
   BOOST_HANA_DEFINE_STRUCT(read_artifact, (std::string, id), (std::size_t, offset));
-  static constexpr auto description = "Read a child's whole report, where you were given only its start.";
+  static constexpr auto description = "Read a child's whole report and the whole diff of its draft, as plain text.";
   static constexpr std::array descriptions{field_note{"id", "The child's id"},
                                            field_note{"offset", "The byte to start at", true}};
 
-  [[nodiscard]] std::string run(tool_environment const& with, std::size_t page) const {
+  [[nodiscard]] std::string run(tool_environment const& with, std::size_t room) const {
     auto const& record = with.agent.record;
     agent_record const* found = nullptr;
     for (auto const* const each : record.dependencies)
@@ -239,12 +256,11 @@ struct read_artifact {
       throw error(cat("there is no report from '", utf8_prefix(id, 80),
                       "'; give the id of a child that has ended, and that you started or depend on"));
 
-    auto const result = with.ledger.report_of(*found);
-    auto const whole = report_text(result.summary, result.data);
+    auto const whole = report_for(record, *found, with.ledger).text();
     if (offset > whole.size())
       throw error(cat("offset is past the end; the report has ", whole.size(), " bytes"));
     auto const start = utf8_prefix(whole, offset).size();
-    auto const part = utf8_prefix(std::string_view(whole).substr(start), page);
+    auto const part = utf8_prefix(std::string_view(whole).substr(start), page_within(room));
     auto const end = start + part.size();
     if (end == whole.size()) return std::string(part);
     return cat(part, "\n[cut at ", end, " of ", whole.size(), " bytes; go on with offset ", end, ']');
@@ -258,7 +274,7 @@ struct engine_tool {
   capability_list needs;
   bool (*is_offered)(tool_offer const&);
   json_schema (*schema)(tool_environment const&); ///< Its `description` is the tool's.
-  std::string (*body)(tool_environment const&, json const& args, std::size_t page);
+  std::string (*body)(tool_environment const&, json const& args, std::size_t room);
 };
 
 /// Makes a row of the table from a struct of `engine_tool_args`, which may `narrow` its schema for each
@@ -272,8 +288,8 @@ constexpr engine_tool engine_tool_for(std::string_view name, bool (*is_offered)(
     return made;
   };
   return {name, capabilities_of<authority<Needs...>>, is_offered, schema,
-          [](tool_environment const& with, json const& args, std::size_t page) {
-            return read_checked<Args>(args).run(with, page);
+          [](tool_environment const& with, json const& args, std::size_t room) {
+            return read_checked<Args>(args).run(with, room);
           }};
 }
 
@@ -295,6 +311,8 @@ inline constexpr std::array engine_tools{
                                                      return (agent.spec.executes && agent.has_checks) ||
                                                             agent.spec.runs_commands();
                                                    }),
+    engine_tool_for<engine_tool_args::read_skill>(
+        "read_skill", [](tool_offer const& agent) { return agent.has_skills && agent.spec.reads(); }),
     engine_tool_for<engine_tool_args::yield>("yield", [](tool_offer const& agent) { return !agent.is_root; }),
     engine_tool_for<engine_tool_args::read_artifact>(
         "read_artifact", [](tool_offer const& agent) { return agent.dispatches || agent.has_dependencies; })};

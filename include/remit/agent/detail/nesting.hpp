@@ -22,15 +22,16 @@ struct enclosing_calls {
     if (auto const* const outer = tool_call_scope::current()) capabilities.push_back(outer->capabilities);
   }
 
+  [[nodiscard]] bool give(std::string_view capability) const {
+    return std::ranges::all_of(capabilities, [&](capability_list given) { return lists(given, capability); });
+  }
+
   /// Throws `denied_error` unless each of the calls gives the capability. None gives `modify`.
   void require(std::string_view capability) const {
-    for (auto const& given : capabilities) {
-      if (capability == cap::modify::name) refuse_nested_publication();
-      if (!lists(given, capability))
-        throw denied_error(
-            denial_cause::authority,
-            cat("this run is inside a tool call, whose handles do not give '", capability, "'"));
-    }
+    if (capability == cap::modify::name && !capabilities.empty()) refuse_nested_publication();
+    if (!give(capability))
+      throw denied_error(denial_cause::authority,
+                         cat("this run is inside a tool call, whose handles do not give '", capability, "'"));
   }
 };
 
@@ -50,8 +51,6 @@ inline void narrow_to_enclosing_call(run_options& options) {
   options.expose = outer->options.expose;
   std::ranges::copy(outer->options.hide, std::back_inserter(options.hide));
   std::ranges::copy(outer->options.secrets, std::back_inserter(options.secrets));
-  options.agents_md = options.agents_md && lists(outer->capabilities, cap::read::name) &&
-                      outer->files.scope().is_everything();
 }
 
 } // namespace remit::detail

@@ -1,43 +1,42 @@
 #pragma once
 
-#include <remit/agent/options.hpp>
-#include <remit/workspace/detail/edits/text_form.hpp>
-#include <remit/workspace/detail/files/view.hpp>
+#include <remit/tool/codec.hpp>
+#include <remit/workspace/paths.hpp>
 
 namespace remit::detail {
 
-inline constexpr std::size_t max_notes_bytes = 32 * kibibyte;
+/// Holds a file of the repository's own instructions, such as `AGENTS.md`, or a file that one of those imports.
+struct instruction_file {
+  /// `prefix` is the folder that the instructions are about, with its final `/`.
+  BOOST_HANA_DEFINE_STRUCT(instruction_file, (std::string, path), (std::string, prefix), (std::string, text),
+                           (bool, is_import));
+};
 
-/// Returns each `AGENTS.md` from the top down to the folder that the run was given, as far as the path rule
-/// shows it. They are read once, and for a revision from its base, so that no change can instruct its own
-/// reviewers.
-inline std::string project_notes(std::shared_ptr<repository> const& source, run_options const& options) {
-  if (!options.agents_md) return {};
-  file_view files(source, path_scope().narrowed(options.allow));
-  if (!source->is_checkout()) files = files.at_base();
-  std::error_code unknown;
-  auto const inside =
-      relative_inside(source->root(), std::filesystem::canonical(options.repository, unknown)).value_or("");
-  std::vector<std::string> prefixes{""};
-  for (auto const name : split(inside, '/')) prefixes.push_back(cat(prefixes.back(), name, '/'));
+/// Holds a `SKILL.md`. A skill is only text, and grants nothing.
+struct skill {
+  BOOST_HANA_DEFINE_STRUCT(skill, (std::string, path), (std::string, name), (std::string, description),
+                           (std::string, text));
+};
 
-  std::string notes;
-  for (auto const& prefix : prefixes) {
-    auto const path = quote_path(prefix + "AGENTS.md");
-    shared_bytes bytes;
-    try {
-      bytes = files.read(*files.open(path));
-    } catch (error const&) {
-      continue; // There is none that agents may see.
-    }
-    std::string_view text = *bytes;
-    if (is_binary(text)) throw error(path + " is binary, or is UTF-16; save it as UTF-8");
-    consume_prefix(text, byte_order_mark);
-    if (!trim(text).empty())
-      notes += cat("\n\n# The project's own instructions, from ", path, '\n',
-                   bounded(trim(plain_text(text)), max_notes_bytes, "read the file for the rest"));
+/// Holds what agents are told of their repository. It is read once, as the run starts. Paths are in the form of
+/// `quote_path`.
+struct project_notes {
+  BOOST_HANA_DEFINE_STRUCT(project_notes, (std::string, place), (std::vector<std::string>, top_level),
+                           (std::vector<std::string>, changed), (std::vector<instruction_file>, general),
+                           (std::vector<instruction_file>, of_subfolders), (std::vector<skill>, skills));
+
+  /// Returns the part for an agent that has these paths. The general instructions are for every agent, but
+  /// what they import is not.
+  [[nodiscard]] project_notes within(path_scope const& scope) const {
+    auto part = *this;
+    auto const is_outside = [&](std::string const& path) { return !scope.contains(unquote_path(path)); };
+    part.top_level.clear();
+    std::erase_if(part.changed, is_outside);
+    for (auto* const files : {&part.general, &part.of_subfolders})
+      std::erase_if(*files, [&](instruction_file const& file) { return file.is_import && is_outside(file.path); });
+    std::erase_if(part.skills, [&](skill const& each) { return is_outside(each.path); });
+    return part;
   }
-  return notes;
-}
+};
 
 } // namespace remit::detail

@@ -155,7 +155,8 @@ inline bool needs_resuming(agent_record const* child) {
 
 /// Estimates a message's size in bytes.
 inline std::size_t size_of(message const& entry) {
-  auto size = entry.text.size() + 16;
+  constexpr std::size_t image_bytes = 6000; // An image takes about as many tokens as this much text.
+  auto size = entry.text.size() + (entry.images.size() * image_bytes) + 16;
   for (auto const& call : entry.calls) size += call.name.size() + call.arguments.size() + 16;
   return size;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/agent/detail/activation.hpp>
+#include <remit/agent/detail/notes_reader.hpp>
 
 #include <atomic>
 
@@ -26,11 +27,11 @@ public:
     if (root.record.tasks.empty()) task += prompts::allowed_paths(agent.drafts.files().scope());
     auto ending = root.record.result;
     bool const had_completed = ending.status == agent_status::completed;
-    assignment work{prompts::system(root, run_.notes), std::move(task)};
+    assignment work{agent.system_prompt(), std::move(task), {}, run_.options.images};
     if (!had_completed || !work.task.empty())
       ending = {.checks = had_completed ? std::vector<check_result>() : ending.checks};
     capture_status(ending, [&] {
-      if (run_.is_resumed) work.note = restore_files(had_completed);
+      if (run_.is_resumed) work.note = restore_files(had_completed, room_in(model.traits(root.who()).context_tokens));
       if (ending.status == agent_status::running) ending = agent.run_loop(model, work, ending);
     });
 
@@ -56,6 +57,8 @@ public:
     all.error_kind = root.error_kind;
     all.summary = root.summary;
     all.patch = root.patch;
+    for (auto const* const child : run_.ledger->unmerged_children(agent.context.record))
+      all.unmerged_drafts.push_back(child->task.id);
     if (auto const failure = run_.stream.failure()) {
       all.status = agent_status::failed;
       all.error = *failure;
@@ -65,6 +68,14 @@ public:
   }
 
 private:
+  /// Tells whether any agent of the team reads files, and may read them here.
+  [[nodiscard]] bool may_tell_of_files(agent_spec const& member) const {
+    if (!run_.enclosing.give(cap::read::name) || !enclosing_scope(*run_.files).is_everything()) return false;
+    return member.reads() || std::ranges::any_of(member.children, [&](child_spec const& child) {
+             return may_tell_of_files(*child.spec);
+           });
+  }
+
   [[nodiscard]] file_view first_view() const {
     auto view = file_view(run_.files, enclosing_scope(*run_.files)).narrowed(run_.options.allow);
     return team_->live ? view : view.frozen();
@@ -97,6 +108,9 @@ private:
       opening.head = run_.gate.head();
       opening.mark = {mark.time, mark.tree};
     }
+
+    if (may_tell_of_files(*team_))
+      run_.notes = read_project_notes(run_.files, given, run_.gate.head(), published_.originals);
 
     agent_identity const who{"root", team_->role, run_.id};
     run_.ledger->bind(*team_);
@@ -136,7 +150,7 @@ private:
   }
 
   /// Gives a resumed root back its draft, or the list of what it has published. Returns what to tell it.
-  std::string restore_files(bool had_completed) {
+  std::string restore_files(bool had_completed, std::size_t room) {
     auto const& record = agent.context.record;
     auto const now = agent.drafts.files().fork().table();
     auto changed = changed_while_away(*run_.files, record, *now);
@@ -157,7 +171,7 @@ private:
     agent.drafts.files().log() = record.reads;
     agent.drafts.open_layer(edits);
     agent.edits.has_unchecked_changes = !had_completed && (!published_.files.empty() || record.draft);
-    return prompts::changed_files(agent.context, agent.drafts, changed);
+    return prompts::changed_files(agent.context, agent.drafts, changed, room);
   }
 
   spec_ptr team_;

@@ -6,6 +6,7 @@
 #include <remit/agent/detail/passed_checks.hpp>
 #include <remit/agent/detail/project_notes.hpp>
 #include <remit/core/detail/random.hpp>
+#include <remit/model/image.hpp>
 #include <remit/transaction/detail/gatekeeper.hpp>
 #include <remit/transaction/detail/scratch.hpp>
 #include <remit/transaction/state_folder.hpp>
@@ -36,6 +37,7 @@ inline run_options checked_options(run_options given, agent_spec const& root) {
                           given.budget.root_steps, given.budget.concurrent},
                0U))
     throw error("the limits on children, steps and concurrency must be at least 1");
+  if (given.images.size() > max_images) throw error(cat("a task may have at most ", max_images, " images"));
   narrow_to_enclosing_call(given);
   if (!given.capacity) given.capacity = share<capacity>();
   if (!given.slots) given.slots = share<quota>(given.budget.concurrent);
@@ -80,7 +82,7 @@ struct run_context {
       team.make_opener != nullptr ? team.make_opener(files, place.state, options.sandbox) : nullptr;
   passed_checks passes;
   budget_tracker budget{options.budget, team.whole_run.agents};
-  std::string const notes = project_notes(files, options);
+  project_notes notes; ///< They are set before any agent starts, and do not change after that.
   std::filesystem::path const parking_folder = state_folder(files->root(), options.state_home);
 
   std::mutex last_views_mutex;

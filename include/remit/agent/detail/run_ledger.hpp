@@ -95,6 +95,17 @@ public:
     return child.draft ? std::vector{child.draft} : child.given;
   }
 
+  /// Returns the children of `parent` that have edits in a draft which it could merge, and has not.
+  [[nodiscard]] record_list unmerged_children(agent_record const& parent) const {
+    std::scoped_lock const lock(mutex_);
+    record_list found;
+    for (auto const& [id, child] : parent.children)
+      if (child->draft && !is_sealed(*child) && !child->result.changed_files.empty() &&
+          !changes_in(layers_in({&child->draft, 1}, parent.merged)).empty())
+        found.push_back(child);
+    return found;
+  }
+
   /// Calls `read` with the `review_log`, and returns its result.
   auto with_reviews(auto read) const {
     std::scoped_lock const lock(mutex_);
@@ -164,7 +175,7 @@ private:
     }
     agent.messages.push_back({added.from, std::move(added.text),
                               std::move(added.calls).value_or(std::vector<tool_call>()),
-                              added.call_id.value_or(""), std::move(added.extra).value_or(json())});
+                              added.call_id.value_or(""), std::move(added.extra).value_or(json()), std::move(added.images).value_or(std::vector<image>())});
   }
 
   static void on(agent_record& agent, events::compacted& summary) {

@@ -8,12 +8,18 @@
 
 namespace remit::detail {
 
+/// Holds what a model is given for one call.
+struct tool_answer {
+  std::string text{};
+  std::vector<image> images{};
+};
+
 /// Answers one agent's tool calls. Its tools are fixed when the activation starts, and a model can reach
 /// nothing that is not among them.
 class toolbox {
 public:
-  /// Takes arguments that fit the tool's schema, and the most bytes that a page of its result may have.
-  using body = std::function<std::string(json const& args, std::size_t page)>;
+  /// Takes arguments that fit the tool's schema, and the most bytes that the model has room for.
+  using body = std::function<std::string(json const& args, std::size_t room)>;
 
   /// Starts with the tools that the agent was compiled with.
   toolbox(agent_context const& agent, file_view& files, edit_pipeline& edits, agent_commands& commands,
@@ -24,7 +30,7 @@ public:
       specs_.push_back(tool->spec);
       entries_.push_back(
           {{tool, &tool->schema},
-           [this, tool](json const& args, std::size_t page) { return run_compiled(*tool, args, page); },
+           [this, tool](json const& args, std::size_t room) { return run_compiled(*tool, args, room); },
            contains(reading_tools(), tool) || contains(editing_tools(), tool)});
     }
   }
@@ -44,14 +50,16 @@ public:
 
   /// Returns what the model reads: the result, or an error that says how to mend the call. It throws only
   /// `stopped_error`.
-  std::string answer(tool_call const& call, std::size_t page) try {
+  tool_answer answer(tool_call const& call, std::size_t room) try {
     commands_.take_reports();
-    return to_utf8(agent_.noting_denial(call.name, [&] { return run(call, page); }));
+    images_.clear();
+    auto text = to_utf8(agent_.noting_denial(call.name, [&] { return run(call, room); }));
+    return {std::move(text), std::move(images_)};
   } catch (...) {
     if (current_kind() == error_kind::stopped) throw;
     auto parts = commands_.take_reports();
     parts.insert(parts.begin(), "error: " + current_message());
-    return bounded(to_utf8(join(parts, "\n")), max_result_bytes);
+    return {fitted(join(parts, "\n"), room)};
   }
 
   /// Returns the result of a call that an interruption left unanswered, if that call must not be made again.
@@ -88,7 +96,11 @@ private:
     bool takes_a_file = false; ///< Only a built-in tool's `path` is known to name a file of the repository.
   };
 
-  std::string run(tool_call const& call, std::size_t page) {
+  static std::string fitted(std::string_view text, std::size_t room) {
+    return bounded(to_utf8(text), std::min(room, max_result_bytes), "ask for less");
+  }
+
+  std::string run(tool_call const& call, std::size_t room) {
     agent_.cancel.check();
     auto const found = std::ranges::find(specs_, call.name, &tool_spec::name);
     if (found == specs_.end()) {
@@ -103,7 +115,7 @@ private:
       hooked_args_ = tool.takes_a_file ? with_real_path(call.name, args) : args;
       gate_.run_hooks(agent_.who(), call.name, hooked_args_, agent_.cancel);
     }
-    return tool.run(args, page);
+    return tool.run(args, room);
   }
 
   /// Resolves `path`, so that a hook which looks for `src/a` also catches `./src//a` and a link to it.
@@ -120,17 +132,18 @@ private:
   }
 
   /// Runs the tool on a private copy of the files, and then proposes its edits as one transaction.
-  std::string run_compiled(tool_definition const& tool, json const& args, std::size_t page) {
+  std::string run_compiled(tool_definition const& tool, json const& args, std::size_t room) {
     for (auto const& need : tool.needs) agent_.enclosing.require(need.name);
     for (auto const& need : tool.needs)
       if (need.needs_approval) approvals_.require_call(agent_, need.name, tool.spec.name, args);
-    auto call = edits_.begin_call(page);
+    auto call = edits_.begin_call(page_within(room));
     call.run_command = std::bind_front(&agent_commands::run, &commands_);
     auto text = [&] {
       tool_call_bounds const bounds{tool.needs, files_, options_};
       tool_call_scope const scope(bounds);
-      return bounded(to_utf8(tool.body(call, args)), max_result_bytes);
+      return fitted(tool.body(call, args), room);
     }();
+    images_ = std::move(call.images);
     if (call.steps.empty() && call.checks.empty()) {
       files_.log() = std::move(call.files.log());
       return text;
@@ -148,6 +161,7 @@ private:
   run_options const& options_;
   std::vector<tool_spec> specs_;
   std::vector<entry> entries_; ///< They are in the order of `specs_`.
+  std::vector<image> images_; ///< The pictures of the call in progress.
   json hooked_args_;           ///< The arguments of the call in progress, as hooks saw them.
 };
 

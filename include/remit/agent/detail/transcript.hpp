@@ -7,6 +7,12 @@ namespace remit::detail {
 /// Estimates tokens, for a model that does not say how many it used.
 inline std::uint64_t tokens_in(std::size_t bytes) { return (bytes + 3) / 4; }
 
+/// Returns how many bytes one message may have, for a context of this many tokens, which is 0 if it is not known. A
+/// token is about four bytes, so as many bytes as the context has tokens fill a quarter of it.
+inline std::size_t room_in(std::uint64_t context_tokens) {
+  return context_tokens == 0 ? npos : std::max<std::size_t>(context_tokens, 2 * kibibyte);
+}
+
 /// Adds to an agent's conversation, with secrets redacted. The conversation only grows or starts over, and
 /// its messages are in the agent's record.
 class transcript {
@@ -23,15 +29,22 @@ public:
   }
 
   void add(speaker from, std::string_view text) { add({{}, from, to_utf8(text)}); }
-  void add_result(tool_call const& call, std::string text) {
-    add({{}, speaker::tool, std::move(text), {}, call.id});
+  void add_result(tool_call const& call, std::string text, std::vector<image> images = {}) {
+    add(with_images({{}, speaker::tool, std::move(text), {}, call.id}, std::move(images)));
   }
 
   /// Adds the agent's instruction, or a follow-up.
-  void add_task(std::string_view text) {
-    events::message_added task{{}, speaker::user, to_utf8(text)};
+  void add_task(std::string_view text, std::vector<image> images = {}) {
+    auto task = with_images({{}, speaker::user, to_utf8(text)}, std::move(images));
     task.is_task = true;
     add(std::move(task));
+  }
+
+  /// Tells whether the engine has said this in the conversation as it now is.
+  [[nodiscard]] bool has_told(std::string_view text) const {
+    return std::ranges::any_of(messages(), [&](message const& each) {
+      return each.from == speaker::user && find_text(each.text, text) != npos;
+    });
   }
 
   /// Notes that the next message has this child's report in it.
@@ -45,6 +58,11 @@ public:
   }
 
 private:
+  static events::message_added with_images(events::message_added added, std::vector<image> images) {
+    if (!images.empty()) added.images = std::move(images);
+    return added;
+  }
+
   agent_context const& agent_;
   file_view& files_;
   std::vector<std::string> delivered_;

@@ -75,7 +75,10 @@ inline std::vector<journal_entry> load_entries(std::filesystem::path const& fold
 REMIT_DECL published_state published_by(checkout_place const& where, std::string const& run_id) {
   published_state all;
   for (auto const& entry : load_entries(where.state / "published" / run_id)) {
-    for (auto const& change : entry.changes) all.files[change.path] = change.after;
+    for (auto const& [path, before, after] : entry.changes) {
+      all.files[path] = after;
+      all.originals.emplace(path, before);
+    }
     all.last_call = entry.call;
     all.last_files = paths_of(entry.changes);
   }

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <remit/agent/detail/project_notes.hpp>
+#include <remit/agent/options.hpp>
+#include <remit/workspace/detail/edits/text_form.hpp>
+#include <remit/workspace/detail/files/compare.hpp>
+
+namespace remit::detail {
+
+/// Returns the paths that Markdown text imports, each written as `@path` outside any code.
+inline std::vector<std::string> imports_in(std::string_view text) {
+  std::vector<std::string> paths;
+  bool is_in_block = false;
+  for (auto const line : split(text, '\n')) {
+    if (starts_with_any(trim(line), {"```", "~~~"})) is_in_block = !is_in_block;
+    for (auto rest = is_in_block ? "" : line; !rest.empty(); take_until(rest, '`'))
+      for (auto word : split(take_until(rest, '`'), ' '))
+        if (consume_prefix(word, "@")) paths.emplace_back(word.substr(0, word.find_last_not_of(".,;:)\t") + 1));
+  }
+  return paths;
+}
+
+/// Returns the value of a key in a file's YAML front matter, as one line.
+inline std::string front_matter_value(std::string_view text, std::string_view key) {
+  if (trim(take_until(text, '\n')) != "---") return {};
+  text = text.substr(0, text.find("\n---"));
+  while (!text.empty() && !consume_prefix(text, cat(key, ':'))) take_until(text, '\n');
+  std::vector<std::string_view> lines{trim(take_until(text, '\n'))};
+  if (starts_with_any(lines[0], {">", "|"})) lines.clear();
+  while (starts_with_any(text, {" ", "\t", "\n"})) lines.push_back(trim(take_until(text, '\n')));
+  std::erase(lines, "");
+  auto const value = join(lines, " ");
+  bool const is_quoted = value.size() > 1 && starts_with_any(value, {"\"", "'"}) && value.back() == value.front();
+  return is_quoted ? value.substr(1, value.size() - 2) : value;
+}
+
+/// Reads the instructions and the skills in a view, as far as the path rule shows them.
+class notes_reader {
+public:
+  /// The instructions of `start` and of the folders above it are general. `start` is empty, or ends in `/`.
+  notes_reader(file_view files, std::string start, project_notes& into)
+      : files_(std::move(files)), start_(std::move(start)), into_(into) {}
+
+  void read() {
+    std::set<std::string> prefixes;
+    for (auto const all = files_.table(); auto const& file : all->files) {
+      std::string_view const path = file->path;
+      if (!path.ends_with(".md")) continue;
+      if (path == ".claude/CLAUDE.md") prefixes.emplace();
+      if (is_one_of(name_of(path), "AGENTS.md CLAUDE.md")) prefixes.emplace(prefix_of(path));
+      if (name_of(path) == "SKILL.md" && is_one_of(path.substr(0, path.find('/', path.find('/') + 1)), skill_folders))
+        add_skill(file->path);
+    }
+    for (auto const& prefix : prefixes)
+      for (auto const* const name : {"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"})
+        if (add_instructions(prefix + name, prefix, 0)) break;
+  }
+
+private:
+  static constexpr std::string_view skill_folders =
+      ".remit/skills .agents/skills .claude/skills .codex/skills .github/skills .opencode/skill .opencode/skills";
+  static constexpr std::size_t max_file = 32 * kibibyte;
+  static constexpr std::size_t max_imported = 64 * kibibyte; ///< This is for all the imports of one folder.
+  static constexpr std::size_t max_import_depth = 5;
+  static constexpr std::size_t max_files = 1000;
+
+  /// Returns a file's text, or nothing if agents may not see it, or it has been read already.
+  std::optional<std::string> text_of(std::string const& path, bool must_be_text) {
+    shared_bytes bytes;
+    try {
+      auto const file = files_.open(quote_path(path));
+      if (seen_.size() >= max_files || !seen_.insert(file->path).second) return std::nullopt;
+      bytes = files_.read(*file);
+    } catch (error const&) {
+      return std::nullopt;
+    }
+    std::string_view text = *bytes;
+    if (is_binary(text) && must_be_text) throw error(quote_path(path) + " is binary, or is UTF-16; save it as UTF-8");
+    if (is_binary(text)) return std::nullopt;
+    consume_prefix(text, byte_order_mark);
+    return bounded(trim(plain_text(text)), max_file, "read the file for the rest");
+  }
+
+  /// Adds a file and what it imports. Returns whether there was any text.
+  bool add_instructions(std::string const& path, std::string const& prefix, std::size_t depth) {
+    bool const is_general = start_.starts_with(prefix);
+    auto const text = text_of(path, is_general && depth == 0).value_or("");
+    if (text.empty()) return false;
+    imported_ = depth == 0 ? 0 : imported_ + text.size();
+    (is_general ? into_.general : into_.of_subfolders).push_back({quote_path(path), quote_path(prefix), text, depth > 0});
+    for (auto const& name : imports_in(text))
+      if (depth < max_import_depth && imported_ < max_imported)
+        add_instructions((std::filesystem::path(prefix_of(path)) / name).lexically_normal(), prefix, depth + 1);
+    return true;
+  }
+
+  void add_skill(std::string const& path) {
+    auto const text = text_of(path, false).value_or("");
+    auto name = front_matter_value(text, "name");
+    name = to_plain_name(std::string(utf8_prefix(name.empty() ? name_of(parent_of(path)) : name, 64)));
+    auto const description = front_matter_value(text, "description");
+    if (description.empty() || front_matter_value(text, "disable-model-invocation") == "true" ||
+        std::ranges::count(into_.skills, name, &skill::name) > 0)
+      return;
+    into_.skills.push_back({quote_path(path), std::move(name), description, text});
+  }
+
+  file_view files_;
+  std::string start_;
+  project_notes& into_;
+  std::set<std::string> seen_;
+  std::size_t imported_ = 0;
+};
+
+/// Returns the names at the top of the files: the folders, each with its `/`, and then the files.
+inline std::vector<std::string> top_level_of(file_view& files) {
+  std::vector<std::string> names;
+  for (auto const& file : files.files_under(""))
+    if (auto const name = std::string_view(file->path).substr(0, std::min(file->path.find('/'), npos - 1) + 1);
+        names.empty() || names.back() != name)
+      names.emplace_back(name);
+  std::ranges::stable_partition(names, [](std::string const& name) { return name.ends_with('/'); });
+  return map_to_vector(names, quote_path);
+}
+
+/// Reads what agents are told of the repository. No change may instruct its own reviewers. So where the run is
+/// given a change to look at, the instructions come from the base, and otherwise from the files as they were
+/// before the run. `originals` has those of them that the run has since published. `head` names the branch.
+inline project_notes read_project_notes(std::shared_ptr<repository> const& source, run_options const& options,
+                                        std::string const& head, std::map<std::string, file_content> const& originals) {
+  auto files = file_view(source, path_scope()).frozen().narrowed(options.allow);
+  bool const has_other_base = options.base != "HEAD";
+  project_notes notes{.place = options.revision ? "the revision " + *options.revision : head,
+                      .top_level = top_level_of(files),
+                      .changed = map_to_vector(paths_changed_from_base(files), quote_path)};
+  if (has_other_base) notes.place += ", compared with " + options.base;
+  if (!options.agents_md) return notes;
+
+  if (options.revision || has_other_base) {
+    files = files.at_base();
+  } else if (!originals.empty()) {
+    file_table before;
+    std::ranges::copy_if(files.table()->files, std::back_inserter(before.files),
+                         [&](file_ptr const& file) { return !originals.contains(file->path); });
+    for (auto const& [path, content] : originals)
+      if (content) before.files.push_back(record_of(path, content));
+    std::ranges::sort(before.files, {}, file_table::path_of);
+    files = files.showing(std::move(before.files)).narrowed(options.allow);
+  }
+  std::error_code unknown;
+  auto const start = relative_inside(source->root(), std::filesystem::canonical(options.repository, unknown)).value_or("");
+  notes_reader(std::move(files), start.empty() ? "" : start + '/', notes).read();
+  return notes;
+}
+
+} // namespace remit::detail
