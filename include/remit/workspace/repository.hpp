@@ -44,6 +44,7 @@ struct repository_settings {
   /// close.
   std::function<std::filesystem::path(std::filesystem::path const&)> on_open{};
   std::size_t pinned_bytes = 256 * mebibyte;
+  std::size_t watched_folders = 100'000; ///< A checkout with more folders, ignored ones included, is scanned.
   std::shared_ptr<remit::capacity> capacity = detail::share<remit::capacity>();
   cancellation cancel{};
   std::optional<repository_mark> run_began{}; ///< The run's start, if that was before this opening.
@@ -63,9 +64,14 @@ struct unlisted_files {
   std::vector<std::string> git_secrets{}; ///< The files of git's own that may have credentials in them.
   std::vector<std::string> git_configs{};
   /// Lists the ignored links that lead out of the checkout, that were there when the run began, and that no
-  /// repository tracks.
+  /// repository tracks. Each link in the checkout that one of them leads through is such a link too.
   std::vector<std::filesystem::path> links{};
-  std::uint64_t digest = 0; ///< This number changes when an ignored file does.
+  /// This number changes when an ignored or secret file does. Inside an ignored folder, it can miss a write
+  /// through a hard link from elsewhere.
+  std::uint64_t digest = 0;
+  /// This number changes when a git config does. If `.git` is a file, it covers `HEAD`, the index and the
+  /// refs.
+  std::uint64_t git_digest = 0;
 
   bool operator==(unlisted_files const&) const = default;
 };
@@ -86,10 +92,13 @@ public:
   /// Returns where git looks for hooks, if `core.hooksPath` is set.
   [[nodiscard]] REMIT_DECL std::filesystem::path git_hooks() const;
 
-  /// Takes a snapshot of the files as they are now.
+  /// Takes a snapshot of the files as they are now. The pointer stays the same until a visible file or the
+  /// list of hidden paths changes. Once it pays, folders are watched and only the changed ones are listed
+  /// again; `watcher` says what that cannot notice. Throws if the checkout has been moved.
   [[nodiscard]] REMIT_DECL snapshot_ptr snapshot();
 
-  /// Looks at the files that `disk`, the latest snapshot, leaves out.
+  /// Looks at the files that `disk`, the latest snapshot, leaves out. The pointer stays the same while the
+  /// result does.
   [[nodiscard]] REMIT_DECL std::shared_ptr<unlisted_files const> unlisted(snapshot_ptr const& disk);
 
   /// Returns the files of the base, less those that a sparse checkout leaves out.

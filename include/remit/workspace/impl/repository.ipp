@@ -35,8 +35,9 @@ struct repository::state {
             [&](std::string_view path) { return status_at(AT_FDCWD, (root / path).c_str()).has_value(); }))},
         memory{content_cache({settings.capacity, &settings.capacity->cache}),
                share<quota>(settings.pinned_bytes)},
-        base_tree(store.tree_of(settings.base)), own_tree(store.tree_of(settings.revision.value_or("HEAD"))) {
-  }
+        base_tree(store.tree_of(settings.base)), own_tree(store.tree_of(settings.revision.value_or("HEAD"))),
+        run_began(settings.run_began ? std::chrono::nanoseconds(settings.run_began->time) : opened),
+        changes(settings.watched_folders) {}
 
   /// Adds the visible files of a tree. A checkout shows a submodule's files, so its base does too; a
   /// revision shows the commit.
@@ -78,6 +79,15 @@ struct repository::state {
     return true;
   }
 
+  /// Throws if `root` no longer leads to the open checkout. Git's files and a sandbox's are found by that
+  /// path.
+  void check_root() const {
+    auto const named = status_at(AT_FDCWD, root.c_str());
+    auto const held = status_at(disk->top(), ".");
+    if (!named || !held || !stamp_of(*named).same_inode(stamp_of(*held)))
+      throw error(cat("the checkout at ", root.native(), " has been moved or replaced"));
+  }
+
   [[nodiscard]] static std::size_t size_of(file_record const& file) {
     auto const size = file.stamp ? file.stamp->size : stored_size_of(file);
     if (!size)
@@ -107,11 +117,15 @@ struct repository::state {
   content_memory memory;
   std::optional<object_id> base_tree;
   std::optional<object_id> own_tree;
+  std::chrono::nanoseconds run_began;
   std::unique_ptr<checkout> disk; ///< Null for a revision.
   std::optional<pattern_list> sparse;
 
   std::mutex mutex;
-  snapshot_ptr latest;
+  watcher changes;
+  std::unique_ptr<scanner> snapshots;
+  std::unique_ptr<unlisted_scanner> unlisted;
+  snapshot_ptr revision; ///< Null for a checkout.
   snapshot_ptr base;
 };
 
@@ -127,13 +141,16 @@ REMIT_DECL repository::repository(repository_settings settings)
     if (auto inside = relative_inside(self.root, std::filesystem::weakly_canonical(self.root / folder)))
       self.hiding.closed.push_back(std::move(*inside));
   if (settings_.revision) {
-    self.latest = share<file_table const>(self.table_of(self.own_tree));
+    self.revision = share<file_table const>(self.table_of(self.own_tree));
     return;
   }
   if (self.store.work_dir().empty())
     throw error(self.root.string() + " is a bare repository, with no checkout; name a revision to work on");
 
   self.disk = std::make_unique<checkout>(self.store, self.hiding);
+  self.snapshots = std::make_unique<scanner>(*self.disk, self.memory, self.changes,
+                                             settings_.capacity->threads, settings_.cancel);
+  self.unlisted = std::make_unique<unlisted_scanner>(*this, *self.disk, self.changes, self.run_began);
   if (self.store.flag("core.sparseCheckout"))
     self.sparse.emplace().add_lines(read_rules(AT_FDCWD, self.store.git_dir() / "info/sparse-checkout"));
   wait_for_file_clock(self.opened);
@@ -153,18 +170,20 @@ REMIT_DECL std::filesystem::path repository::git_hooks() const {
 
 REMIT_DECL snapshot_ptr repository::snapshot() {
   auto& self = *state_;
+  if (!self.disk) return self.revision;
+  self.check_root();
   std::scoped_lock const lock(self.mutex);
-  if (self.disk)
-    self.latest = share<file_table const>(scanner(*self.disk, self.memory, self.latest.get())
-                                              .scan(settings_.capacity->threads, settings_.cancel));
-  return self.latest;
+  return self.snapshots->scan();
 }
 
 REMIT_DECL std::shared_ptr<unlisted_files const> repository::unlisted(snapshot_ptr const& disk) {
-  unlisted_files found;
-  unlisted_scanner scanner(*this, found);
-  for (auto const& path : disk->hidden) scanner.look_at(path);
-  return share<unlisted_files const>(std::move(found));
+  static auto const none = share<unlisted_files const>();
+  auto& self = *state_;
+  if (!self.disk) return none;
+  self.check_root();
+  std::scoped_lock const lock(self.mutex);
+  self.changes.start(); // A run that starts commands lasts long enough to repay the watches.
+  return self.unlisted->scan(disk);
 }
 
 REMIT_DECL snapshot_ptr repository::base() {
@@ -179,7 +198,7 @@ REMIT_DECL snapshot_ptr repository::base() {
 }
 
 REMIT_DECL std::function<path_entry(std::string const&)> repository::lookup() const {
-  if (!state_->disk) return [table = state_->latest](std::string const& path) { return table->find(path); };
+  if (!state_->disk) return [table = state_->revision](std::string const& path) { return table->find(path); };
   return [disk = share<disk_lookup>(*state_->disk)](std::string const& path) { return disk->find(path); };
 }
 
@@ -303,9 +322,7 @@ REMIT_DECL std::set<std::string> repository::changed_since(repository_mark const
 
 REMIT_DECL bool repository::is_newer_than_run(file_record const& file) const {
   if (file.origin) return file.origin->is_newer_than_run;
-  auto const began =
-      settings_.run_began ? std::chrono::nanoseconds(settings_.run_began->time) : state_->opened;
-  return file.stamp && file.stamp->changed > began;
+  return file.stamp && file.stamp->changed > state_->run_began;
 }
 
 REMIT_DECL std::vector<std::string> repository::hidden_before(std::span<file_change const> changes) {
@@ -320,7 +337,10 @@ REMIT_DECL std::vector<std::string> repository::hidden_before(std::span<file_cha
 }
 
 REMIT_DECL void repository::keep_ignoring(std::span<std::string const> paths) {
-  if (state_->disk) state_->disk->keep_ignoring(paths);
+  if (!state_->disk || paths.empty()) return;
+  std::scoped_lock const lock(state_->mutex);
+  state_->disk->keep_ignoring(paths);
+  state_->snapshots->forget();
 }
 
 } // namespace detail

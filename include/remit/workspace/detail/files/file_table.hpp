@@ -60,6 +60,12 @@ struct file_stamp {
   [[nodiscard]] bool same_inode(file_stamp const& other) const {
     return device == other.device && inode == other.inode;
   }
+
+  /// Returns whether the file system's clock has moved on. Until it has, a second write could leave the stamp
+  /// as it is.
+  [[nodiscard]] bool is_stable_at(std::chrono::nanoseconds moment) const {
+    return changed + std::chrono::seconds(2) < moment;
+  }
 };
 
 /// Holds what is known of a file that has no stamp of its own, such as one that a worker was sent.
@@ -73,12 +79,13 @@ struct file_origin {
 struct file_record {
   std::string path{};
   file_mode mode = file_mode::regular;
-  std::optional<file_stamp> stamp{}; ///< The disk has these bytes while its stamp is still this one.
-  git_store const* store = nullptr;  ///< The repository, or submodule, that the file belongs to.
-  std::optional<object_id> id{};     ///< The blob that git stores for these bytes, if known.
-  bool verbatim = false;             ///< Whether that blob equals the bytes exactly.
-  bool filtered = false;             ///< Git stores it through a filter program, which remit never runs.
-  bool reusable = false;             ///< A later snapshot may trust the stamp, and keep this record.
+  std::optional<file_stamp> stamp{};  ///< The disk has these bytes while its stamp is still this one.
+  git_store const* store = nullptr;   ///< The repository, or submodule, that the file belongs to.
+  std::optional<object_id> id{};      ///< The blob that git stores for these bytes, if known.
+  bool verbatim = false;              ///< Whether that blob equals the bytes exactly.
+  bool filtered = false;              ///< Git stores it through a filter program, which remit never runs.
+  mutable bool reusable = false;      ///< A later snapshot may trust the stamp. Only the scanner uses this.
+  std::optional<object_id> indexed{}; ///< The blob that git's index had at this path.
 
   std::optional<file_origin> origin{}; ///< Set on a worker, where a stamp only locates the bytes.
   shared_bytes bytes{};                ///< The content, if it was at hand when the record was made.
@@ -108,6 +115,8 @@ struct path_entry {
 struct file_table {
   std::vector<file_ptr> files;     ///< The visible files, ordered by path.
   std::vector<std::string> hidden; ///< The files and whole folders that were left out, in order.
+
+  bool operator==(file_table const&) const = default;
 
   static std::string_view path_of(file_ptr const& file) { return file->path; }
 
