@@ -25,12 +25,14 @@ endfunction()
 
 must_not_compile("a child cannot modify" child_modifies grandchild_modifies)
 must_not_compile("a child cannot approve" child_asks child_allows_all)
-must_not_compile("exceeds its parent" child_has_more_authority child_has_more_approval child_has_higher_limits)
-must_not_compile("tool needs authority" tool_writes_for_a_scout scout_gets_editing_tools)
-must_not_compile("handle lacks" read_handle_writes draft_handle_reads)
-must_not_compile("only through workspace" handle_for_files)
+must_not_compile("exceeds its parent" child_has_more_authority child_has_more_approval child_has_higher_limits
+                 child_has_the_only_shell)
+must_not_compile("tool needs authority" tool_writes_for_a_scout scout_gets_editing_tools shell_without_capability)
+must_not_compile("handle lacks" read_handle_writes draft_handle_reads read_handle_runs)
+must_not_compile("only through workspace" handle_for_files handle_for_shell)
 must_not_compile("exceeds its role" scout_drafts)
-must_not_compile("isolation does not fit" modify_without_checkout child_in_checkout draft_in_snapshot execute_in_draft)
+must_not_compile("isolation does not fit" modify_without_checkout child_in_checkout draft_in_snapshot execute_in_draft
+                 shell_in_snapshot shell_in_draft)
 must_not_compile("cannot dispatch" children_without_dispatch children_too_deep)
 must_not_compile("needs approval" commit_without_approval commit_on_a_verdict)
 
@@ -41,7 +43,7 @@ must_not_compile("no parameter can be auto" tool_is_generic)
 must_not_compile("has no JSON form" field_has_no_json_form)
 must_not_compile("an agent is made of" part_is_no_tool)
 
-must_not_compile("could leak|reaches<loner|cap::network>" leak_in_one_agent)
+must_not_compile("could leak|reaches<loner|cap::network>" leak_in_one_agent leak_through_shell)
 must_not_compile("could leak|reaches<browser|private_data, scout>|untrusted, browser>" leak_sideways)
 must_not_compile("could leak|reaches<writer|cap::modify>|untrusted, browser>" injection_reaches_modify)
 must_not_compile("could leak|reaches<poster, post>|private_data, poster>" leak_of_any_one_label)

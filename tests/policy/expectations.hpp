@@ -4,10 +4,10 @@
 #include <string_view>
 
 /// States what the matrix expects. It is written from docs/policies.md and with no use of the library. An
-/// authority is a string of letters: Read, Draft, Modify, eXecute, Network, and diSpatch.
+/// authority is a string of letters: Read, Draft, Modify, eXecute, Network, diSpatch and sHell.
 namespace expected {
 
-inline constexpr std::string_view letters = "rdmxns";
+inline constexpr std::string_view letters = "rdmxnsh";
 
 struct row {
   std::string_view name;
@@ -17,30 +17,32 @@ struct row {
 
 // clang-format off
 inline constexpr std::array roles{
-    row{"scout",        "r",      "r"},
-    row{"analyst",      "r",      "r"},
-    row{"reviewer",     "r",      "r"},
-    row{"editor",       "rdx",    "rdx"},
-    row{"lead",         "rdmxns", "rdmxns"}};
+    row{"scout",        "rh",      "rh"},
+    row{"analyst",      "rh",      "rh"},
+    row{"reviewer",     "rh",      "rh"},
+    row{"editor",       "rdxh",    "rdxh"},
+    row{"lead",         "rdmxnsh", "rdmxnsh"}};
 
 inline constexpr std::array isolations{
-    row{"snapshot",     "rns",    "rns"},
-    row{"draft",        "rdns",   "rdns"},
-    row{"worktree",     "rdxns",  "rdxns"},
-    row{"checkout",     "rdmxns", "-"}};
+    row{"snapshot",     "rns",     "rns"},
+    row{"draft",        "rdns",    "rdns"},
+    row{"worktree",     "rdxnsh",  "rdxnsh"},
+    row{"checkout",     "rdmxnsh", "-"}};
 
 inline constexpr std::array approvals{
-    row{"deny",         "rdmxns", "rdmxns"},
-    row{"ask",          "rdmxns", "-"},
-    row{"allow_checks", "rdmxns", "rdmxns"},
-    row{"allow_all",    "rdmxns", "-"}};
+    row{"deny",         "rdmxnsh", "rdmxnsh"},
+    row{"ask",          "rdmxnsh", "-"},
+    row{"allow_checks", "rdmxnsh", "rdmxnsh"},
+    row{"allow_all",    "rdmxnsh", "-"}};
 
-/// Says whether a parent with the row's approval may have a child with the column's, in the order above.
-inline constexpr std::array<std::string_view, 4> approval_handed_down{
-    "y---",
-    "y-y-",
-    "y-y-",
-    "y-y-"};
+/// Says whether a parent with the row's approval may have a child with the column's. They are in the order
+/// above, and then `allow<cap::shell>`.
+inline constexpr std::array<std::string_view, 5> approval_handed_down{
+    "y----",
+    "y-y-y",
+    "y-y--",
+    "y-y-y",
+    "y---y"};
 // clang-format on
 
 constexpr bool fits(std::string_view held, std::string_view most) {
@@ -57,7 +59,7 @@ constexpr std::string_view first_broken(bool is_child, row const& role, std::str
   if (!fits(held, isolation.*most)) return "isolation does not fit";
   // Whatever comes from the network can then order a write, or carry the user's files out.
   if (approval.name == "allow_all" && held.find('n') != std::string_view::npos &&
-      held.find_first_of("rmx") != std::string_view::npos)
+      held.find_first_of("rmxh") != std::string_view::npos)
     return "could leak";
   return {};
 }

@@ -76,6 +76,25 @@ TEST_CASE("a team that lacks one part of a leak, or asks, is legal") {
   STATIC_REQUIRE(legal_root<head<approval::allow<cap::modify>, cap::modify, cap::network>, writes, fetches>);
 }
 
+TEST_CASE("the shell brings private data, and a root that edits only through it modifies") {
+  using commands = tools::shell_t::outline;
+  struct prober
+      : policy<role::scout, authority<cap::shell>, isolation::worktree, approval::allow<cap::shell>> {};
+  using granting = head<approval::allow_all, cap::shell, cap::network>;
+  STATIC_REQUIRE(leaks<granting, commands, browsing>);
+  STATIC_REQUIRE(leaks<granting, fetches, member<prober, commands>>);
+  STATIC_REQUIRE(legal_root<head<approval::ask, cap::shell, cap::network>, commands, browsing>);
+  STATIC_REQUIRE(
+      legal_root<head<approval::allow<cap::network>, cap::shell, cap::network>, commands, browsing>);
+
+  using writer = head<trusts_edits, cap::shell, cap::modify, cap::network>;
+  STATIC_REQUIRE(
+      std::is_same_v<
+          leak_in<writer, commands, browsing>,
+          leak<reaches<writer, cap::modify>, brought_by<label::untrusted, kid<role::lead, cap::network>>>>);
+  STATIC_REQUIRE(legal_root<head<trusts_edits, cap::shell, cap::draft, cap::network>, commands, browsing>);
+}
+
 TEST_CASE("a leak names its sink and its sources") {
   using looker = kid<role::lead, cap::read>;
   using browser = kid<role::lead, cap::network>;

@@ -52,6 +52,21 @@ TEST_CASE("the manifest lists the very tools that the models are given") {
   }
 }
 
+TEST_CASE("the manifest shows the shell with what it can do for each agent") {
+  struct chief : policy<role::lead, authority<cap::shell, cap::modify, cap::dispatch>, isolation::checkout,
+                        approval::ask> {};
+  struct fixer
+      : policy<role::editor, authority<cap::shell, cap::draft>, isolation::worktree, approval::deny> {};
+  struct prober : policy<role::scout, authority<cap::shell>, isolation::worktree, approval::deny> {};
+  auto const agents = agent<chief>(tools::shell, child<fixer>(tools::shell), child<prober>(tools::shell))
+                          .manifest()["agents"];
+  CHECK(agents[0]["tools"]["shell"] == json::array({"draft", "shell"}));
+  CHECK(agents[1]["tools"]["shell"] == json::array({"draft", "shell"}));
+  CHECK(agents[2]["tools"] ==
+        parse_json(R"({"shell": ["shell"], "read_output": [], "read_artifact": [], "yield": []})"));
+  CHECK(agents[2]["sees"] == json::array({"private_data"}));
+}
+
 TEST_CASE("in the picture, a name stays text") {
   auto const lines = lines_in(to_mermaid(manifest()));
   REQUIRE(lines.size() == 4);

@@ -48,6 +48,20 @@ TEST_CASE("users' rules hold for the whole tree, wherever they are given") {
   STATIC_REQUIRE(!team_rules<lead>);
 }
 
+TEST_CASE("an agent whose only tool is the shell uses draft if it holds it") {
+  using commands = tools::shell_t::outline;
+  using rules = outline::enforces<only_editors_draft>;
+  struct top : policy<role::lead, authority<cap::shell, cap::modify, cap::dispatch>, isolation::checkout,
+                      approval::ask> {};
+  struct fixer : policy<role::lead, authority<cap::shell, cap::draft>, isolation::worktree, approval::deny> {
+  };
+  struct prober : policy<role::lead, authority<cap::shell>, isolation::worktree, approval::deny> {};
+  STATIC_REQUIRE(
+      (broken_rule<top, rules, member<fixer, commands>> == "only an editor or the root may draft"));
+  STATIC_REQUIRE(broken_rule<top, rules, member<prober, commands>, member<fixer>>.empty());
+  STATIC_REQUIRE(roster_of<member<top, commands>>[0].uses<cap::draft>());
+}
+
 TEST_CASE("a child's broken rule comes before its parent's") {
   STATIC_REQUIRE((broken_rule<reader<role::scout>, member<lead>> == "a child cannot modify"));
   STATIC_REQUIRE((broken_rule<reader<role::scout>, member<editor>> == "exceeds its parent"));

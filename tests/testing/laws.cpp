@@ -6,6 +6,7 @@
 namespace {
 
 struct impostor : basic_capability<"read", per_call::no_approval, brings<>, forbids_any<>> {};
+struct own_shell : basic_capability<"shell", per_call::no_approval, brings<>, forbids_any<>> {};
 struct fake_label {
   static constexpr std::string_view name = "untrusted";
 };
@@ -45,6 +46,7 @@ TEST_CASE("the built-in policies keep their laws") {
 
 TEST_CASE("the laws name what a user's type gets wrong") {
   CHECK(capability_laws<impostor>() == strings{"no two capabilities share a name"});
+  CHECK(capability_laws<own_shell>() == strings{"no two capabilities share a name"});
   CHECK(capability_laws<mislabelled>() == strings{"no two labels share a name"});
   CHECK(authority_laws<authority<silent>>() ==
         strings{"a capability publicly states `needs_approval`, `brings` and `forbids`"});

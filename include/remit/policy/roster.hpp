@@ -125,7 +125,7 @@ struct agent_facts {
   }
 
   /// Tells whether one of the agent's own tools needs `Cap`. An agent that holds `modify`, `execute` or
-  /// `dispatch` uses it with no tool.
+  /// `dispatch` uses it with no tool, and one that holds `draft` uses it if it uses `shell`.
   template <capability Cap>
   [[nodiscard]] constexpr bool uses() const {
     return detail::lists(needs, Cap::name) || (holds<Cap>() && detail::needs_no_tool(Cap::name));
@@ -163,6 +163,12 @@ struct needs_of : authority<> {};
 template <class... Caps>
 struct needs_of<outline::uses<Caps...>> : authority<Caps...> {};
 
+/// Names what an agent's own tools need. `tools::shell` edits whenever its agent holds `draft`, and its
+/// outline is that of any tool that runs commands, so all of those count as editing for such an agent.
+template <class Policy, class Stated>
+using needs_under = std::conditional_t<holds<Stated, cap::shell> && may<Policy, cap::draft>,
+                                       united<Stated, authority<cap::draft>>, Stated>;
+
 /// Writes the agents of a part into a table.
 template <class Part>
 struct roster_builder {
@@ -182,7 +188,7 @@ struct roster_builder<outline::member<Policy, Parts...>> {
                    isolation_of<Policy>::name,
                    approval_facts_of<approval_of<Policy>>,
                    capabilities_of<authority_of<Policy>>,
-                   capabilities_of<united<needs_of<Parts>...>>,
+                   capabilities_of<needs_under<Policy, united<needs_of<Parts>...>>>,
                    lifted<role_of<Policy>>::names,
                    parent == nowhere ? stated : stated.lowered_to(inherited),
                    parent == nowhere ? 0 : table[parent].depth + 1,

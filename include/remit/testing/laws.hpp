@@ -65,7 +65,7 @@ std::vector<std::string> authority_laws() {
     constexpr bool has_only_capabilities =
         decltype(boost::hana::unpack(Authority::capabilities, detail::are_capabilities{}))::value;
     report.expect(has_only_capabilities, "each member of an authority is a capability, as a `hana::type`");
-    using built_in = authority<cap::read, cap::modify, cap::execute, cap::network, cap::dispatch>;
+    using built_in = authority<cap::read, cap::modify, cap::execute, cap::network, cap::dispatch, cap::shell>;
     if constexpr (has_only_capabilities)
       detail::check_capabilities(detail::closure<detail::united<Authority, built_in>>{}, report);
   }

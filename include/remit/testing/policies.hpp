@@ -97,7 +97,7 @@ using all_isolations =
     type_list<isolation::snapshot, isolation::draft, isolation::worktree, isolation::checkout>;
 using all_approvals = type_list<approval::deny, approval::ask, approval::allow_checks, approval::allow_all>;
 using all_authorities =
-    subsets_of<cap::read, cap::draft, cap::modify, cap::execute, cap::network, cap::dispatch>;
+    subsets_of<cap::read, cap::draft, cap::modify, cap::execute, cap::network, cap::dispatch, cap::shell>;
 
 /// Calls `visit.operator()<Policy>()` for each combination, with the last list turning fastest:
 ///

@@ -1,0 +1,6 @@
+#include "cast.hpp"
+
+struct prober : policy<role::scout, authority<cap::shell>, either<isolation::snapshot, isolation::worktree>,
+                       approval::deny> {};
+
+int main() { child<prober>(tools::shell); }
