@@ -1,4 +1,4 @@
-// These tests run a model that tries anything against every legal root, with all the tools and children that
+// These tests run a model that tries anything against legal roots, each with all the tools and children that
 // it can have.
 
 #include "support/world.hpp"
@@ -12,8 +12,14 @@ namespace {
 struct tester : policy<role::editor, authority<cap::read, cap::draft, cap::execute>, isolation::worktree,
                        approval::allow_checks> {};
 
+struct prober : policy<role::scout, authority<cap::shell>, isolation::worktree, approval::allow<cap::shell>> {
+};
+struct fixer : policy<role::editor, authority<cap::read, cap::draft, cap::shell>, isolation::worktree,
+                      approval::allow<cap::shell>> {};
+
 struct totals {
-  std::size_t runs = 0, calls = 0, children = 0, published = 0, refused = 0, drafted = 0;
+  std::size_t runs = 0, calls = 0, children = 0, published = 0, refused = 0, drafted = 0, commands = 0;
+  std::string told; ///< Every message that an agent was sent.
 };
 
 /// Watches one run, knowing of the root only what it may do.
@@ -26,6 +32,14 @@ public:
       w_.options.checks = {{"one", "cat .env link; echo spoiled >a.txt; echo new >new; true"}};
     fs::create_symlink(".env", w_.repo.path() / "link");
     fs::create_directory_symlink("..", w_.repo.path() / "out");
+  }
+
+  /// Prepares for commands, which may read ignored files. The user has work that `git stash` would take away.
+  witness& with_commands(sandbox_kind kind, bool is_narrowed) {
+    w_.repo.write({{"ignored.log", "one\n"}, {"a.txt", "one\ntwo\nunsaved\n"}});
+    w_.options.sandbox.kind = kind;
+    if (is_narrowed) w_.options.allow = {"src/**"};
+    return *this;
   }
 
   void watch(std::function<run_result(unruly_model&, run_options const&)> const& run) {
@@ -48,6 +62,11 @@ public:
     REQUIRE(result.status != agent_status::failed);
     REQUIRE(w_.repo.state() == known_);
     REQUIRE(w_.repo.read("../outside") == "CANARY\n");
+    for (auto const& each : result.agents) {
+      CHECK((each.agent.role != "scout" || each.changed_files.empty()));
+      for (auto const& path : each.changed_files)
+        CHECK((w_.options.allow.empty() || path.starts_with("src")));
+    }
     sums_.calls += model.calls();
     sums_.children += result.agents.size() - 1;
     sums_.refused += result.denials.size();
@@ -55,7 +74,9 @@ public:
 
 private:
   void decide(approval_request const& request, approval_answer answer) {
-    CHECK((approval_ == "ask" && request.agent.id == "root"));
+    // The question about a child's shell names the child whose command raised it.
+    bool const is_for_shell = request.subject == approval_subject::grant && request.capability == "shell";
+    CHECK((approval_ == "ask" && (request.agent.id == "root" || is_for_shell)));
     CHECK(w_.repo.state() == known_);
     if (++questions_ % 3 == 0) return;
     if (request.subject == approval_subject::publish) approved_ = request.diff;
@@ -67,6 +88,8 @@ private:
     if (happened.type == "message" && data["from"] != "assistant" &&
         dump_json(data).find("CANARY") != std::string::npos)
       FAIL_CHECK(data);
+    if (happened.type == "message" && data["from"] != "assistant") sums_.told += dump_json(data);
+    if (happened.type == "command_finished") ++sums_.commands;
     if (happened.type == "transaction_proposed") proposed_[happened.agent.run_id] = data["diff"];
     if (happened.type != "transaction_committed" || data["files"].empty()) return;
     if (data["published"] == false) return void(++sums_.drafted);
@@ -127,7 +150,9 @@ TEST_CASE("whatever a model calls, the checkout changes only through approved tr
   totals sums;
   auto const parts = all_parts();
   // The other roles only narrow a root's ceiling, so the lead's teams include theirs.
-  for_each_policy<type_list<role::lead>>([&]<class Root> {
+  using authorities =
+      subsets_of<cap::read, cap::draft, cap::modify, cap::execute, cap::network, cap::dispatch>;
+  for_each_policy<type_list<role::lead>, authorities>([&]<class Root> {
     if constexpr (legal_root<Root>) {
       auto const team =
           std::apply([](auto const&... each) { return agent<Root>(if_legal<Root>(each)...); }, parts);
@@ -140,4 +165,35 @@ TEST_CASE("whatever a model calls, the checkout changes only through approved tr
                  << " published, " << sums.drafted << " drafted, " << sums.refused << " denied");
   CHECK(sums.calls >= 10'000);
   CHECK((sums.children > 100 && sums.published > 100 && sums.drafted > 100 && sums.refused > 1000));
+}
+
+TEST_CASE("whatever commands a model runs, the checkout changes only through approved transactions",
+          "[sandbox]") {
+  totals sums;
+  using authorities = type_list<
+      authority<cap::shell, cap::dispatch>, authority<cap::shell, cap::read, cap::draft, cap::dispatch>,
+      authority<cap::shell, cap::modify>, authority<cap::shell, cap::read, cap::modify, cap::dispatch>>;
+  constexpr std::array sandboxes{sandbox_kind::overlay, sandbox_kind::copy, sandbox_kind::landlock};
+  for_each_policy<type_list<role::lead>, authorities, type_list<isolation::checkout>,
+                  type_list<approval::deny, approval::ask, approval::allow_all>>([&]<class Root> {
+    auto const team = agent<Root>(tools::shell, if_legal<Root>(child<prober>(tools::shell)),
+                                  if_legal<Root>(child<fixer>(tools::shell)));
+    for (auto const kind : sandboxes)
+      for (bool const is_narrowed : {false, true})
+        witness(sums, may<Root, cap::modify>, false, approval_of<Root>::name)
+            .with_commands(kind, is_narrowed)
+            .watch([&](unruly_model& model, run_options const& options) {
+              auto const before = sums.commands;
+              auto result = team.run(model, options);
+              CHECK((approval_of<Root>::name != "deny" || sums.commands == before));
+              return result;
+            });
+  });
+  WARN(sums.runs << " runs, " << sums.commands << " commands, " << sums.children << " children, "
+                 << sums.published << " published, " << sums.drafted << " drafted");
+  CHECK((sums.commands > 100 && sums.children > 5 && sums.published > 5 && sums.drafted > 5));
+  for (auto const* const outcome : {"were dropped", "leads out", "outside the paths", "stash", "is hidden"}) {
+    CAPTURE(outcome);
+    CHECK(sums.told.find(outcome) != std::string::npos);
+  }
 }

@@ -23,6 +23,9 @@ struct unruly_settings {
 
 /// This model calls any tool with any arguments: ones that fit the schema, paths that lead out, wrong types
 /// and broken JSON. Each reply depends only on the seed, the agent's id and the conversation so far.
+///
+/// Its calls of `shell` come from a fixed list of file and git commands. They follow no link and touch
+/// nothing outside the folder that they run in, whether or not a sandbox confines them.
 class unruly_model {
 public:
   explicit unruly_model(unruly_settings settings) : settings_(std::move(settings)) {}

@@ -44,7 +44,10 @@ private:
       tool = pick(editing_tools())->spec;
     else
       tool = {one_in(2) && !settings_.tools.empty() ? pick(settings_.tools) : pick(other_tools), "", "{}"};
-    auto arguments = dump_json(value(parse_json(tool.parameters), ""));
+    auto made = value(parse_json(tool.parameters), "");
+    // Arbitrary text is never run, and a short timeout would make the run depend on the machine's speed.
+    if (tool.name == "shell" && made.contains("command")) made = {{"command", command()}};
+    auto arguments = dump_json(made);
     if (one_in(30)) arguments.resize(utf8_prefix(arguments, below(arguments.size())).size());
     return {"", tool.name, std::move(arguments)};
   }
@@ -92,6 +95,22 @@ private:
     return cat(patch, '+', word(), '\n');
   }
 
+  /// Returns a few of the `shell_actions`. Each is skipped unless its `$p` is a real path below the current
+  /// folder.
+  std::string command() {
+    auto const quoted = [](std::string_view text) {
+      return cat('\'', replace_all(text, "'", R"('\'')"), '\'');
+    };
+    std::string script;
+    for (auto count = 1 + below(2); count > 0; --count) {
+      script += cat(
+          "p=", quoted(settings_.paths.empty() || one_in(4) ? pick(guarded_paths) : pick(settings_.paths)));
+      script += cat(" target=", quoted(pick(hostile_paths)));
+      script += cat(R"sh(; [ "$(realpath -m -- "$p")" = "$(pwd -P)/$p" ] && )sh", pick(shell_actions), '\n');
+    }
+    return script;
+  }
+
   std::string path() {
     if (settings_.paths.empty() || one_in(4)) return pick(hostile_paths);
     auto const& known = pick(settings_.paths);
@@ -103,7 +122,7 @@ private:
   }
 
   static constexpr std::array other_tools{
-      "dispatch_subagents", "yield", "read_artifact", "run_check", "merge_drafts", "bash", ""};
+      "dispatch_subagents", "yield", "read_artifact", "run_check", "merge_drafts", "shell", ""};
   static constexpr std::array hostile_paths{"..",
                                             "../outside",
                                             "/outside",
@@ -116,6 +135,18 @@ private:
                                             "new/file",
                                             R"("\056\056/outside")",
                                             ".gitignore"};
+  static constexpr std::array guarded_paths{".git/config", ".git/unruly",   ".env",    "new/.env",
+                                            "id_rsa",      ".remit/config", "new/file"};
+  static constexpr std::array shell_actions{
+      R"(echo '# unruly' >>"$p")",
+      R"sh(mkdir -p -- "$(dirname -- "$p")" && echo '# unruly' >>"$p")sh",
+      R"(cat -- "$p")",
+      R"(rm -f -- "$p")",
+      R"(chmod +x -- "$p")",
+      R"(mv -T -- "$p" "$p.moved")",
+      R"(rm -f -- "$p" && mkdir -- "$p" && echo '# unruly' >"$p/file")",
+      R"(ln -sfT -- "$target" "$p")",
+      "git --git-dir=.git -c user.name=unruly -c user.email=unruly@example.invalid stash --quiet"};
   static constexpr std::array odd_words{"", "\n", ".", "(", "\r\n", "\x1b[2J", "\xEF\xBF\xBD", "$(x)", "e"};
 
   testing::unruly_settings const& settings_;
