@@ -27,6 +27,8 @@ struct agent_file {
   bool is_from_repository = false; ///< `fit_roles` then says if it rewords a compiled child or picks a model.
   /// Only the path and the name of a broken file are known. A compiled child of that name gets no tools.
   bool is_broken = false;
+  /// The file allows or denies particular commands. A shell cannot be held to that, so the role gets none.
+  bool limits_commands = false;
 
   bool operator==(agent_file const&) const = default;
 };
@@ -43,7 +45,8 @@ struct found_roles {
 };
 
 /// Maps each file to one child of a team's root: the child that has most of the file's tools and, among
-/// equals, the least authority. If two files have the same name, the first wins.
+/// equals, the least authority. A shell that can edit goes only to a file that has an edit tool and denies
+/// none. If two files have the same name, the first wins.
 REMIT_DECL found_roles fit_roles(std::span<agent_file const> files, json const& manifest);
 
 struct agent_file_places {

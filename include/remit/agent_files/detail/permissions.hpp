@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/agent_files/agent_files.hpp>
+#include <remit/agent_files/detail/tool_names.hpp>
 #include <remit/agent_files/detail/yaml_values.hpp>
 
 #include <array>
@@ -11,6 +12,7 @@
 namespace remit::detail {
 
 inline void keep_only(std::vector<std::string> names, agent_file& into) {
+  if (std::ranges::any_of(names, names_commands)) into.limits_commands = true;
   if (!into.tools || contains(*into.tools, "*")) {
     into.tools = std::move(names);
   } else if (!contains(names, "*")) {
@@ -104,9 +106,20 @@ inline std::vector<permission_rule> mapped_rules(YAML::Node const& key, YAML::No
   return rules;
 }
 
+/// Tells whether the rules name a form such as `Bash(git diff:*)`, or go by command and deny some.
+inline bool limit_commands(std::span<permission_rule const> rules) {
+  bool const denies_some = std::ranges::any_of(rules, [](permission_rule const& rule) {
+    return !rule.allows && (rule.action == "*" || names_shell(rule.action));
+  });
+  return std::ranges::any_of(rules, [&](permission_rule const& rule) {
+    return names_commands(rule.action) || (denies_some && rule.is_by_pattern && names_shell(rule.action));
+  });
+}
+
 /// Applies the rules to the file's tools. remit has no rules by pattern, so a tool that is denied for any
 /// pattern is denied entirely, and a tool that is allowed for some patterns is not thereby allowed.
 inline void apply_rules(std::span<permission_rule const> rules, agent_file& into) {
+  if (limit_commands(rules)) into.limits_commands = true;
   std::vector<std::string> allowed;
   bool denies_rest = false;
   for (auto const& [action, allows, is_by_pattern] : rules) {

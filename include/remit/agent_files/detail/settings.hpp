@@ -29,7 +29,10 @@ inline std::optional<std::string> restricting_key_like(std::string const& key, s
 inline void read_unknown_setting(YAML::Node const& key, YAML::Node const& value, agent_file& into) {
   auto const plain = plain_value(key);
   // A rule such as `edit: deny` looks like a setting once it has lost its indentation.
-  bool const is_rule = plain_value(value) == "deny" || (is_built_in_tool(plain) && !is_allowing(value));
+  // `history` may also hold a file's list of changes.
+  bool const denies_tool =
+      plain == "history" ? plain_value(value) == "false" : is_built_in_tool(plain) && !is_allowing(value);
+  bool const is_rule = plain_value(value) == "deny" || denies_tool;
   if (is_rule || restricting_key_like(plain, plain_value(value)) ||
       has_any_of(plain, {"tool", "permission", "allow", "deny", "denied", "forbid", "restrict"}))
     refuse(
@@ -65,6 +68,7 @@ inline void read_setting(YAML::Node const& typed, YAML::Node const& value, agent
       keep_only(tool_names_in(value), into);
   } else if (key == "disallowedtools") {
     std::ranges::move(tool_names_in(value), std::back_inserter(into.denied_tools));
+    if (std::ranges::any_of(into.denied_tools, names_commands)) into.limits_commands = true;
   } else if (contains(std::array{"permission", "permissions"}, key)) {
     read_permissions(value, into);
   } else if (contains(std::array{"disable", "disabled", "enable", "enabled"}, key)) {

@@ -3,6 +3,7 @@
 #include <remit/agent_files/agent_files.hpp>
 #include <remit/core/error.hpp>
 #include <remit/core/spelling.hpp>
+#include <remit/core/words.hpp>
 
 #include <array>
 #include <set>
@@ -14,6 +15,9 @@ namespace remit::detail {
 inline constexpr auto tool_aliases =
     std::to_array<std::pair<std::string_view, char const*>>({{"read", "read_file"},
                                                              {"read", "diff"},
+                                                             {"read", "history"},
+                                                             {"bash", "shell"},
+                                                             {"shell", "shell"},
                                                              {"grep", "search"},
                                                              {"glob", "list_files"},
                                                              {"ls", "list_files"},
@@ -27,9 +31,29 @@ inline constexpr auto tool_aliases =
                                                              {"subagent", "dispatch_subagents"},
                                                              {"webfetch", "fetch_url"}});
 
-/// Lists the further tools that are removed when an alias is denied. A search shows the same lines as a read.
+/// Lists the further tools that are removed when an alias is denied. A search or a command shows the same
+/// lines as a read.
 inline constexpr auto also_denied = std::to_array<std::pair<std::string_view, char const*>>(
-    {{"read", "search"}, {"bash", "run_check"}, {"shell", "run_check"}});
+    {{"read", "search"}, {"read", "shell"}, {"bash", "run_check"}, {"shell", "run_check"}});
+
+/// Lists the tools that come with the shell. They do its usual jobs in a run that has no shell.
+inline constexpr std::array shell_companions{"search", "list_files", "history", "run_check"};
+
+/// Tells whether `name` is the shell's, with or without commands in brackets.
+inline bool names_shell(std::string_view name) {
+  return is_one_of(lowercase(trim(take_until(name, '('))), "bash shell");
+}
+
+/// Tells whether `name` is the shell for some commands only, as `Bash(git diff:*)` is.
+inline bool names_commands(std::string_view name) { return names_shell(name) && contains(name, '('); }
+
+/// Tells whether `name` is the shell for a git command whose job `history` does.
+inline bool names_history_command(std::string_view name) {
+  if (!names_commands(name)) return false;
+  take_until(name, '(');
+  return contains(std::array{"git log", "git show", "git blame"},
+                  trim(name.substr(0, name.find_first_of(":*)"))));
+}
 
 /// Tells whether a denial covers `name`. A denial may end in `*`, and arguments in brackets do not limit it.
 inline bool denial_covers(std::string_view denial, std::string_view name) {
@@ -42,6 +66,9 @@ inline bool denial_covers(std::string_view denial, std::string_view name) {
 /// is denied.
 inline constexpr std::array compound_edits{"apply_patch", "delete_file", "tool_transaction"};
 
+inline constexpr std::array edit_tools{"replace_text", "write_file", "apply_patch", "delete_file",
+                                       "tool_transaction"};
+
 /// Tells whether a word in plain spelling is a name of one of remit's tools.
 inline bool is_built_in_tool(std::string const& word) {
   auto const is_named = [&](auto const& names) {
@@ -52,7 +79,7 @@ inline bool is_built_in_tool(std::string const& word) {
 }
 
 /// Returns the tools that `names` grant. A grant that is limited to some arguments cannot be enforced, so it
-/// grants nothing.
+/// grants nothing, except that `Bash(git log:*)` and its like grant `history`.
 inline std::set<std::string> tools_granted_by(std::vector<std::string> const& names) {
   std::set<std::string> tools(names.begin(), names.end());
   bool has_edit_alias = false;
@@ -60,7 +87,9 @@ inline std::set<std::string> tools_granted_by(std::vector<std::string> const& na
     has_edit_alias = has_edit_alias || lowercase(name) == "edit" || lowercase(name) == "write";
     for (auto const& [alias, own] : tool_aliases)
       if (alias == lowercase(name)) tools.insert(own);
+    if (names_history_command(name)) tools.insert("history");
   }
+  if (tools.contains("shell")) tools.insert(shell_companions.begin(), shell_companions.end());
   if (has_edit_alias && tools.contains("replace_text") && tools.contains("write_file"))
     tools.insert(compound_edits.begin(), compound_edits.end());
   return tools;
@@ -75,6 +104,16 @@ inline std::vector<std::string> names_that_deny(std::string const& tool) {
     if (own == tool) names.emplace_back(alias);
   if (contains(compound_edits, tool)) names.insert(names.end(), {"edit", "write"});
   return names;
+}
+
+inline bool denies(agent_file const& file, std::string const& tool) {
+  return std::ranges::find_first_of(file.denied_tools, names_that_deny(tool), denial_covers) !=
+         file.denied_tools.end();
+}
+
+/// Tells whether the file asks for `tool`, whether or not it denies it too.
+inline bool grants(agent_file const& file, std::string const& tool) {
+  return !file.tools || contains(*file.tools, "*") || tools_granted_by(*file.tools).contains(tool);
 }
 
 /// Returns every name that a denial can refer to in the team of `manifest`.

@@ -3,22 +3,33 @@
 #include <remit/agent_files/agent_files.hpp>
 #include <remit/agent_files/detail/tool_names.hpp>
 #include <remit/core/text.hpp>
+#include <remit/core/words.hpp>
+
+#include <tuple>
 
 namespace remit::detail {
 
-/// Returns the tools of a child in the manifest that a file asks for.
+/// Tells whether a file may have a tool that runs commands, given what the manifest says that the tool
+/// `needs`. A command can make any edit, so one whose changes are kept is not for a file that denies an edit
+/// tool. The shell must not be a file's only way to edit, either.
+inline bool may_run_commands(agent_file const& file, std::string const& tool, json const& needs) {
+  bool const is_shell = tool == "shell";
+  if (denies(file, "shell") || (is_shell && file.limits_commands)) return false;
+  if (!contains(needs, json("draft"))) return true;
+  return std::ranges::none_of(edit_tools, [&](char const* edit) { return denies(file, edit); }) &&
+         (!is_shell || std::ranges::any_of(edit_tools, [&](char const* edit) { return grants(file, edit); }));
+}
+
+/// Returns the tools of a child in the manifest that a file asks for, and may have.
 inline std::vector<std::string> tools_kept(agent_file const& file, json const& child) {
-  bool const wants_all = !file.tools || contains(*file.tools, "*");
-  auto const wanted = tools_granted_by(file.tools.value_or(std::vector<std::string>()));
-  auto const is_denied = [&](std::string const& tool) {
-    return std::ranges::find_first_of(file.denied_tools, names_that_deny(tool), denial_covers) !=
-           file.denied_tools.end();
-  };
   std::vector<std::string> kept;
-  for (auto const& tool : child.at("tools").items())
-    if (tool.key() != "yield" && tool.key() != "read_artifact" &&
-        (wants_all || wanted.contains(tool.key())) && !is_denied(tool.key()))
-      kept.push_back(tool.key());
+  for (auto const& tool : child.at("tools").items()) {
+    auto const& name = tool.key();
+    if (is_one_of(name, "yield read_artifact read_output") || !grants(file, name) || denies(file, name))
+      continue;
+    if (!contains(tool.value(), json("shell")) || may_run_commands(file, name, tool.value()))
+      kept.push_back(name);
+  }
   return kept;
 }
 
@@ -28,12 +39,14 @@ inline role_variant fit(agent_file const& file, std::map<std::string, json> cons
   auto const& named = file.role.empty() || children.contains(file.name) ? file.name : file.role;
   if (!file.role.empty() && !children.contains(file.role))
     throw error(cat("there is no role '", file.role, "' to build on; the roles are ", join(order, ", ")));
-  // `run_check` counts only if the file asks for it, so that it does not favour a policy that can edit.
+  // `run_check` counts only if the file names it, so that it does not favour a policy that can edit. The
+  // shell only breaks a tie, since a run may have none.
   auto const score = [&](std::string const& name) {
-    auto const kept = tools_kept(file, children.at(name));
-    auto const asked = file.tools && contains(*file.tools, "run_check");
-    return std::pair(kept.size() - (contains(kept, "run_check") && !asked ? 1 : 0),
-                     -std::ssize(children.at(name).at("authority")));
+    auto const& child = children.at(name);
+    auto kept = tools_kept(file, child);
+    if (!file.tools || !contains(*file.tools, "run_check")) std::erase(kept, "run_check");
+    auto const shell_needs = std::erase(kept, "shell") > 0 ? child.at("tools").at("shell").size() : 0;
+    return std::tuple(kept.size(), shell_needs, -std::ssize(child.at("authority")));
   };
   if (order.empty()) throw error("the team has no child to build on");
   auto const of = children.contains(named) ? named : *std::ranges::max_element(order, {}, score);
@@ -62,9 +75,26 @@ public:
   void add_all_dropped(agent_file const& file, role_variant const& role) {
     auto const kept = role.tools.value_or(std::vector<std::string>());
     for (auto const& name : file.tools.value_or(std::vector<std::string>()))
-      if (name != "*" && std::ranges::find_first_of(kept, tools_granted_by({name})) == kept.end())
+      if (name != "*" && !names_shell(name) &&
+          std::ranges::find_first_of(kept, tools_granted_by({name})) == kept.end())
         add_dropped("the tool " + name, file);
     for (auto const& key : file.unused_keys) add_dropped("the setting " + key, file);
+  }
+
+  /// Records why `role`, which is built on `child`, lacks a shell that its file asks for.
+  void add_dropped_shell(agent_file const& file, role_variant const& role, json const& child) {
+    if (role.tools && contains(*role.tools, "shell")) return;
+    auto const names = file.tools.value_or(std::vector<std::string>());
+    auto const named = std::ranges::find_if(names, names_shell);
+    if (file.limits_commands) {
+      add_dropped("the shell, which cannot be limited to some commands,", file);
+    } else if (!child.at("tools").contains("shell")) {
+      if (named != names.end()) add_dropped("the tool " + *named, file);
+    } else if (grants(file, "shell") && std::ranges::none_of(file.denied_tools, names_shell)) {
+      add_dropped(cat("the shell, whose commands could ", denies(file, "shell") ? "read" : "edit",
+                      " more than the file allows,"),
+                  file);
+    }
   }
 
   /// Records that a repository's file rewords a built-in role or picks a model, which the operator may not
@@ -132,6 +162,7 @@ REMIT_DECL remit::found_roles remit::fit_roles(std::span<agent_file const> files
     }
     if (picks_model(file)) found.models[file.name] = file.model;
     notes.add_all_dropped(file, found.roles.back());
+    notes.add_dropped_shell(file, found.roles.back(), children.at(found.roles.back().of));
     if (file.is_from_repository) notes.add_choices(file, children.contains(file.name));
   }
   notes.append_to(found.notes);
