@@ -91,12 +91,6 @@ void first_check(benchmark::State& state) {
   }
 }
 
-void later_check(benchmark::State& state) {
-  auto run = open_session();
-  run_no_op(run);
-  for ([[maybe_unused]] auto const each : state) run_no_op(run);
-}
-
 void git_worktree_add(benchmark::State& state) {
   for ([[maybe_unused]] auto const each : state) {
     boost_repository().git({"worktree", "add", "--detach", "../worktree"});
@@ -136,7 +130,6 @@ BENCHMARK(later_dispatch)->UseManualTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(another_child)->UseManualTime()->Iterations(10)->Unit(benchmark::kMillisecond);
 BENCHMARK(another_draft)->UseManualTime()->Iterations(10)->Unit(benchmark::kMillisecond);
 BENCHMARK(first_check)->UseRealTime()->Unit(benchmark::kMillisecond);
-BENCHMARK(later_check)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(git_worktree_add)->UseRealTime()->Iterations(3)->Unit(benchmark::kMillisecond);
 BENCHMARK(root_read)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(root_edit)->UseRealTime()->Unit(benchmark::kMillisecond);

@@ -27,6 +27,8 @@ inline variable_map sandbox_variables(sandbox_layout const& layout, sandbox_sett
 
   for (auto const& [variable, folder] : toolchain_table::relocations)
     if (variables.contains(variable)) variables[variable] = home / folder;
+  // The scratch folder may lie in some repository of the user's, which git must not find.
+  variables["GIT_CEILING_DIRECTORIES"] = layout.scratch;
   // mise trusts its settings by their path, which is another here.
   variables["MISE_TRUSTED_CONFIG_PATHS"] = "/";
   // Java heeds neither `HOME` nor `TMPDIR`.
