@@ -73,6 +73,11 @@ struct event_lines {
 
   line_list operator()(events::compacted const& /*summary*/) const { return {"goes on from a summary"}; }
 
+  line_list operator()(events::context_lowered const& lowered) const {
+    return {"its server counts only " + std::to_string(lowered.tokens) +
+            " tokens, and seems to drop the rest; give it a larger context, as with OLLAMA_CONTEXT_LENGTH"};
+  }
+
   line_list operator()(events::check_finished const& check) const {
     return {"check " + check.name + (check.exit_code == 0 ? " passed" : " failed")};
   }

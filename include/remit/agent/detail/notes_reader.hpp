@@ -3,7 +3,7 @@
 #include <remit/agent/detail/project_notes.hpp>
 #include <remit/agent/options.hpp>
 #include <remit/workspace/detail/edits/text_form.hpp>
-#include <remit/workspace/detail/files/compare.hpp>
+#include <remit/workspace/detail/files/view.hpp>
 
 namespace remit::detail {
 
@@ -121,6 +121,26 @@ inline std::vector<std::string> top_level_of(file_view& files) {
       names.emplace_back(name);
   std::ranges::stable_partition(names, [](std::string const& name) { return name.ends_with('/'); });
   return map_to_vector(names, quote_path);
+}
+
+/// Returns the files whose blobs differ from the base's. It reads none of them.
+inline std::set<std::string> paths_changed_from_base(file_view& files) {
+  auto const base = files.at_base().table();
+  auto const now = files.table();
+  std::set<std::string> paths;
+  auto const note_if_gone = [&](file_ptr const& file) {
+    if (now->find(file->path).is != path_entry::kind::hidden) paths.insert(file->path);
+  };
+  auto old = base->files.begin();
+  for (auto const& file : now->files) {
+    for (; old != base->files.end() && (*old)->path < file->path; ++old) note_if_gone(*old);
+    bool const was_there = old != base->files.end() && (*old)->path == file->path;
+    if (!was_there || (*old)->id != file->id) paths.insert(file->path);
+    old += was_there ? 1 : 0;
+  }
+  std::for_each(old, base->files.end(), note_if_gone);
+  std::erase_if(paths, [&](std::string const& path) { return !files.scope().contains(path); });
+  return paths;
 }
 
 /// Reads what agents are told of the repository. No change may instruct its own reviewers. So where the run is

@@ -6,6 +6,9 @@
 /// Words children's results for their parents and their dependants.
 namespace remit::detail {
 
+enum class diff_detail { brief, whole }; // SHIM
+inline std::string readable_diff(std::span<file_change const> c, std::size_t l, diff_detail = {}) { return bounded(to_patch(c), l); } // SHIM
+
 /// Holds what another agent may know of a child.
 struct child_report {
   agent_result result;

@@ -1,12 +1,10 @@
 #pragma once
 
+#include <remit/core/detail/base64.hpp>
 #include <remit/http/detail/server_events.hpp>
 #include <remit/http/transport.hpp>
 #include <remit/mcp/detail/channel.hpp>
 #include <remit/mcp/server.hpp>
-
-#include <boost/archive/iterators/base64_from_binary.hpp>
-#include <boost/archive/iterators/transform_width.hpp>
 
 namespace remit::detail {
 
@@ -15,10 +13,7 @@ inline std::string mcp_header_value(std::string_view text) {
   if (trim(text) == text && !text.starts_with("=?base64?") &&
       std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
     return std::string(text);
-  using namespace boost::archive::iterators;
-  using base64 = base64_from_binary<transform_width<std::string_view::iterator, 6, 8>>;
-  std::string const digits(base64(text.begin()), base64(text.end()));
-  return cat("=?base64?", digits, std::string((4 - (digits.size() % 4)) % 4, '='), "?=");
+  return cat("=?base64?", to_base64(text), "?=");
 }
 
 /// Talks to a server over streamable HTTP. Each message is a POST, whose reply is JSON or an event stream.
