@@ -88,7 +88,8 @@ struct compacted : turn_cost {
   std::string text{};
 };
 
-/// The model's server seems to drop the oldest messages in silence, so the agent takes its context to be smaller.
+/// The model's server seems to drop the oldest messages in silence, so the agent takes its context to be
+/// smaller.
 struct context_lowered : notice {
   static constexpr std::string_view type = "context_lowered";
   std::uint64_t tokens = 0; ///< The most that the server has counted.

@@ -114,7 +114,8 @@ struct run_result {
 
   double cost = 0;                               ///< The cost of all agents together.
   std::optional<remit::error_kind> error_kind{}; ///< What went wrong, if the status is `failed`.
-  std::vector<std::string> unmerged_drafts{}; ///< The ids of the root's children whose drafts it has not merged.
+  std::vector<std::string>
+      unmerged_drafts{}; ///< The ids of the root's children whose drafts it has not merged.
 
   /// Returns the typed report of each child that completed in `Role`.
   template <role_policy Role>

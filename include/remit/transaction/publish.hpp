@@ -41,7 +41,7 @@ REMIT_DECL void publish(checkout_place const& where, std::string const& run_id, 
 /// Holds what the journal records of a run. It is ahead of the run's events if the run was killed while
 /// publishing.
 struct published_state {
-  std::map<std::string, file_content> files{}; ///< The files as the run left them.
+  std::map<std::string, file_content> files{};     ///< The files as the run left them.
   std::map<std::string, file_content> originals{}; ///< The same files as the run found them.
   std::size_t last_call = 0;
   std::vector<std::string> last_files{};

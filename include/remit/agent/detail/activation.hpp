@@ -26,8 +26,8 @@ struct active_agent {
 
   [[nodiscard]] std::string system_prompt() { return prompts::system(context, notes(), run.options.checks); }
 
-  /// Returns the instructions of each subfolder in which the agent has now read or changed a file, unless it has
-  /// been given them.
+  /// Returns the instructions of each subfolder in which the agent has now read or changed a file, unless it
+  /// has been given them.
   std::string new_instructions(transcript const& conversation) {
     std::string text;
     if (notes().of_subfolders.empty()) return text;
@@ -49,20 +49,17 @@ struct active_agent {
     auto children = make_supervisor(model);
     transcript conversation(context, drafts.files());
     model_client client(context, model, run.budget, run.options.capacity->requests);
-    tool_environment const with{context,
-                                ledger,
-                                children,
-                                edits,
-                                checks,
-                                outputs,
-                                drafts.files(),
-                                conversation,
-                                client,
-                                ending, notes(), run.options.reports.to_parent};
+    tool_environment const with{context, ledger,  children,       edits,
+                                checks,  outputs, drafts.files(), conversation,
+                                client,  ending,  notes(),        run.options.reports.to_parent};
 
     toolbox tools(context, drafts.files(), edits, commands, run.approver, run.gate, run.options);
-    tool_offer const offer{context.spec, context.is_root(), context.dispatches(), !run.options.checks.empty(),
-                           !context.record.dependencies.empty(), !notes().skills.empty()};
+    tool_offer const offer{context.spec,
+                           context.is_root(),
+                           context.dispatches(),
+                           !run.options.checks.empty(),
+                           !context.record.dependencies.empty(),
+                           !notes().skills.empty()};
     for (auto const& tool : engine_tools)
       if (tool.is_offered(offer)) tools.add(tool.name, tool.schema(with), std::bind_front(tool.body, with));
 
@@ -71,13 +68,17 @@ struct active_agent {
       auto ended = pending;
       std::erase_if(ended, [&](auto const* child) { return ledger.is_running(*child); });
       return new_instructions(conversation) +
-             (ended.empty() ? "" : cat(prompts::children_ended, dump_json(deliver_reports(with, ended, room))));
+             (ended.empty() ? ""
+                            : cat(prompts::children_ended, dump_json(deliver_reports(with, ended, room))));
     };
     auto const known_facts = [&] {
-      return prompts::known_facts(context, ledger, context.spec.publishes ? run.gate.published() : paths_of(drafts.files().changes()));
+      return prompts::known_facts(context, ledger,
+                                  context.spec.publishes ? run.gate.published()
+                                                         : paths_of(drafts.files().changes()));
     };
     if (work.task.empty()) children.resume_background();
-    agent_loop(context, conversation, client, tools, ending, {take_news, [&] { return edits.check_changes(); }, known_facts})
+    agent_loop(context, conversation, client, tools, ending,
+               {take_news, [&] { return edits.check_changes(); }, known_facts})
         .run(work);
 
     auto const id_of = [](agent_record const* child) { return child->task.id; };
@@ -146,7 +147,8 @@ private:
     has_files_ = true;
 
     auto const from_dependencies = [&] {
-      return prompts::dependency_reports(child.record, *run_.ledger, run_.options.reports.to_dependant, room) +
+      return prompts::dependency_reports(child.record, *run_.ledger, run_.options.reports.to_dependant,
+                                         room) +
              prompts::given_drafts(child, agent_.drafts, news, room);
     };
     auto const instruction = request_.instruction();

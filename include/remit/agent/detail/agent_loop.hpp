@@ -25,14 +25,15 @@ public:
     /// Returns what the agent must be told before its next turn, such as the reports that have come in.
     std::function<std::string(std::size_t room)> take_news;
     std::function<std::optional<std::vector<check_result>>()> check_changes; ///< See `edit_pipeline`.
-    std::function<std::string()> known_facts; ///< See `prompts::known_facts`.
+    std::function<std::string()> known_facts;                                ///< See `prompts::known_facts`.
   };
 
   /// The loop, or the `yield` tool, writes how the agent ended in `ending`.
   agent_loop(agent_context const& agent, transcript& conversation, model_client& model, toolbox& tools,
              agent_result& ending, callbacks outside)
       : agent_(agent), transcript_(conversation), model_(model), tools_(tools), ending_(ending),
-        outside_(std::move(outside)), compactor_(agent, conversation, model, tools.specs(), outside_.known_facts) {}
+        outside_(std::move(outside)),
+        compactor_(agent, conversation, model, tools.specs(), outside_.known_facts) {}
 
   void run(assignment const& work) {
     capture_status(ending_, [&] {
@@ -122,7 +123,9 @@ private:
     std::string reminder;
     cut_replies_ = reply.cut_short ? cut_replies_ + 1 : 0;
     if (cut_replies_ > max_reminders)
-      end(agent_status::failed, cat("the model's last ", cut_replies_, " replies were cut short; raise the limit on output tokens, or lower the effort"));
+      end(agent_status::failed,
+          cat("the model's last ", cut_replies_,
+              " replies were cut short; raise the limit on output tokens, or lower the effort"));
     if (reply.cut_short) {
       unfinished_ += reply.text;
       reminder = prompts::reply_was_cut;
@@ -178,7 +181,8 @@ private:
     return {};
   }
 
-  /// Gives every call a result, even one that is not run. Together, the results take at most twice the room of one.
+  /// Gives every call a result, even one that is not run. Together, the results take at most twice the room
+  /// of one.
   void answer(std::vector<tool_call> const& calls) {
     auto room_left = 2 * std::min(compactor_.room(), npos / 2);
     for (auto const& call : calls) {
@@ -189,7 +193,8 @@ private:
       else if (at >= max_calls_per_turn)
         result.text = cat("error: not run; make at most ", max_calls_per_turn, " calls in one turn");
       else
-        result = tools_.answer(call, std::clamp(room_left / (calls.size() - at), kibibyte, compactor_.room()));
+        result =
+            tools_.answer(call, std::clamp(room_left / (calls.size() - at), kibibyte, compactor_.room()));
       room_left -= std::min(room_left, result.text.size());
       bool const is_stuck = count_repeats(call, result.text) >= max_repeats;
       transcript_.add_result(call, std::move(result.text), std::move(result.images));

@@ -34,7 +34,8 @@ class compactor {
 public:
   compactor(agent_context const& agent, transcript& conversation, model_client& model,
             std::span<tool_spec const> tools, std::function<std::string()> known_facts)
-      : agent_(agent), transcript_(conversation), model_(model), known_facts_(std::move(known_facts)), limit_(model.traits().context_tokens) {
+      : agent_(agent), transcript_(conversation), model_(model), known_facts_(std::move(known_facts)),
+        limit_(model.traits().context_tokens) {
     for (auto const& tool : tools)
       tool_bytes_ += tool.name.size() + tool.description.size() + tool.parameters.size();
     counted_tokens_ = tokens_in(tool_bytes_);
@@ -46,14 +47,15 @@ public:
     return counted_tokens_ + tokens_in(size_of(transcript_.messages().subspan(counted_messages_)));
   }
 
-  /// Notes the model's own count of the whole conversation, which has just grown by its reply. A count that is far
-  /// too low is not believed.
+  /// Notes the model's own count of the whole conversation, which has just grown by its reply. A count that
+  /// is far too low is not believed.
   void note_count(token_usage const& counted) {
     auto const messages = transcript_.messages();
     auto const estimate = tokens_in(tool_bytes_ + size_of(messages));
     auto const growth = tokens_in(size_of(messages.subspan(counted_messages_)));
     bool const is_too_low = counted.total() < estimate / 2;
-    // A server that drops old messages counts a full window each time. One that leaves out its cache counts the growth.
+    // A server that drops old messages counts a full window each time. One that leaves out its cache counts
+    // the growth.
     if (is_too_low && counted.input_tokens >= std::max(smallest_window, 2 * growth) &&
         counted.input_tokens <= largest_count_ + (largest_count_ / 20))
       lower_limit();
@@ -84,7 +86,8 @@ private:
 
   /// Takes the server's window for the limit, but leaves some room beside the prompt and the tools.
   void lower_limit() {
-    auto const lowered = std::max(largest_count_, 2 * tokens_in(tool_bytes_ + size_of(transcript_.messages().first(1))));
+    auto const lowered =
+        std::max(largest_count_, 2 * tokens_in(tool_bytes_ + size_of(transcript_.messages().first(1))));
     if (limit_ != 0 && limit_ <= lowered) return;
     limit_ = lowered;
     agent_.emit(events::context_lowered{{}, largest_count_});
@@ -128,7 +131,7 @@ private:
   model_client& model_;
   std::function<std::string()> known_facts_;
   std::uint64_t largest_count_ = 0; ///< The most input that the model has counted.
-  std::uint64_t limit_; ///< It is in tokens, and 0 if it is not known.
+  std::uint64_t limit_;             ///< It is in tokens, and 0 if it is not known.
   std::size_t tool_bytes_ = 0;
   std::uint64_t counted_tokens_ = 0;
   std::size_t counted_messages_ = 0;

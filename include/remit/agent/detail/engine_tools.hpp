@@ -31,8 +31,8 @@ struct tool_environment {
   std::size_t report_bytes; ///< How much of a child's report its parent is sent.
 };
 
-/// Returns the reports of children that have ended, in about `room` bytes, and notes that the next message delivers
-/// them.
+/// Returns the reports of children that have ended, in about `room` bytes, and notes that the next message
+/// delivers them.
 inline json deliver_reports(tool_environment const& with, record_list const& children, std::size_t room) {
   std::vector<child_report> reports;
   for (std::set<agent_record const*> seen; auto const* const child : children) {
@@ -43,9 +43,9 @@ inline json deliver_reports(tool_environment const& with, record_list const& chi
   return describe_reports(reports, with.report_bytes, room);
 }
 
-/// Each struct here is one tool's arguments. Its `run` gets the most bytes that the model has room for, and returns
-/// what the model reads. A tool that waits for children throws if the run has stopped meanwhile, rather than
-/// report them as cancelled, and so is called again when the run is resumed.
+/// Each struct here is one tool's arguments. Its `run` gets the most bytes that the model has room for, and
+/// returns what the model reads. A tool that waits for children throws if the run has stopped meanwhile,
+/// rather than report them as cancelled, and so is called again when the run is resumed.
 namespace engine_tool_args {
 
 /// This tool's arguments are a `dispatch_plan`.
@@ -240,7 +240,8 @@ struct yield {
 
 struct read_artifact {
   BOOST_HANA_DEFINE_STRUCT(read_artifact, (std::string, id), (std::size_t, offset));
-  static constexpr auto description = "Read a child's whole report and the whole diff of its draft, as plain text.";
+  static constexpr auto description =
+      "Read a child's whole report and the whole diff of its draft, as plain text.";
   static constexpr std::array descriptions{field_note{"id", "The child's id"},
                                            field_note{"offset", "The byte to start at", true}};
 

@@ -15,7 +15,8 @@ inline std::vector<std::string> imports_in(std::string_view text) {
     if (starts_with_any(trim(line), {"```", "~~~"})) is_in_block = !is_in_block;
     for (auto rest = is_in_block ? "" : line; !rest.empty(); take_until(rest, '`'))
       for (auto word : split(take_until(rest, '`'), ' '))
-        if (consume_prefix(word, "@")) paths.emplace_back(word.substr(0, word.find_last_not_of(".,;:)\t") + 1));
+        if (consume_prefix(word, "@"))
+          paths.emplace_back(word.substr(0, word.find_last_not_of(".,;:)\t") + 1));
   }
   return paths;
 }
@@ -30,7 +31,8 @@ inline std::string front_matter_value(std::string_view text, std::string_view ke
   while (starts_with_any(text, {" ", "\t", "\n"})) lines.push_back(trim(take_until(text, '\n')));
   std::erase(lines, "");
   auto const value = join(lines, " ");
-  bool const is_quoted = value.size() > 1 && starts_with_any(value, {"\"", "'"}) && value.back() == value.front();
+  bool const is_quoted =
+      value.size() > 1 && starts_with_any(value, {"\"", "'"}) && value.back() == value.front();
   return is_quoted ? value.substr(1, value.size() - 2) : value;
 }
 
@@ -48,7 +50,8 @@ public:
       if (!path.ends_with(".md")) continue;
       if (path == ".claude/CLAUDE.md") prefixes.emplace();
       if (is_one_of(name_of(path), "AGENTS.md CLAUDE.md")) prefixes.emplace(prefix_of(path));
-      if (name_of(path) == "SKILL.md" && is_one_of(path.substr(0, path.find('/', path.find('/') + 1)), skill_folders))
+      if (name_of(path) == "SKILL.md" &&
+          is_one_of(path.substr(0, path.find('/', path.find('/') + 1)), skill_folders))
         add_skill(file->path);
     }
     for (auto const& prefix : prefixes)
@@ -75,7 +78,8 @@ private:
       return std::nullopt;
     }
     std::string_view text = *bytes;
-    if (is_binary(text) && must_be_text) throw error(quote_path(path) + " is binary, or is UTF-16; save it as UTF-8");
+    if (is_binary(text) && must_be_text)
+      throw error(quote_path(path) + " is binary, or is UTF-16; save it as UTF-8");
     if (is_binary(text)) return std::nullopt;
     consume_prefix(text, byte_order_mark);
     return bounded(trim(plain_text(text)), max_file, "read the file for the rest");
@@ -87,10 +91,12 @@ private:
     auto const text = text_of(path, is_general && depth == 0).value_or("");
     if (text.empty()) return false;
     imported_ = depth == 0 ? 0 : imported_ + text.size();
-    (is_general ? into_.general : into_.of_subfolders).push_back({quote_path(path), quote_path(prefix), text, depth > 0});
+    (is_general ? into_.general : into_.of_subfolders)
+        .push_back({quote_path(path), quote_path(prefix), text, depth > 0});
     for (auto const& name : imports_in(text))
       if (depth < max_import_depth && imported_ < max_imported)
-        add_instructions((std::filesystem::path(prefix_of(path)) / name).lexically_normal(), prefix, depth + 1);
+        add_instructions((std::filesystem::path(prefix_of(path)) / name).lexically_normal(), prefix,
+                         depth + 1);
     return true;
   }
 
@@ -116,7 +122,8 @@ private:
 inline std::vector<std::string> top_level_of(file_view& files) {
   std::vector<std::string> names;
   for (auto const& file : files.files_under(""))
-    if (auto const name = std::string_view(file->path).substr(0, std::min(file->path.find('/'), npos - 1) + 1);
+    if (auto const name =
+            std::string_view(file->path).substr(0, std::min(file->path.find('/'), npos - 1) + 1);
         names.empty() || names.back() != name)
       names.emplace_back(name);
   std::ranges::stable_partition(names, [](std::string const& name) { return name.ends_with('/'); });
@@ -143,16 +150,19 @@ inline std::set<std::string> paths_changed_from_base(file_view& files) {
   return paths;
 }
 
-/// Reads what agents are told of the repository. No change may instruct its own reviewers. So where the run is
-/// given a change to look at, the instructions come from the base, and otherwise from the files as they were
-/// before the run. `originals` has those of them that the run has since published. `head` names the branch.
+/// Reads what agents are told of the repository. No change may instruct its own reviewers. So where the run
+/// is given a change to look at, the instructions come from the base, and otherwise from the files as they
+/// were before the run. `originals` has those of them that the run has since published. `head` names the
+/// branch.
 inline project_notes read_project_notes(std::shared_ptr<repository> const& source, run_options const& options,
-                                        std::string const& head, std::map<std::string, file_content> const& originals) {
+                                        std::string const& head,
+                                        std::map<std::string, file_content> const& originals) {
   auto files = file_view(source, path_scope()).frozen().narrowed(options.allow);
   bool const has_other_base = options.base != "HEAD";
-  project_notes notes{.place = options.revision ? "the revision " + *options.revision : head,
-                      .top_level = top_level_of(files),
-                      .changed = map_to_vector(paths_changed_from_base(files), quote_path)};
+  project_notes notes;
+  notes.place = options.revision ? "the revision " + *options.revision : head;
+  notes.top_level = top_level_of(files);
+  notes.changed = map_to_vector(paths_changed_from_base(files), quote_path);
   if (has_other_base) notes.place += ", compared with " + options.base;
   if (!options.agents_md) return notes;
 
@@ -168,7 +178,8 @@ inline project_notes read_project_notes(std::shared_ptr<repository> const& sourc
     files = files.showing(std::move(before.files)).narrowed(options.allow);
   }
   std::error_code unknown;
-  auto const start = relative_inside(source->root(), std::filesystem::canonical(options.repository, unknown)).value_or("");
+  auto const start =
+      relative_inside(source->root(), std::filesystem::canonical(options.repository, unknown)).value_or("");
   notes_reader(std::move(files), start.empty() ? "" : start + '/', notes).read();
   return notes;
 }

@@ -5,7 +5,8 @@
 
 namespace remit::detail {
 
-/// Holds a file of the repository's own instructions, such as `AGENTS.md`, or a file that one of those imports.
+/// Holds a file of the repository's own instructions, such as `AGENTS.md`, or a file that one of those
+/// imports.
 struct instruction_file {
   /// `prefix` is the folder that the instructions are about, with its final `/`.
   BOOST_HANA_DEFINE_STRUCT(instruction_file, (std::string, path), (std::string, prefix), (std::string, text),
@@ -18,8 +19,8 @@ struct skill {
                            (std::string, text));
 };
 
-/// Holds what agents are told of their repository. It is read once, as the run starts. Paths are in the form of
-/// `quote_path`.
+/// Holds what agents are told of their repository. It is read once, as the run starts. Paths are in the form
+/// of `quote_path`.
 struct project_notes {
   BOOST_HANA_DEFINE_STRUCT(project_notes, (std::string, place), (std::vector<std::string>, top_level),
                            (std::vector<std::string>, changed), (std::vector<instruction_file>, general),
@@ -33,7 +34,8 @@ struct project_notes {
     part.top_level.clear();
     std::erase_if(part.changed, is_outside);
     for (auto* const files : {&part.general, &part.of_subfolders})
-      std::erase_if(*files, [&](instruction_file const& file) { return file.is_import && is_outside(file.path); });
+      std::erase_if(*files,
+                    [&](instruction_file const& file) { return file.is_import && is_outside(file.path); });
     std::erase_if(part.skills, [&](skill const& each) { return is_outside(each.path); });
     return part;
   }

@@ -7,7 +7,9 @@
 namespace remit::detail {
 
 enum class diff_detail { brief, whole }; // SHIM
-inline std::string readable_diff(std::span<file_change const> c, std::size_t l, diff_detail = {}) { return bounded(to_patch(c), l); } // SHIM
+inline std::string readable_diff(std::span<file_change const> c, std::size_t l, diff_detail = {}) {
+  return bounded(to_patch(c), l);
+} // SHIM
 
 /// Holds what another agent may know of a child.
 struct child_report {
@@ -16,14 +18,17 @@ struct child_report {
 
   /// Returns the whole report, as `read_artifact` pages it.
   [[nodiscard]] std::string text() const {
-    return report_text(result.summary, result.data) + (draft.empty() ? "" : "\n\n" + to_utf8(readable_diff(draft, npos, diff_detail::whole)));
+    return report_text(result.summary, result.data) +
+           (draft.empty() ? "" : "\n\n" + to_utf8(readable_diff(draft, npos, diff_detail::whole)));
   }
 };
 
 /// Returns a child's report for `reader`. Only the child's parent is shown its draft.
-inline child_report report_for(agent_record const& reader, agent_record const& child, run_ledger const& ledger) {
+inline child_report report_for(agent_record const& reader, agent_record const& child,
+                               run_ledger const& ledger) {
   child_report report{ledger.report_of(child)};
-  if (auto const draft = ledger.draft_of(child); draft && child.parent == &reader && !report.result.patch.empty())
+  if (auto const draft = ledger.draft_of(child);
+      draft && child.parent == &reader && !report.result.patch.empty())
     report.draft = changes_in(layers_in({&draft, 1}, reader.merged));
   return report;
 }
@@ -49,17 +54,20 @@ inline json describe_report(child_report const& report, std::size_t limit) {
     for (auto each : child.checks) {
       if (each.passed() != passed) continue;
       // Only the child itself can read the whole output.
-      each.output = passed ? "" : excerpt_of(replace_all(each.output, pointer_to_output(each.name), ""), limit / 16);
+      each.output =
+          passed ? "" : excerpt_of(replace_all(each.output, pointer_to_output(each.name), ""), limit / 16);
       entry["checks"].push_back(encode(each));
     }
-  if (!child.error.empty()) entry["error"] = bounded(child.error, std::clamp<std::size_t>(limit, 100, 2 * kibibyte));
+  if (!child.error.empty())
+    entry["error"] = bounded(child.error, std::clamp<std::size_t>(limit, 100, 2 * kibibyte));
   if (!child.data.is_null())
-    entry["data"] = report_text(child.summary, child.data).size() <= limit ? child.data : json(cat("[cut; ", advice, ']'));
+    entry["data"] = report_text(child.summary, child.data).size() <= limit ? child.data
+                                                                           : json(cat("[cut; ", advice, ']'));
   return entry;
 }
 
-/// Describes several results in about `room` bytes, and each in at most `limit`. The longest are cut first. If
-/// that is not enough, the last of the children that completed are only counted.
+/// Describes several results in about `room` bytes, and each in at most `limit`. The longest are cut first.
+/// If that is not enough, the last of the children that completed are only counted.
 inline json describe_reports(std::span<child_report const> reports, std::size_t limit, std::size_t room) {
   constexpr std::size_t least = 100;
   json agents;
@@ -74,7 +82,8 @@ inline json describe_reports(std::span<child_report const> reports, std::size_t 
     for (auto& each : agents)
       if ((each["status"] == "completed") == completed && (used += dump_json(each).size()) <= room)
         reply["agents"].push_back(each);
-  reply["left_out"] = cat(agents.size() - reply["agents"].size(), " more reports did not fit; read_artifact has each");
+  reply["left_out"] =
+      cat(agents.size() - reply["agents"].size(), " more reports did not fit; read_artifact has each");
   return reply;
 }
 

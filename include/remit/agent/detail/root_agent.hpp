@@ -31,7 +31,8 @@ public:
     if (!had_completed || !work.task.empty())
       ending = {.checks = had_completed ? std::vector<check_result>() : ending.checks};
     capture_status(ending, [&] {
-      if (run_.is_resumed) work.note = restore_files(had_completed, room_in(model.traits(root.who()).context_tokens));
+      if (run_.is_resumed)
+        work.note = restore_files(had_completed, room_in(model.traits(root.who()).context_tokens));
       if (ending.status == agent_status::running) ending = agent.run_loop(model, work, ending);
     });
 

@@ -175,7 +175,8 @@ private:
     }
     agent.messages.push_back({added.from, std::move(added.text),
                               std::move(added.calls).value_or(std::vector<tool_call>()),
-                              added.call_id.value_or(""), std::move(added.extra).value_or(json()), std::move(added.images).value_or(std::vector<image>())});
+                              added.call_id.value_or(""), std::move(added.extra).value_or(json()),
+                              std::move(added.images).value_or(std::vector<image>())});
   }
 
   static void on(agent_record& agent, events::compacted& summary) {

@@ -161,7 +161,7 @@ private:
   run_options const& options_;
   std::vector<tool_spec> specs_;
   std::vector<entry> entries_; ///< They are in the order of `specs_`.
-  std::vector<image> images_; ///< The pictures of the call in progress.
+  std::vector<image> images_;  ///< The pictures of the call in progress.
   json hooked_args_;           ///< The arguments of the call in progress, as hooks saw them.
 };
 

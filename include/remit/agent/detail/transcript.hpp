@@ -7,8 +7,8 @@ namespace remit::detail {
 /// Estimates tokens, for a model that does not say how many it used.
 inline std::uint64_t tokens_in(std::size_t bytes) { return (bytes + 3) / 4; }
 
-/// Returns how many bytes one message may have, for a context of this many tokens, which is 0 if it is not known. A
-/// token is about four bytes, so as many bytes as the context has tokens fill a quarter of it.
+/// Returns how many bytes one message may have, for a context of this many tokens, which is 0 if it is not
+/// known. A token is about four bytes, so as many bytes as the context has tokens fill a quarter of it.
 inline std::size_t room_in(std::uint64_t context_tokens) {
   return context_tokens == 0 ? npos : std::max<std::size_t>(context_tokens, 2 * kibibyte);
 }
