@@ -1,5 +1,8 @@
+#include "commands/bench.hpp"
 #include "support/recorded.hpp"
 
+#include <remit/agent/events.hpp>
+#include <remit/trace/page.hpp>
 #include <remit/trace/report.hpp>
 #include <remit/trace/runs.hpp>
 #include <remit/transaction/detail/journal.hpp>
@@ -90,6 +93,47 @@ TEST_CASE("a child that began before its dependency ended is warned of, and is n
     CHECK(trace.warnings == strings{"'c' began before its dependency 'b' ended"});
     CHECK(trace.agents.at(3).wave == 2);
   }
+}
+
+TEST_CASE("a trace and its page show each command, how it ended, and its sandbox") {
+  bench b(sandbox_kind::copy);
+  b.options.listeners = {record_in(b.repo.beside("run"))};
+  std::string const odd = "# <script>\x1b[2J\nexit 3";
+  b.work({{"root", {shell(odd), dispatch({task("a")}), "over"}},
+          {"a", {call("shell", {{"command", "sleep 60"}, {"timeout", 1}}), yield("")}}});
+  auto const trace = trace_run(b.repo.beside("run"));
+  auto const report = to_report(trace);
+  CHECK(report["commands"].at(0) ==
+        json{{"agent", "root"}, {"command", odd}, {"exit_code", 3}, {"timed_out", false}});
+  REQUIRE(report["sandboxes"].size() == 1);
+  CHECK(report["sandboxes"][0]["agents"] == json::array({"root", "a"}));
+  CHECK_THAT(to_text(trace), has("\nsandbox copy, for the commands of root, a") &&
+                                 has("\ncommand by root (exit code 3): # <script>") && !has("\nexit 3") &&
+                                 has("\ncommand by a (timed out): sleep 60\n") && !has("\x1b"));
+  CHECK_THAT(trace_page(b.repo.beside("run")),
+             has("Sandbox copy") && has("<b>exit code 3</b></a></p><pre># &#60;script") &&
+                 has("<b>timed out</b>") && !has("<script") && !has("\x1b"));
+}
+
+TEST_CASE("a trace says why a better sandbox was not used, and how long a publication waited") {
+  bool const has_ended = GENERATE(true, false);
+  tracer seen;
+  auto const add = [&](int second, typed_event const& data) {
+    auto happened = encode_event(data);
+    happened.time = std::chrono::system_clock::time_point(1s * second);
+    happened.agent = {"root", "lead", "root"};
+    seen.add(happened);
+  };
+  add(0, events::run_started{});
+  add(1, events::sandbox_chosen{{sandbox_kind::landlock, {"overlay: no bwrap"}, {"memory"}}, {}, true});
+  add(2, events::transaction_proposed{"write_file", {"a"}});
+  add(3, events::publication_waiting{});
+  if (has_ended) add(8, events::transaction_committed{{"a"}, true});
+  auto const trace = std::move(seen).finish();
+  CHECK_THAT(to_text(trace),
+             has("sandbox landlock, for the checks of root; not overlay: no bwrap; bounds: memory\n") &&
+                 has(has_ended ? "waited 5.0 s for the checkout" : "waiting for the checkout"));
+  CHECK(to_report(trace)["transactions"][0]["wait"] == json{{"start", 3}, {"end", has_ended ? 8 : 3}});
 }
 
 TEST_CASE("a killed run's log is read, wherever it was torn") {

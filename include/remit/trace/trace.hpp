@@ -7,6 +7,8 @@
 
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 
 /// A trace says what a run did, as its events tell it. The waves are those that were recorded, and are not
 /// computed again.
@@ -65,6 +67,23 @@ struct traced_transaction {
   std::map<std::string, std::string> verdicts{}; ///< The verdicts, by reviewer's id.
   std::vector<draft_review> reviews{};           ///< For a merge, the version that each verdict was about.
   std::string overrule{};
+  std::optional<time_span> wait{}; ///< When its publication waited for the checkout, if it did.
+};
+
+struct traced_command {
+  std::size_t agent = 0;
+  std::string command{};
+  int exit_code = 0;
+  bool timed_out = false;
+};
+
+/// Describes one choice of a sandbox, with all the agents for which it was made.
+struct traced_sandbox {
+  std::string kind{};
+  bool for_checks = false;                ///< It ran their checks, and not their commands.
+  std::vector<std::string> passed_over{}; ///< Names each better sandbox, with the reason why it was not used.
+  std::vector<std::string> bounds{};
+  std::set<std::size_t> agents{};
 };
 
 struct traced_denial {
@@ -75,7 +94,8 @@ struct traced_denial {
 };
 
 struct run_trace {
-  /// A trace lists this many transactions, denials and warnings each. It counts the rest in `left_out`.
+  /// A trace lists this many transactions, commands, sandboxes, denials and warnings each. It counts the rest
+  /// in `left_out`.
   static constexpr std::size_t max_listed = 10'000;
 
   std::string instruction{};
@@ -89,6 +109,8 @@ struct run_trace {
   std::vector<traced_denial> denials{};
   std::vector<std::string> warnings{};
   std::size_t left_out = 0;
+  std::vector<traced_command> commands{};
+  std::vector<traced_sandbox> sandboxes{};
 };
 
 /// Builds a trace from events as they come. It keeps no message, so its memory grows only with the agents.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/detail/strings.hpp>
+#include <remit/core/text.hpp>
 #include <remit/trace/trace.hpp>
 #include <remit/trace/units.hpp>
 
@@ -26,7 +27,7 @@ inline std::string duration_text(double seconds) {
   return cat(whole / 60, " min ", whole % 60, " s");
 }
 
-inline std::vector<std::string> ids_of(run_trace const& trace, std::vector<std::size_t> const& positions) {
+std::vector<std::string> ids_of(run_trace const& trace, std::ranges::range auto const& positions) {
   std::vector<std::string> ids;
   for (auto const at : positions) ids.push_back(trace.agents[at].id);
   return ids;
@@ -50,6 +51,25 @@ inline std::string dispatch_line(run_trace const& trace, traced_dispatch const& 
              duration_text(dispatch.critical_seconds), ')');
 }
 
+inline std::string ending_of(traced_command const& command) {
+  return command.timed_out ? "timed out" : cat("exit code ", command.exit_code);
+}
+
+inline std::string sandbox_line(run_trace const& trace, traced_sandbox const& sandbox) {
+  return cat(sandbox.kind, ", for the ", sandbox.for_checks ? "checks" : "commands", " of ",
+             shortened(join(ids_of(trace, sandbox.agents), ", "), 200),
+             sandbox.passed_over.empty() ? "" : "; not ", join(sandbox.passed_over, "; not "),
+             sandbox.bounds.empty() ? "" : "; bounds: ", join(sandbox.bounds, ", "));
+}
+
+/// Returns the clause about a publication's wait, which is empty if there was none.
+inline std::string wait_clause(traced_transaction const& transaction) {
+  if (!transaction.wait) return "";
+  if (transaction.status == "open") return "; waiting for the checkout";
+  return cat("; waited ", duration_text(transaction.wait->end - transaction.wait->start),
+             " for the checkout");
+}
+
 inline std::string review_line(traced_transaction const& transaction) {
   std::vector<std::string> verdicts;
   for (auto const& each : transaction.reviews) verdicts.push_back(to_string(each));
@@ -57,8 +77,8 @@ inline std::string review_line(traced_transaction const& transaction) {
     for (auto const& [id, verdict] : transaction.verdicts) verdicts.push_back(cat(verdict, " (", id, ')'));
   return cat("verdict: ", verdicts.empty() ? "none" : join(verdicts, ", "),
              transaction.overrule.empty() ? "" : "; overruled: ", transaction.overrule,
-             "; approval: ", transaction.approval, transaction.reason.empty() ? "" : "; ",
-             transaction.reason);
+             "; approval: ", transaction.approval, wait_clause(transaction),
+             transaction.reason.empty() ? "" : "; ", transaction.reason);
 }
 
 } // namespace remit::detail

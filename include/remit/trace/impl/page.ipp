@@ -134,6 +134,17 @@ inline markup changes_of(run_trace const& trace, page_texts& texts) {
   return html;
 }
 
+/// Lists the sandboxes, and then each command with its end.
+inline markup commands_in(run_trace const& trace) {
+  markup html;
+  for (auto const& each : trace.sandboxes) html("<p class='dim'>Sandbox ", sandbox_line(trace, each), "</p>");
+  for (auto const& each : trace.commands)
+    html("<p class='", std::string_view(each.exit_code == 0 && !each.timed_out ? "good" : "bad"),
+         "'><a href='#agent", each.agent, "'>", trace.agents[each.agent].id, " <b>", ending_of(each),
+         "</b></a></p><pre>", each.command, "</pre>");
+  return html;
+}
+
 } // namespace detail
 
 REMIT_DECL std::string trace_page(std::filesystem::path const& folder) {
@@ -161,6 +172,8 @@ REMIT_DECL std::string trace_page(std::filesystem::path const& folder) {
          dispatch_line(trace, dispatch), "</p>", graph_of(trace, dispatch));
   html("<h2>Timeline</h2><div class='pane'>", timeline_of(trace), "</div>");
   if (auto const changes = changes_of(trace, texts); changes.size() > 0) html("<h2>Changes</h2>", changes);
+  if (auto const commands = commands_in(trace); commands.size() > 0)
+    html("<h2>Commands</h2><div class='pane'>", commands, "</div>");
   if (!trace.denials.empty()) html("<h2>Denials</h2>");
   for (auto const& each : trace.denials)
     html("<p>", trace.agents[each.agent].id, ", ", each.tool, " <span class='dim'>(", each.cause, ")</span> ",

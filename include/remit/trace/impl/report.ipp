@@ -11,10 +11,12 @@ BOOST_HANA_ADAPT_STRUCT(remit::traced_agent, id, role, run_id, parent_run_id, st
                         wave, spells, steps, usage, cost);
 BOOST_HANA_ADAPT_STRUCT(remit::traced_dispatch, most_at_once, overlap, critical_seconds);
 BOOST_HANA_ADAPT_STRUCT(remit::traced_transaction, seq, tool, files, status, reason, approval, verdicts,
-                        reviews, overrule);
+                        reviews, overrule, wait);
+BOOST_HANA_ADAPT_STRUCT(remit::traced_command, command, exit_code, timed_out);
+BOOST_HANA_ADAPT_STRUCT(remit::traced_sandbox, kind, for_checks, passed_over, bounds);
 BOOST_HANA_ADAPT_STRUCT(remit::traced_denial, tool, cause, reason);
 BOOST_HANA_ADAPT_STRUCT(remit::run_trace, instruction, events, seconds, usage, cost, agents, dispatches,
-                        transactions, denials, warnings, left_out);
+                        transactions, denials, warnings, left_out, commands, sandboxes);
 
 namespace remit {
 namespace detail {
@@ -57,13 +59,17 @@ REMIT_DECL std::string to_text(run_trace const& trace) {
     for (std::size_t number = 0; auto const& wave : dispatch.waves)
       say("  wave ", ++number, ": ", join(ids_of(trace, wave), ", "));
   }
+  for (auto const& each : trace.sandboxes) say("sandbox ", sandbox_line(trace, each));
+  for (auto const& each : trace.commands)
+    say("command by ", trace.agents[each.agent].id, " (", ending_of(each), "): ", each.command);
   for (auto const& each : trace.transactions)
     say("transaction ", each.status, ": ", each.tool, " on ", join(each.files, ", "), "; ",
         review_line(each));
   for (auto const& each : trace.denials)
     say("denied to ", trace.agents[each.agent].id, " (", each.cause, "): ", each.tool, ": ", each.reason);
   for (auto const& warning : trace.warnings) say("warning: ", warning);
-  if (trace.left_out > 0) say(trace.left_out, " more transactions, denials and warnings are left out");
+  if (trace.left_out > 0)
+    say(trace.left_out, " more transactions, commands, denials and warnings are left out");
   return text;
 }
 
@@ -86,6 +92,10 @@ REMIT_DECL json to_report(run_trace const& trace) {
     report["transactions"][at++]["agent"] = trace.agents[each.agent].id;
   for (std::size_t at = 0; auto const& each : trace.denials)
     report["denials"][at++]["agent"] = trace.agents[each.agent].id;
+  for (std::size_t at = 0; auto const& each : trace.commands)
+    report["commands"][at++]["agent"] = trace.agents[each.agent].id;
+  for (std::size_t at = 0; auto const& each : trace.sandboxes)
+    report["sandboxes"][at++]["agents"] = ids_of(trace, each.agents);
   return report;
 }
 

@@ -229,6 +229,30 @@ private:
                          bounded(detail::join(open->files, ", "), 200), ')'));
   }
 
+  void on(std::size_t at, events::publication_waiting const& /*waiting*/) {
+    if (auto* const open = open_transaction(at); open != nullptr && !open->wait) open->wait = {now_, now_};
+  }
+
+  void on(std::size_t at, events::command_finished const& finished) {
+    add_to(trace_.commands, {at, clipped(finished.command), finished.exit_code, finished.timed_out});
+  }
+
+  void on(std::size_t at, events::sandbox_chosen const& chosen) {
+    traced_sandbox made{std::string(to_string(chosen.kind)),
+                        chosen.for_checks,
+                        detail::map_to_vector(chosen.passed_over, clipped),
+                        detail::map_to_vector(chosen.bounds, clipped),
+                        {at}};
+    auto const choice_of = [](traced_sandbox const& each) {
+      return std::tie(each.kind, each.for_checks, each.passed_over, each.bounds);
+    };
+    auto const same = std::ranges::find(trace_.sandboxes, choice_of(made), choice_of);
+    if (same != trace_.sandboxes.end())
+      same->agents.insert(at);
+    else
+      add_to(trace_.sandboxes, std::move(made));
+  }
+
   void on(std::size_t at, events::denied const& refusal) {
     add_to(trace_.denials,
            {at, clipped(refusal.tool), std::string(to_string(refusal.cause)), clipped(refusal.reason)});
@@ -261,6 +285,7 @@ private:
     auto& state = states_[transaction.agent];
     state.transaction.reset();
     transaction.status = status;
+    if (transaction.wait) transaction.wait->end = now_;
     if (transaction.tool == "merge_drafts") {
       transaction.reviews = reviews_.reviews_of(state.merge.drafts);
       transaction.overrule = clipped(state.merge.overrule);
