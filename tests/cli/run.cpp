@@ -63,8 +63,9 @@ TEST_CASE("flags reach the run") {
   SECTION("a run on a revision has no edit tools") {
     t.run_with({{"root", {call("diff"), "over"}}}, {"--rev", "HEAD", "--base", "HEAD~1", "Go."});
     CHECK_THAT(t.model->tool_results().at(0), has("-first\n+second"));
-    CHECK(t.tool_names("root") == strings{"list_files", "read_file", "search", "diff", "dispatch_subagents",
-                                          "wait_agents", "message_agent", "cancel_agent", "read_artifact"});
+    CHECK(t.tool_names("root") == strings{"list_files", "read_file", "search", "diff", "history",
+                                          "dispatch_subagents", "wait_agents", "message_agent",
+                                          "cancel_agent", "read_artifact"});
   }
   SECTION("limits apply") {
     CHECK(t.run_with(main_job(), {"--max-children", "3", "--max-steps", "1", "--json", "Go."}) == 1);
@@ -116,9 +117,9 @@ TEST_CASE("the command prints its own policies") {
   terminal t;
   REQUIRE(t.remit({"policies"}) == 0);
   auto const agents = parse_json(t.out)["agents"];
-  CHECK(agents[0]["authority"] == json{"dispatch", "draft", "execute", "mcp", "modify", "read"});
-  CHECK(
-      (agents.size() == 5 && agents[3]["name"] == "root/reviewer" && agents[3]["authority"] == json{"read"}));
+  CHECK(agents[0]["authority"] == json{"dispatch", "draft", "execute", "mcp", "modify", "read", "shell"});
+  CHECK((agents.size() == 5 && agents[3]["name"] == "root/reviewer" &&
+         agents[3]["authority"] == json{"read", "shell"}));
   REQUIRE(t.remit({"policies", "--mermaid", "--revision"}) == 0);
   CHECK_THAT(t.out, has("flowchart") && !has("modify"));
 }
