@@ -37,7 +37,8 @@ void serve(run_arguments& arguments, std::size_t slots) {
                  .secrets = secrets_in(arguments.models),
                  .sandbox = options.sandbox,
                  .log = note,
-                 .stop = interrupts.token()});
+                 .stop = interrupts.token(),
+                 .shell = arguments.grants_shell && !arguments.forbids_shell});
 }
 
 #else

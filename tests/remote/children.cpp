@@ -138,7 +138,7 @@ TEST_CASE("attempts are checked on workers, with the workers' own commands") {
     c.start_worker(testing_team(), turns, {.checks = {{"test", "cat untracked; grep good a.txt"}}});
     c.run(testing_team(), {{"root", {plan, "Done."}}});
     CHECK_FALSE(c.result.agents.at(1).checks.at(0).passed());
-    CHECK(c.result.agents.at(2).checks.at(0).output == "here\ngood value\n");
+    CHECK(c.result.agents.at(2).checks.at(0).output.starts_with("here\ngood value\n"));
     CHECK_THAT(c.far->tool_results("a-2").at(1), has("good value"));
   }
   SECTION("the worker lacks the check") {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "commands/bench.hpp"
 #include "support/service.hpp"
-#include "support/world.hpp"
 
 #include <remit/remote/detail/broker.hpp>
 #include <remit/remote/workers.hpp>
@@ -13,6 +13,11 @@ using namespace std::chrono_literals;
 inline void await(std::function<bool()> const& ready) {
   cancellation const limit{{}, cancellation::clock::now() + 60s};
   while (!ready()) limit.sleep_for(5ms);
+}
+
+inline auto shell_team() {
+  return agent<chief>(tools::editing, child<prober>(tools::reading, tools::shell),
+                      child<fixer>(tools::editing, tools::shell));
 }
 
 /// Runs a NATS server on loopback. Its messages are small, so that most calls need several frames.
@@ -74,8 +79,15 @@ struct cluster : world {
   void start_worker(script turns) { start_worker(usual_team(), std::move(turns)); }
 
   /// Dispatches one child, and returns its result.
-  agent_result const& send(json const& child = task("a")) {
-    return run({{"root", {dispatch({child}), "Done."}}}).agents.at(1);
+  agent_result const& send(auto const& team, json const& child) {
+    return run(team, {{"root", {dispatch({child}), "Done."}}}).agents.at(1);
+  }
+  agent_result const& send(json const& child = task("a")) { return send(usual_team(), child); }
+
+  [[nodiscard]] event const& first(std::string const& type) const {
+    auto const found = std::ranges::find(events, type, &event::type);
+    REQUIRE(found != events.end());
+    return *found;
   }
 
   [[nodiscard]] std::size_t count(std::string const& type, std::string const& id) const {

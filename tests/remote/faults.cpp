@@ -1,6 +1,7 @@
 #include "tap.hpp"
 
 #include <remit/agent/detail/edit_log.hpp>
+#include <remit/agent/events.hpp>
 
 namespace {
 
@@ -35,14 +36,24 @@ std::jthread scripted_worker(remote::broker_settings const& settings, std::vecto
   });
 }
 
-json edit_call(std::string const& path, char const* before, file_mode mode = file_mode::regular) {
+json edit_call(std::string const& path, char const* before, file_mode mode = file_mode::regular,
+               char const* now = "planted") {
   auto const bytes = [](char const* text) {
     return text != nullptr ? std::make_shared<std::string const>(text) : nullptr;
   };
-  std::array const edits{file_change{path, {bytes(before)}, {bytes("planted"), mode}}};
+  std::array const edits{file_change{path, {bytes(before)}, {bytes(now), mode}}};
   return {{"call", "event"},
           {"type", "transaction_committed"},
           {"data", {{"edits", detail::edit_log().encode(edits)}}}};
+}
+
+json event_call(typed_event const& data) {
+  auto const made = encode_event(data);
+  return {{"call", "event"}, {"type", made.type}, {"data", made.data}};
+}
+
+json command_call() {
+  return {{"call", "guard"}, {"op", "shell"}, {"args", {{"command", "true"}}}, {"edits", json::array()}};
 }
 
 json turn_call(std::uint64_t tokens) { return {{"call", "turn"}, {"tokens", tokens}, {"cost", 0}}; }
@@ -83,6 +94,7 @@ TEST_CASE("the parent trusts nothing that a worker returns") {
       {"editor", edit_call("src/.env", nullptr), "is hidden"},
       {"editor", edit_call("src/a.txt", "other\n"), "not what its edit started from"},
       {"editor", edit_call("src/link", nullptr, file_mode::link), "not be an ordinary file"},
+      {"scout", command_call(), "has no tool for that"},
       {"reviewer", end_call({{"summary", "No verdict."}}), "verdict"},
       {"scout", reply_call({}), "a turn that it was not given"},
       {"scout", json::array(), "was refused"}};
@@ -98,6 +110,42 @@ TEST_CASE("the parent trusts nothing that a worker returns") {
     CHECK(child.status == agent_status::failed);
     CHECK_THAT(child.error, has(reason));
     CHECK(child.patch.empty());
+  }
+}
+
+TEST_CASE("the parent trusts nothing that a worker says of a command") {
+  auto const link_to = [](char const* target) { return edit_call("link", nullptr, file_mode::link, target); };
+  auto const [role, calls, reason] = GENERATE_REF(table<std::string, std::vector<json>, std::string>(
+      {{"scout", {command_call(), edit_call("new", nullptr)}, "has no tool for that"},
+       {"editor", {command_call(), link_to("../outside")}, "leads out"},
+       {"editor", {command_call(), link_to(".env")}, "is hidden"},
+       {"editor", std::vector{link_to("a.txt")}, "not be an ordinary file"},
+       {"editor", std::vector{event_call(events::command_finished{})}, "was not approved"}}));
+  cluster c;
+  auto const present = ping_answerer(c.server.settings());
+  await([probe = remote::pool(c.server.settings())] { return probe.has_worker(); });
+  auto const worker = scripted_worker(c.server.settings(), calls);
+  auto const child = c.send(shell_team(), task("a", role));
+  CHECK_THAT(child.error, has(reason));
+  CHECK(child.patch.empty());
+}
+
+TEST_CASE("a worker's account of its sandbox and its commands is redacted and bounded") {
+  cluster c;
+  c.options.secrets = {"CANARY"};
+  auto const text = "CANARY" + repeated("x", 20'000);
+  auto const present = ping_answerer(c.server.settings());
+  await([probe = remote::pool(c.server.settings())] { return probe.has_worker(); });
+  auto const worker = scripted_worker(
+      c.server.settings(),
+      {command_call(),
+       event_call(events::sandbox_chosen{{sandbox_kind::copy, strings(40, text), {text}}, {}}),
+       event_call(events::command_finished{{}, text}), end_call({{"summary", "Done."}})});
+  REQUIRE(c.send(shell_team(), task("a")).status == agent_status::completed);
+  for (auto const* const type : {"sandbox_chosen", "command_finished"}) {
+    auto const stored = c.first(type).data.dump();
+    CHECK_THAT(stored, has("[key]xxx") && !has("CANARY"));
+    CHECK(stored.size() < 20'000);
   }
 }
 

@@ -5,6 +5,30 @@
 
 namespace {
 
+/// Starts `remit worker` in a new clone, and returns once it is serving. It ends with the thread.
+std::jthread start_worker_process(scratch_repository const& repo, fs::path const& clone,
+                                  strings const& flags) {
+  repo.git({"clone", "--quiet", ".", clone.string()});
+  command worker{.arguments = {"sh", "-c", R"(echo $$ >.git/pid; exec "$0" "$@" 2>.git/log)", REMIT_COMMAND,
+                               "worker", "--nats-lease", "2", "--slots", "1", "--api", "openai-chat",
+                               "--model", "m"},
+                 .folder = clone,
+                 .timeout = 5min};
+  worker.arguments.insert(worker.arguments.end(), flags.begin(), flags.end());
+  std::jthread running([worker](std::stop_token const& stop) {
+    try {
+      run_command(worker, {stop});
+    } catch (stopped_error const&) {
+      return;
+    }
+  });
+  await([&] {
+    return fs::exists(clone / ".git/log") &&
+           repo.read(clone / ".git/log").find("serving") != std::string::npos;
+  });
+  return running;
+}
+
 /// Runs three `remit worker` processes, each with a clone and an endpoint of its own, and `remit run` as the
 /// parent.
 struct farm : terminal {
@@ -21,26 +45,10 @@ struct farm : terminal {
                        return replace_text(id, "one", "two");
                      },
                      yield("Done.")};
-      auto const clone = repo.beside("clone" + std::to_string(at));
-      repo.git({"clone", "--quiet", ".", clone.string()});
       auto const& endpoint = endpoints.emplace_back(models.emplace_back(turns));
-      command const worker{.arguments = {"sh", "-c", R"(echo $$ >.git/pid; exec "$0" "$@" 2>.git/log)",
-                                         REMIT_COMMAND, "worker", "--nats", server.settings().url,
-                                         "--nats-lease", "2", "--slots", "1", "--api", "openai-chat",
-                                         "--base-url", endpoint.url(), "--model", "m"},
-                           .folder = clone,
-                           .timeout = 5min};
-      workers.emplace_back([worker](std::stop_token const& stop) {
-        try {
-          run_command(worker, {stop});
-        } catch (stopped_error const&) {
-          return;
-        }
-      });
-      await([&] {
-        return fs::exists(clone / ".git/log") &&
-               repo.read(clone / ".git/log").find("serving") != std::string::npos;
-      });
+      workers.push_back(
+          start_worker_process(repo, repo.beside("clone" + std::to_string(at)),
+                               {"--nats", server.settings().url, "--base-url", endpoint.url()}));
     }
   }
 
@@ -106,6 +114,24 @@ TEST_CASE("a result that arrives twice counts once") {
   f.run_and_merge();
   CHECK(f.turns_paid_for() == f.ids.size() * 3);
   CHECK(times_in(wire.all(), R"("call":"end")") >= 2 * f.ids.size());
+}
+
+TEST_CASE("a command runs on a worker only if the worker and the parent were each given --shell") {
+  auto const [for_worker, for_parent, runs] =
+      GENERATE(table<strings, std::string, bool>({{strings{"--shell"}, "--shell", true},
+                                                  {strings{"--shell"}, "--no-shell", false},
+                                                  {strings(), "--shell", false},
+                                                  {strings{"--shell", "--no-shell"}, "--shell", false}}));
+  terminal t;
+  nats_server const server;
+  scripted_model far(script{{"a", {shell("cat a.txt"), yield("Done.")}}});
+  test_server const endpoint(far);
+  auto flags = for_worker;
+  flags.insert(flags.end(), {"--nats", server.settings().url, "--base-url", endpoint.url()});
+  auto const worker = start_worker_process(t.repo, t.repo.beside("clone"), flags);
+  REQUIRE(t.run_with({{"root", {dispatch({child_named("a")}), "Done."}}},
+                     {"--nats", server.settings().url, "--nats-lease", "2", for_parent, "Go."}) == 0);
+  CHECK_THAT(far.tool_results("a").at(0), has(runs ? "exit code 0\nold value" : "no tool 'shell'"));
 }
 
 TEST_CASE("the command waits for a worker that is still starting, unless it is interrupted") {

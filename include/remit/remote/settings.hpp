@@ -34,6 +34,8 @@ struct worker_options {
   std::filesystem::path state_home{};
   std::function<void(std::string const&)> log{}; ///< It takes lines from several threads at once.
   std::stop_token stop{};
+  /// Offers the tools that need `cap::shell`. Each command then still needs the parent's approval.
+  bool shell = false;
 };
 
 } // namespace remit::remote

@@ -45,6 +45,8 @@ public:
   agent_result ending; ///< Until the child ends, its summary is all the text that the child has written.
 
 private:
+  static constexpr std::size_t max_sandbox_lines = 16;
+
   explicit child_proxy(activation& child)
       : run_(child.run_), context_(child.agent_.context), drafts_(child.agent_.drafts), work_(child.work_),
         checks_at_end_(child.is_attempt() && child.request_.checks_attempt) {}
@@ -58,12 +60,24 @@ private:
     bool const has_files = runs_checks || spec.reads() || spec.drafts;
     auto const none = share<file_table const>();
     auto const offer = [&](snapshot_ptr const& snapshot, path_scope const& scope) {
-      return cache.at({snapshot.get(), scope.globs()}, *run_.files, snapshot, scope);
+      return cache.at({snapshot.get(), scope.globs()}, std::ref(*run_.files), snapshot, scope);
     };
     // A check needs the whole tree, whatever the child may read.
     snapshot_ = offer(has_files ? files.base_snapshot() : none, runs_checks ? path_scope() : files.scope());
     base_ = offer(has_files ? run_.files->base() : none, files.scope());
     if (runs_checks) checks_ = names_of(run_.options.checks);
+  }
+
+  /// Returns the paths that the worker must close in its clone. A sandbox shows that clone's ignored files,
+  /// and its committed code even with a key in it, and a worker cannot redact a secret that it does not know.
+  [[nodiscard]] std::vector<std::string> hidden_paths() const {
+    auto const& root = run_.files->root();
+    bool const sees_clone = context_.spec.runs_commands() && drafts_.files().scope().is_everything();
+    auto paths = sees_clone ? snapshot_->secret_paths() : std::vector<std::string>();
+    for (auto const& each : run_.options.hide)
+      if (auto inside = relative_inside(root, std::filesystem::weakly_canonical(root / each)))
+        paths.push_back(std::move(*inside));
+    return map_to_vector(paths, quote_path);
   }
 
   [[nodiscard]] job::agent_part describe_agent() const {
@@ -87,7 +101,7 @@ private:
     auto const time_left = context_.cancel.deadline - cancellation::clock::now();
     job made{.who = describe_agent(),
              .files = {snapshot_->identity(), base_->identity(), files.scope().globs(),
-                       edit_log().encode(files.changes()), files.log().encode_all()},
+                       edit_log().encode(files.changes()), files.log().encode_all(), hidden_paths()},
              .budget = {context_.max_steps, context_.steps_left(), context_.limits.transaction_steps,
                         std::chrono::ceil<std::chrono::milliseconds>(time_left).count(),
                         run_.budget.limits_cost()},
@@ -126,13 +140,22 @@ private:
                         context_.cancel);
   }
 
+  /// Requires approval for a command that the worker is about to run. This may wait for a person, on the
+  /// child's own thread, while the worker repeats its call and renews its lease.
+  void approve_command(json const& args) {
+    if (!context_.spec.runs_commands()) throw error("it asked to run a command, and has no tool for that");
+    run_.approver.require_call(context_, cap::shell::name, "shell", args);
+    has_shell_ = true;
+  }
+
   /// Shows a step to the guards, so that the model hears of a refusal. What protects the files is the check
   /// of the committed edits, and then the merge.
-  void run_guards(json const& request) const {
+  void run_guards(json const& request) {
     drafted_step const step{request.at("op"), request.at("args"), edit_log().read(request.at("edits"))};
+    if (step.op == "shell" && step.changes.empty()) approve_command(step.args);
     auto files = drafts_.files().fork();
     try {
-      apply_edits(files, step.changes, context_.spec);
+      apply_edits(files, step.changes, has_shell_);
     } catch (error const& failure) {
       if (failure.kind() == error_kind::denied) throw;
       context_.cancel.check(); // The step may build on an earlier one of its transaction.
@@ -155,6 +178,19 @@ private:
   }
   void accept(events::check_finished const& finished) {
     context_.emit(events::check_finished{redacted(finished), {}});
+  }
+
+  void accept(events::sandbox_chosen chosen) {
+    for (auto* const lines : {&chosen.passed_over, &chosen.bounds}) {
+      lines->resize(std::min(lines->size(), max_sandbox_lines));
+      for (auto& line : *lines) line = bounded(redacted(std::move(line)), kibibyte);
+    }
+    context_.emit(std::move(chosen));
+  }
+  void accept(events::command_finished finished) {
+    if (!has_shell_) throw error("it ran a command that was not approved");
+    finished.command = bounded(redacted(std::move(finished.command)), 16 * kibibyte);
+    context_.emit(std::move(finished));
   }
 
   void accept(events::compacted summary) {
@@ -182,12 +218,16 @@ private:
       throw denied_error(denial_cause::authority, "it edited files, and has no tool for that");
     auto const changes = received_edits_.read(committed.edits.value_or(json()));
     auto files = drafts_.files().fork();
-    apply_edits(files, changes, context_.spec);
+    apply_edits(files, changes, has_shell_);
     drafts_.accept(std::move(files), changes);
   }
 
+  [[nodiscard]] std::string redacted(std::string text) const {
+    return run_.files->settings().secrets.redact(std::move(text));
+  }
+
   [[nodiscard]] check_result redacted(check_result check) const {
-    check.output = run_.files->settings().secrets.redact(std::move(check.output));
+    check.output = redacted(std::move(check.output));
     return check;
   }
 
@@ -220,6 +260,7 @@ private:
   edit_log received_edits_;
   std::shared_ptr<void> reserved_turn_;
   bool may_take_turn_ = false; ///< It outlasts the reservation, so that a slow worker's turn still counts.
+  bool has_shell_ = false;     ///< A command has been approved. Only a command makes a link.
 };
 
 } // namespace remit::detail

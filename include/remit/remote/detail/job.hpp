@@ -23,10 +23,12 @@ struct job {
                              (std::vector<std::string>, grants), (json, output_schema));
   };
 
-  /// Names the child's snapshots by their manifests' ids, with its edits and what it has read.
+  /// Names the child's snapshots by their manifests' ids, with its edits and what it has read. The `hidden`
+  /// paths are closed in the worker's own clone too.
   struct files_part {
     BOOST_HANA_DEFINE_STRUCT(files_part, (std::string, snapshot), (std::string, base),
-                             (std::vector<std::vector<std::string>>, scope), (json, edits), (json, read));
+                             (std::vector<std::vector<std::string>>, scope), (json, edits), (json, read),
+                             (std::vector<std::string>, hidden));
   };
 
   /// Gives the child's limits. Each turn is also drawn from the whole run's, at the parent.
@@ -63,12 +65,11 @@ inline std::string fingerprint_of(agent_spec const& given) {
   return to_hex(hash_blob(dump_json(facts)));
 }
 
-/// Applies edits that come from the other side, if the child's own tools could have made them. Only a command
-/// makes a link.
-inline void apply_edits(file_view& files, std::span<file_change const> edits, agent_spec const& child) {
+/// Applies edits that come from the other side, if the child's own tools could have made them.
+inline void apply_edits(file_view& files, std::span<file_change const> edits, bool allows_links) {
   for (auto const& [path, before, after] : edits) {
     bool const is_allowed = after.mode == file_mode::regular || after.mode == file_mode::executable ||
-                            (after.mode == file_mode::link && child.runs_commands());
+                            (after.mode == file_mode::link && allows_links);
     if (after && (!is_allowed || after.permissions > 0777U))
       throw denied_error(denial_cause::authority, quote_path(path) + " would not be an ordinary file");
   }

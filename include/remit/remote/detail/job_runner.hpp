@@ -34,6 +34,8 @@ public:
         run_(*worker.team, make_options(std::move(stop)), worker.resources) {
     for (auto const& capability : given.who.grants)
       if (spec_.approval.grant(capability)) run_.approver.add_grant(spec_, capability);
+    // The parent decides on each command when its guards are shown it, which is before the command runs.
+    if (spec_.approval.grant(cap::shell::name)) run_.approver.add_grant(spec_, cap::shell::name);
   }
 
   agent_result run() && {
@@ -86,14 +88,18 @@ private:
     return run_.ledger->restore(std::move(child));
   }
 
-  /// Returns the compiled policy less what the job takes away. A job can add nothing to it.
+  /// Returns the compiled policy less what the job and the worker's options take away. A job can add nothing
+  /// to it.
   [[nodiscard]] agent_spec narrowed_spec() const {
     auto const* const compiled = find_policy(*worker_.team, job_.who.policy);
     if (compiled == nullptr)
       throw pool_error("the worker was not compiled with the policy and tools of the role '", job_.who.role,
                        "'");
     auto spec = *compiled;
-    std::erase_if(spec.tools, [&](auto const& tool) { return !contains(job_.who.tools, tool->spec.name); });
+    std::erase_if(spec.tools, [&](auto const& tool) {
+      return !contains(job_.who.tools, tool->spec.name) ||
+             (!worker_.options.shell && lists(tool->needs, cap::shell::name));
+    });
     spec.executes = spec.executes && job_.who.executes;
     spec.children.clear();
     return spec;
@@ -112,6 +118,7 @@ private:
                      .agents_md = false,
                      .stop = std::move(stop),
                      .capacity = worker_.capacity};
+    for (auto const& path : job_.files.hidden) made.hide.emplace_back(unquote_path(path));
     if (job_.budget.needs_prices) made.budget.cost = std::numeric_limits<double>::max();
     for (auto const& name : job_.checks) {
       auto const found = std::ranges::find(own.checks, name, &check::name);
@@ -151,7 +158,8 @@ private:
     auto const now = load(job_.files.snapshot);
     file_view view(run_.files, scope, now,
                    job_.files.base == job_.files.snapshot ? now : load(job_.files.base));
-    apply_edits(view, edit_log().read(job_.files.edits), spec_);
+    // An earlier worker's command may have made a link, even if this worker has no shell.
+    apply_edits(view, edit_log().read(job_.files.edits), true);
     view.log().restore(job_.files.read);
     return view;
   }

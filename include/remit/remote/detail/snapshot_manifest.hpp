@@ -12,7 +12,7 @@ namespace remit::detail {
 /// can get no other blob.
 class snapshot_manifest {
 public:
-  snapshot_manifest(repository const& source, snapshot_ptr files, path_scope const& scope)
+  snapshot_manifest(repository& source, snapshot_ptr files, path_scope const& scope)
       : source_(source), files_(std::move(files)) {
     for (auto const& file : files_->files) {
       if (!scope.contains(file->path)) continue;
@@ -37,7 +37,25 @@ public:
     return bytes ? std::optional(*bytes) : std::nullopt;
   }
 
+  /// Returns the files, ignored ones too, that may have a secret in them which a worker cannot recognise.
+  /// The first call looks through the ignored files.
+  [[nodiscard]] std::vector<std::string> const& secret_paths() const {
+    std::call_once(secrets_found_, [this] { secret_paths_ = find_secret_paths(); });
+    return secret_paths_;
+  }
+
 private:
+  [[nodiscard]] std::vector<std::string> find_secret_paths() const {
+    std::vector<std::string> paths;
+    if (source_.settings().secrets.empty()) return paths;
+    for (auto const& file : files_->files)
+      if (has_secret_value(*file)) paths.push_back(file->path);
+    auto const unlisted = source_.unlisted(source_.snapshot());
+    for (auto const& each : unlisted->secrets)
+      if (!source_.is_secret(each.path)) paths.push_back(each.path);
+    return paths;
+  }
+
   /// A worker recognises the other kinds of secret by itself.
   [[nodiscard]] bool has_secret_value(file_record const& file) const {
     return !source_.settings().secrets.empty() && source_.withholds(file) &&
@@ -58,11 +76,13 @@ private:
     return nullptr;
   }
 
-  repository const& source_;
+  repository& source_;
   snapshot_ptr files_;
   std::string listing_;
   std::string identity_;
   std::map<std::string, file_record const*> by_id_;
+  mutable std::once_flag secrets_found_;
+  mutable std::vector<std::string> secret_paths_;
 };
 
 using manifest_ptr = std::shared_ptr<snapshot_manifest const>;
