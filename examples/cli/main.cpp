@@ -89,7 +89,7 @@ int run_subcommand(int argc, char** argv) {
 
   auto& resume = *app.add_subcommand("resume", "Go on with a run, or give it a follow-up");
   resume.footer(
-      "A run keeps each option that is not given anew, but for --approve and --shell. Its budget starts afresh.");
+      "A run keeps each option that is not given anew, but for --approve, --shell and --no-shell. Its budget starts afresh.");
   resume.add_option("RUN_DIR", arguments.run_dir, "By default, this repository's latest run");
   resume.add_option("MESSAGE", arguments.options.instruction,
                     "A follow-up, or - to read it from standard input");

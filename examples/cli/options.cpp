@@ -78,7 +78,7 @@ void declare_oversight(option_table& table, run_arguments& arguments) {
              "Let agents run commands in a sandbox; by default, you are asked at the first",
              {.on_worker = true, .resume = on_resume::drop});
   group.flag("--no-shell", arguments.forbids_shell, "Give agents no shell, and do not ask",
-             {.on_worker = true});
+             {.on_worker = true, .resume = on_resume::drop});
   group.list("--hook", arguments.hooks, "COMMAND", "Run before each call and step; a non-zero exit denies",
              {.adds_up = true});
   group.seconds("--hook-timeout", arguments.hook_timeout, "A slower hook denies (default 10)");

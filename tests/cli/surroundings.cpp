@@ -83,7 +83,7 @@ TEST_CASE("MCP servers start only when they are named, and serve the root alone,
 }
 
 TEST_CASE("agent files give roles and their models") {
-  terminal t({{".claude/agents/a.md", "---\ntools: Read, Bash\nmodel: small\n---\n"},
+  terminal t({{".claude/agents/a.md", "---\ntools: Read, WebSearch\nmodel: small\n---\n"},
               {".claude/agents/b.md", "---\nmodel: haiku\n---\n"},
               {".claude/agents/c.md", "---\nmodel: opus\n---\n"},
               {".opencode/agents/broken.md", "---\nsteps: x\n---\n"}});
@@ -96,7 +96,7 @@ TEST_CASE("agent files give roles and their models") {
   strings names;
   for (auto const& request : t.requests) names.push_back(request.body["model"]);
   CHECK(names == strings{"m", "small", "tiny", "m", "m"});
-  CHECK_THAT(t.err, has("dropped the tool Bash from .claude/agents/a.md") && has("broken.md, line 2") &&
+  CHECK_THAT(t.err, has("dropped the tool WebSearch from .claude/agents/a.md") && has("broken.md, line 2") &&
                         has("--model opus=NAME"));
 }
 

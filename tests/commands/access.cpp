@@ -103,6 +103,14 @@ TEST_CASE("the shell is asked for at a role's first command, or once for the who
     CHECK(w.model->tool_results(who).at(1).starts_with(allows ? "exit code 0" : "error:"));
 }
 
+TEST_CASE("an approver is told when commands are not confined") {
+  bench w(GENERATE(sandbox_kind::automatic, sandbox_kind::unconfined));
+  recording_approver const asked;
+  w.options.approver = asked;
+  CHECK_THAT(w.as_root({shell("echo new >a.txt")}).at(0), has("[changed: a.txt]"));
+  CHECK(asked.requests().at(0).unconfined == (w.options.sandbox.kind == sandbox_kind::unconfined));
+}
+
 TEST_CASE("a child whose policy does not grant the shell is refused, and nobody is asked") {
   struct refused_scout : policy<role::scout, authority<cap::shell>, isolation::worktree, approval::deny> {};
   bench w;

@@ -41,6 +41,7 @@ struct approval_request {
   std::string overrule{}; ///< The agent's reason to merge despite a rejection, or a check that failed before.
   /// Lists the `files` that other programs later run or obey outside the sandbox, such as CI workflows.
   std::vector<std::string> sensitive_files{};
+  bool unconfined = false; ///< The run's commands and checks have no sandbox around them.
 };
 
 namespace detail {

@@ -37,7 +37,9 @@ public:
     gate_.run_guards(agent_.who(), step);
 
     auto ran = worktree_.run(request.arguments, request.timeout, call.files.fork(), request.keeps_changes);
-    agent_.emit(events::command_finished{{}, step.args["command"], ran.exit_code, ran.timed_out});
+    auto const logged =
+        bounded(call.files.source().settings().secrets.redact(step.args["command"]), max_shown_bytes);
+    agent_.emit(events::command_finished{{}, logged, ran.exit_code, ran.timed_out});
     bool const keeps = request.keeps_changes && !ran.timed_out && !ran.refusal;
     if (!ran.changed_paths.empty() && (ran.timed_out || !request.keeps_changes))
       ran.notes.push_back(

@@ -13,6 +13,12 @@ struct review_summary {
   std::string overrule{};
 };
 
+/// Says how a run asks for the shell, and what a yes would mean.
+struct shell_terms {
+  bool asks_once = false;
+  bool is_unconfined = false;
+};
+
 inline std::vector<std::string> names_of(std::span<check const> checks) {
   return map_to_vector(checks, &check::name);
 }
@@ -24,9 +30,8 @@ class approvals {
 public:
   /// An approver that cancels the run does so through `stop`.
   approvals(approval_facts policy, approver ask, std::span<check const> checks, std::stop_source stop,
-            bool asks_once_for_shell = false)
-      : policy_(policy), ask_(std::move(ask)), checks_(checks), stop_(std::move(stop)),
-        asks_once_for_shell_(asks_once_for_shell) {}
+            shell_terms shell = {})
+      : policy_(policy), ask_(std::move(ask)), checks_(checks), stop_(std::move(stop)), shell_(shell) {}
 
   /// Requires approval for one call. Each of the root's calls is asked about, and a child relies on its
   /// standing grant.
@@ -34,7 +39,7 @@ public:
                     std::span<std::string const> checks = {}) {
     agent.enclosing.require(capability);
     if (capability == cap::shell::name &&
-        (agent.is_root() ? asks_once_for_shell_ : agent.spec.approval.grant(capability)))
+        (agent.is_root() ? shell_.asks_once : agent.spec.approval.grant(capability)))
       require_shell_grant(agent, std::move(tool), std::move(args));
     else if (agent.is_root())
       require(agent, {.subject = approval_subject::call,
@@ -113,23 +118,22 @@ private:
   /// Asks for the shell at a role's first command, so that a person is asked only if it is used, and sees
   /// what for. The answer stands for that role or, if the run asks once, for every agent.
   void require_shell_grant(agent_context const& agent, std::string tool, json args) {
+    auto const* const kind = shell_.asks_once ? nullptr : &agent.spec;
+    if (is_granted(agent.spec, cap::shell::name)) return;
     auto const turn = one_grant_at_a_time_.borrow(agent.cancel);
-    auto const* const kind = asks_once_for_shell_ ? nullptr : &agent.spec;
-    if (auto const earlier = shell_answers_.find(kind); earlier != shell_answers_.end()) {
-      if (earlier->second) throw denied_error(*earlier->second);
-      return;
-    }
-    try {
-      if (!is_granted(agent.spec, cap::shell::name))
+    if (!shell_answers_.contains(kind)) {
+      try {
         require(agent, {.subject = approval_subject::grant,
                         .capability = std::string(cap::shell::name),
                         .tool = std::move(tool),
                         .arguments = std::move(args)});
-      shell_answers_[kind] = std::nullopt;
-    } catch (denied_error const& refusal) {
-      shell_answers_[kind] = refusal;
-      throw;
+        shell_answers_[kind] = std::nullopt;
+      } catch (denied_error const& refusal) {
+        shell_answers_[kind] = refusal;
+      }
     }
+    if (auto const& refusal = shell_answers_[kind]) throw denied_error(*refusal);
+    add_grant(agent.spec, cap::shell::name);
   }
 
   [[nodiscard]] std::map<std::string, std::string> commands_of(std::span<std::string const> names) const {
@@ -170,6 +174,7 @@ private:
                           refusal("there is nobody to ask: this run has no approver"));
     request.agent = agent.who();
     request.cancel = agent.cancel;
+    request.unconfined = shell_.is_unconfined;
 
     bool for_run = true;
     for (bool enough = false; !enough;) {
@@ -225,7 +230,7 @@ private:
   approver ask_;
   std::span<check const> checks_;
   std::stop_source stop_;
-  bool asks_once_for_shell_;
+  shell_terms shell_;
   quota one_grant_at_a_time_{1};
   /// Holds each answer about the shell, which is empty for a yes. `one_grant_at_a_time_` guards it.
   std::map<agent_spec const*, std::optional<denied_error>> shell_answers_;

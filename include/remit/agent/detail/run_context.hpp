@@ -74,8 +74,12 @@ struct run_context {
   std::optional<recovery> recovered;
   std::shared_ptr<repository> const files = open_repository();
   gatekeeper gate;
-  approvals approver{team.approval, options.approver, options.checks, stop,
-                     options.shell == shell_access::ask_once};
+  approvals approver{
+      team.approval,
+      options.approver,
+      options.checks,
+      stop,
+      {options.shell == shell_access::ask_once, options.sandbox.kind == sandbox_kind::unconfined}};
   worktree_opener const open_worktree =
       team.make_opener != nullptr ? team.make_opener(files, place.state, options.sandbox) : nullptr;
   passed_checks passes;

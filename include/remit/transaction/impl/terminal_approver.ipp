@@ -79,12 +79,16 @@ private:
         request.tool == "shell" && command != request.arguments.end() && command->is_string();
     auto const shown =
         is_shell ? command->get<std::string>() : cat(request.tool, ' ', dump_json(request.arguments));
-    return cat("run a command:\n  $ ", replace_all(printable(shown), "\n", "\n  > "),
-               "\nCommands run in a sandbox, with no network. They can read the agent's files,\n"
-               "the files that git ignores, all of git's history, and your toolchains. What\n"
-               "they print goes to the model. Files that look secret and the rest of your home\n"
-               "are hidden, but a secret that was ever committed is in the history. What\n"
-               "commands change reaches your files only as an edit does, with its approval.\n",
+    auto const* const reach =
+        request.unconfined
+            ? "This run's commands are not confined. They can read and change whatever you\n"
+              "can, and use the network. What they print goes to the model.\n"
+            : "Commands run in a sandbox, with no network. They can read the agent's files,\n"
+              "the files that git ignores, all of git's history, and your toolchains. What\n"
+              "they print goes to the model. Files that look secret and the rest of your home\n"
+              "are hidden, but a secret that was ever committed is in the history. What\n"
+              "commands change reaches your files only as an edit does, with its approval.\n";
+    return cat("run a command:\n  $ ", replace_all(printable(shown), "\n", "\n  > "), '\n', reach,
                request.subject == approval_subject::grant
                    ? "Your answer also holds for the later commands of this run.\n"
                    : "");
