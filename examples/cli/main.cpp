@@ -93,8 +93,12 @@ int run_subcommand(int argc, char** argv) {
   resume.add_option("RUN_DIR", arguments.run_dir, "By default, this repository's latest run");
   resume.add_option("MESSAGE", arguments.options.instruction,
                     "A follow-up, or - to read it from standard input");
-  for (auto* const command : {&run, &resume})
+  for (auto* const command : {&run, &resume}) {
     command->add_flag("--json", arguments.json, "Print the result as one JSON object");
+    command->add_option("--image", arguments.images, "A picture that goes with the task (repeats)")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
+  }
   auto const resume_table = cli::declare_options(resume, arguments);
 
   auto& worker = *app.add_subcommand("worker", "Run children for parents on other machines");

@@ -10,6 +10,7 @@
 #include <remit/trace/run_directory.hpp>
 #include <remit/transaction/terminal_approver.hpp>
 
+#include <fstream>
 #include <future>
 #include <iostream>
 #include <sstream>
@@ -59,6 +60,17 @@ toolset<cap::mcp> tools_of(mcp::config const& config, std::stop_token const& sto
   return all;
 }
 
+image read_image(std::filesystem::path const& path) try {
+  std::ostringstream bytes;
+  if (!(bytes << std::ifstream(path, std::ios::binary).rdbuf()))
+    throw error("it is empty, or cannot be read");
+  if (auto found = to_image(bytes.view())) return std::move(*found);
+  throw error("it is not a PNG, a JPEG, a GIF or a WebP");
+} catch (error& failure) {
+  failure.add_context("--image " + path.string() + ": ");
+  throw;
+}
+
 /// Turns what was typed into the run's options.
 void finish_options(run_arguments& arguments) {
   auto& options = arguments.options;
@@ -68,6 +80,7 @@ void finish_options(run_arguments& arguments) {
     text << std::cin.rdbuf();
     options.instruction = text.str();
   }
+  std::ranges::transform(arguments.images, std::back_inserter(options.images), read_image);
   choose_approver(arguments, task_is_piped);
   options.secrets = secrets_in(arguments.models);
   for (auto const& script : arguments.hooks)

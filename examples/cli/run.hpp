@@ -26,6 +26,7 @@ struct run_arguments {
   std::vector<std::string> checks{};
   std::chrono::milliseconds check_timeout = remit::check{}.timeout;
   std::vector<std::filesystem::path> toolchains{};
+  std::vector<std::filesystem::path> images{};
   std::filesystem::path mcp_config{};
   remit::remote::broker_settings broker{.url = ""};
   bool skips_agent_files = false;

@@ -99,6 +99,12 @@ strings world::tool_names(std::string const& id) const {
   return names;
 }
 
+run_history history_of(std::span<event const> log) {
+  run_history history;
+  for (auto const& each : log) history.add(each);
+  return history;
+}
+
 bool is_running(std::string const& command_line) {
   return std::ranges::any_of(fs::directory_iterator("/proc"), [&](auto const& process) {
     std::string words;

@@ -2,6 +2,7 @@
 
 #include "catch.hpp"
 
+#include <remit/agent/history.hpp>
 #include <remit/remit.hpp>
 #include <remit/testing/recording_approver.hpp>
 #include <remit/testing/scratch_repository.hpp>
@@ -78,6 +79,9 @@ struct world {
   std::unique_ptr<scripted_model> model;
   run_result result;
 };
+
+/// Returns the history that these events make, for `team::resume`.
+run_history history_of(std::span<event const> log);
 
 /// Seeded choices for property tests.
 class dice {

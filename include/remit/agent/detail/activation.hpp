@@ -16,9 +16,11 @@ struct active_agent {
   /// Returns a supervisor whose children take their turns from `model`.
   [[nodiscard]] supervisor make_supervisor(any_model const& model);
 
-  /// Returns what the agent may be told of the repository.
+  /// Returns what the agent may be told of the repository, which is nothing if it has no tool for reading.
   [[nodiscard]] project_notes const& notes() {
     auto const& scope = drafts.files().scope();
+    static project_notes const none{};
+    if (!context.spec.reads()) return none;
     if (context.is_root() || scope.is_everything()) return run.notes;
     if (!narrowed_notes) narrowed_notes = run.notes.within(scope);
     return *narrowed_notes;
@@ -35,7 +37,7 @@ struct active_agent {
     for (auto const& file : notes().of_subfolders) {
       auto const prefix = unquote_path(file.prefix);
       auto const first = std::ranges::lower_bound(paths, prefix);
-      if (first != paths.end() && first->starts_with(prefix) && context.spec.reads() &&
+      if (first != paths.end() && first->starts_with(prefix) &&
           !conversation.has_told(prompts::heading_of(file)))
         text += cat(prompts::heading_of(file), file.text, "\n\n");
     }

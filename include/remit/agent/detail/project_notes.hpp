@@ -33,9 +33,10 @@ struct project_notes {
     auto const is_outside = [&](std::string const& path) { return !scope.contains(unquote_path(path)); };
     part.top_level.clear();
     std::erase_if(part.changed, is_outside);
-    for (auto* const files : {&part.general, &part.of_subfolders})
-      std::erase_if(*files,
-                    [&](instruction_file const& file) { return file.is_import && is_outside(file.path); });
+    std::erase_if(part.general,
+                  [&](instruction_file const& file) { return file.is_import && is_outside(file.path); });
+    std::erase_if(part.of_subfolders,
+                  [&](instruction_file const& file) { return file.is_import && is_outside(file.path); });
     std::erase_if(part.skills, [&](skill const& each) { return is_outside(each.path); });
     return part;
   }

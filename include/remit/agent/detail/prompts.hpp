@@ -66,8 +66,7 @@ inline std::string about_checks(agent_context const& agent, std::span<check cons
               : "\nThey must all pass before a draft is merged.");
 }
 
-/// Returns the system prompt, which does not change during a run. An agent with no tool for reading is told
-/// nothing of the repository.
+/// Returns the system prompt, which does not change during a run.
 inline std::string system(agent_context const& agent, project_notes const& notes,
                           std::span<check const> checks) {
   return cat(
@@ -81,7 +80,7 @@ inline std::string system(agent_context const& agent, project_notes const& notes
       agent.is_root() && agent.max_steps != limit_values::none ? cat(" You have ", agent.max_steps, " steps.")
                                                                : "",
       agent.spec.publishes ? " Edits reach the user's files only if the operator approves them." : "",
-      agent.spec.reads() ? about_repository(notes) : "", about_checks(agent, checks));
+      about_repository(notes), about_checks(agent, checks));
 }
 
 inline std::string_view last_step(agent_context const& agent) {

@@ -38,6 +38,11 @@ inline run_options checked_options(run_options given, agent_spec const& root) {
                0U))
     throw error("the limits on children, steps and concurrency must be at least 1");
   if (given.images.size() > max_images) throw error(cat("a task may have at most ", max_images, " images"));
+  if (!given.images.empty() && given.instruction.empty())
+    throw error("an image needs an instruction to go with");
+  for (auto const& each : given.images)
+    if (each.base64.size() > max_image_bytes / 3 * 4)
+      throw error(cat("an image may have at most ", max_image_bytes, " bytes"));
   narrow_to_enclosing_call(given);
   if (!given.capacity) given.capacity = share<capacity>();
   if (!given.slots) given.slots = share<quota>(given.budget.concurrent);

@@ -48,7 +48,8 @@ private:
   static constexpr std::size_t max_sandbox_lines = 16;
 
   explicit child_proxy(activation& child)
-      : run_(child.run_), context_(child.agent_.context), drafts_(child.agent_.drafts), work_(child.work_),
+      : run_(child.run_), context_(child.agent_.context), drafts_(child.agent_.drafts),
+        notes_(child.agent_.notes()), work_(child.work_),
         checks_at_end_(child.is_attempt() && child.request_.checks_attempt) {}
 
   /// Chooses the files that the worker may fetch, and the checks that it may run.
@@ -112,7 +113,11 @@ private:
              .handoffs = {},
              .checks = checks_,
              .checks_at_end = checks_at_end_,
-             .has_hooks = !run_.options.hooks.empty()};
+             .has_hooks = !run_.options.hooks.empty(),
+             .notes = {}};
+    // The rest of the notes is in the system prompt already.
+    made.notes.skills = notes_.skills;
+    made.notes.of_subfolders = notes_.of_subfolders;
     for (auto const* const each : record.dependencies) {
       auto const report = run_.ledger->report_of(*each);
       made.handoffs.push_back({each->task.id, report.summary, report.data});
@@ -251,6 +256,7 @@ private:
   run_context& run_;
   agent_context const& context_;
   draft_stack& drafts_;
+  project_notes const& notes_;
   assignment work_; ///< It is cleared once a worker has given it to the model.
   bool checks_at_end_;
   transcript transcript_{context_, drafts_.files()};

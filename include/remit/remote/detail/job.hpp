@@ -48,7 +48,7 @@ struct job {
   BOOST_HANA_DEFINE_STRUCT(job, (agent_part, who), (files_part, files), (budget_part, budget),
                            (history_part, so_far), (std::string, task), (std::string, note),
                            (std::vector<dependency_report>, handoffs), (std::vector<std::string>, checks),
-                           (bool, checks_at_end), (bool, has_hooks));
+                           (bool, checks_at_end), (bool, has_hooks), (project_notes, notes));
 };
 
 /// Hashes all that the compiler checked about a child. A variant has the fingerprint of its original.

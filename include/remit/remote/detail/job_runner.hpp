@@ -32,6 +32,7 @@ public:
   job_runner(worker_context& worker, job const& given, rpc_client& parent, std::stop_token stop)
       : worker_(worker), job_(given), parent_(parent), spec_(narrowed_spec()),
         run_(*worker.team, make_options(std::move(stop)), worker.resources) {
+    run_.notes = given.notes;
     for (auto const& capability : given.who.grants)
       if (spec_.approval.grant(capability)) run_.approver.add_grant(spec_, capability);
     // The parent decides on each command when its guards are shown it, which is before the command runs.
