@@ -219,7 +219,7 @@ TEST_CASE("a check needs approval, once with its diff, and a model can give only
       {{"root", {together({edit(), run_check("true; false")}), together({edit(), run_check()}), "over"}}});
   CHECK_THAT(results.at(0), refused() && has("the checks are t"));
   CHECK(asked.requests().at(0).checks == strings{"t"});
-  CHECK(asked.requests().size() == 2); // the transaction, and the checks at the end
+  CHECK(asked.requests().size() == 1); // The check has passed, so the end of the run asks nothing.
 
   w.options.approver = nullptr;
   CHECK_THAT(w.check_once(), refused() && has("needs approval"));
