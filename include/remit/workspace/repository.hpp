@@ -97,6 +97,10 @@ public:
   /// again; `watcher` says what that cannot notice. Throws if the checkout has been moved.
   [[nodiscard]] REMIT_DECL snapshot_ptr snapshot();
 
+  /// Starts to watch the checkout, so that each snapshot after the next lists only what has changed.
+  /// `unlisted` does this too.
+  REMIT_DECL void watch();
+
   /// Looks at the files that `disk`, the latest snapshot, leaves out. The pointer stays the same while the
   /// result does.
   [[nodiscard]] REMIT_DECL std::shared_ptr<unlisted_files const> unlisted(snapshot_ptr const& disk);

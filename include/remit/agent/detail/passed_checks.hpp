@@ -10,11 +10,12 @@ namespace remit::detail {
 
 /// Identifies the files that a check runs on: the source files, and the checkout's ignored ones.
 struct checked_files {
-  explicit checked_files(file_view& view)
-      : sources(view.table()),
-        ignored(view.source()
-                    .unlisted(view.is_live() ? view.base_snapshot() : view.source().snapshot())
-                    ->digest) {}
+  explicit checked_files(file_view& view) {
+    auto& source = view.source();
+    source.watch();
+    sources = view.table();
+    ignored = source.unlisted(source.snapshot())->digest;
+  }
 
   [[nodiscard]] bool are_same(checked_files const& other, repository const& source) const {
     return ignored == other.ignored &&
@@ -25,7 +26,7 @@ struct checked_files {
   }
 
   snapshot_ptr sources;
-  std::uint64_t ignored;
+  std::uint64_t ignored = 0;
 };
 
 /// Remembers each agent's latest pass of each check, so that a check is not run or asked for again on the

@@ -176,6 +176,11 @@ REMIT_DECL snapshot_ptr repository::snapshot() {
   return self.snapshots->scan();
 }
 
+REMIT_DECL void repository::watch() {
+  std::scoped_lock const lock(state_->mutex);
+  state_->changes.start();
+}
+
 REMIT_DECL std::shared_ptr<unlisted_files const> repository::unlisted(snapshot_ptr const& disk) {
   static auto const none = share<unlisted_files const>();
   auto& self = *state_;

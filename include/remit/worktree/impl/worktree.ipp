@@ -16,6 +16,7 @@ public:
   sandboxed_worktree(std::shared_ptr<sandbox_host> host, worktree_use use, bool in_background)
       : host_(std::move(host)), files_(*host_->files), use_(use), in_background_(in_background),
         settings_(host_->settings) {
+    files_.watch();
     if (use == worktree_use::checks) return;
     settings_.network = false;
     settings_.environment.clear();
