@@ -36,7 +36,7 @@ void note_left_out(setting const& given, char const* reason) {
 std::filesystem::path user_config_path() { return config_home() / "remit/config.toml"; }
 
 void apply_user_config(option_table const& table, run_arguments& arguments) {
-  arguments.models.typed_names = arguments.models.names;
+  arguments.models.typed_roles = roles_named_in(arguments.models);
   auto const path = user_config_path();
   auto stored = read_settings(path, table);
   for (auto& [name, given] : stored) {

@@ -32,29 +32,48 @@ void declare_files(option_table& table, run_arguments& arguments) {
 }
 
 void declare_model(option_table& table, model_arguments& models) {
-  using enum http::wire_format;
-  std::map<std::string, http::wire_format> const formats{
-      {"openai-chat", openai_chat}, {"openai-responses", openai_responses}, {"anthropic", anthropic}};
   auto& endpoint = models.endpoint;
   option_group group(
       table, "Model",
       "OPENAI_API_KEY and ANTHROPIC_API_KEY go only to their makers, or to OPENAI_BASE_URL and ANTHROPIC_BASE_URL");
   group.list("--model", models.names, "[ROLE=|@ID=]NAME",
              "The model of every agent, of a role, or of one child", {.on_worker = true, .adds_up = true});
-  group.choice(
-      "--api", models.format, formats, "The wire format; by default, by the URL, or else by the model's name",
-      {.on_worker = true, .endpoint = endpoint_part::format, .may_name_check = [formats](auto const& value) {
-         return !formats.contains(value);
-       }});
-  group
-      .value("--base-url", endpoint.base_url, "URL",
+  auto const is_format = [](std::string const& value) {
+    return wire_formats().contains(split_role(value).second);
+  };
+  auto const require = [&table](char const* name, char const* complaint, auto holds) {
+    if (auto* const flag = table.by_name.at(name).flag)
+      flag->check([=](std::string const& value) { return std::string(holds(value) ? "" : complaint); });
+  };
+  group.list(
+      "--api", models.formats, "[ROLE=]FORMAT",
+      "openai-chat, openai-responses or anthropic; by default, by the URL, or else by the model's name",
+      {.on_worker = true, .endpoint = endpoint_part::format, .may_name_check = std::not_fn(is_format)});
+  require("--api", "give openai-chat, openai-responses or anthropic", is_format);
+  group.list("--base-url", models.urls, "[ROLE=]URL",
              "The endpoint; by default, the one in those variables, or else OpenAI's or Anthropic's",
-             {.on_worker = true, .resume = on_resume::keep_unless_secret, .endpoint = endpoint_part::url})
-      ->check(refuse_empty);
-  group
-      .value("--api-key-env", endpoint.api_key_env, "NAME", "The variable that holds this endpoint's key",
-             {.on_worker = true, .endpoint = endpoint_part::key})
-      ->check(refuse_empty);
+             {.on_worker = true, .resume = on_resume::keep_unless_secret, .endpoint = endpoint_part::url});
+  group.list("--api-key-env", models.key_variables, "[ROLE=]NAME",
+             "The variable that holds this endpoint's key",
+             {.on_worker = true, .endpoint = endpoint_part::key});
+  group.list("--header", models.headers, "'[ROLE=]NAME: VALUE'", "One more header for this endpoint",
+             {.on_worker = true,
+              .resume = on_resume::keep_unless_secret,
+              .adds_up = true,
+              .endpoint = endpoint_part::key,
+              .may_name_check = [](std::string const& value) { return value.find(':') >= value.find(' '); }});
+  for (auto const* const name : {"--base-url", "--header"})
+    require(name, "the value is empty",
+            [](std::string const& value) { return !split_role(value).second.empty(); });
+  group.list("--extra-body", models.extra_bodies, "[ROLE=]JSON",
+             "More fields for each request to this endpoint", {.on_worker = true, .adds_up = true});
+  require("--extra-body", "give a JSON object", [](std::string const& value) {
+    return json::parse(split_role(value).second, nullptr, false).is_object();
+  });
+  group.list("--effort", models.efforts, "[ROLE=]LEVEL", "How hard the model thinks, such as low or high",
+             {.on_worker = true, .adds_up = true});
+  group.file("--ca-bundle", endpoint.ca_bundle, "Certificates to trust; by default, as curl chooses them",
+             {.on_worker = true, .is_path = true});
   group.list("--price", models.prices, "[MODEL=]IN,OUT[,CACHED[,WRITTEN]]", "The price of a million tokens",
              {.on_worker = true, .adds_up = true});
   group.list("--context-tokens", models.contexts, "[MODEL=]N",

@@ -91,6 +91,12 @@ struct event_lines {
 
   line_list operator()(events::publication_waiting const& /*waiting*/) const { return {waiting_to_publish}; }
 
+  line_list operator()(events::request_retried const& retry) const {
+    auto const seconds = (retry.pause_ms + 999) / 1000;
+    return {"tries again" + (seconds > 0 ? " in " + std::to_string(seconds) + " s" : "") + ": " +
+            retry.reason};
+  }
+
   line_list operator()(events::transaction_committed const& committed) const {
     if (committed.files.empty()) return {};
     return {(committed.published ? "changed " : "drafted ") + listed(committed.files)};

@@ -12,11 +12,13 @@ using namespace remit;
 
 namespace {
 
-std::string usage_line(run_result const& result, bool has_prices) {
+std::string usage_line(run_result const& result, model_arguments const& models) {
   std::ostringstream line;
   line << "usage: " << (std::ranges::any_of(result.agents, &agent_result::usage_is_estimated) ? "about " : "")
        << usage_text(result.usage);
-  if (has_prices) line << "; cost " << std::fixed << std::setprecision(4) << result.cost;
+  if (!models.prices.empty())
+    line << "; cost " << std::fixed << std::setprecision(4) << result.cost
+         << price_assumption(models, result.usage);
   return line.str() + '\n';
 }
 
@@ -57,7 +59,7 @@ void print_result(run_result result, run_arguments const& arguments) {
         "  nothing was published; to publish changes.patch: remit apply " + arguments.run_dir.string() + '\n';
   if (started)
     text += (result.status == agent_status::completed ? "  the record is in " : "  to go on: remit resume ") +
-            arguments.run_dir.string() + "\n  " + usage_line(result, has_prices);
+            arguments.run_dir.string() + "\n  " + usage_line(result, arguments.models);
   std::cerr << printable(text);
 }
 

@@ -10,8 +10,10 @@ using namespace std::chrono_literals;
 namespace {
 
 http::endpoint_settings settings_for(test_server const& server) {
-  return {
-      .model = "m", .base_url = server.url(), .api_key = "", .retries = {.attempts = 3, .first_pause = 1ms}};
+  return {.model = "m",
+          .base_url = server.url(),
+          .api_key = "",
+          .retries = {.attempts = 3, .first_pause = 1ms, .rate_limit_wait = 0ms}};
 }
 
 model_reply ask(http::endpoint_settings const& settings, cancellation const& cancel = {}) {
@@ -115,8 +117,8 @@ TEST_CASE("a transient failure is retried, and half a reply is never a success")
       answer_with(429, "{}", "Retry-After: 0\r\n"), answer_with(503, "", "retry-after-ms: 1.5\r\n"),
       answer_with(408, "", "Retry-After: Wed, 21 Oct 2015 07:28:00 GMT\r\n"), answer_with(409, ""),
       answer_with(402, "", "Retry-After: 0\r\n"), answer_with(529, ""),
-      stream_of({delta({{"content", "half"}}, "abort")}),
-      stream_of({delta({{"content", "Let me look."}}, "tool_calls")}),
+      stream_of({delta({{"content", "half"}}, "abort")}), stream_of({delta({{"content", ""}}, "tool_calls")}),
+      answer_with(400, R"({"error": {"code": "tool_use_failed"}})"),
       stream_of({delta({{"content", "half"}}), {{"object", "error"}}}),
       answer_with(200, event_text({delta({{"content", "half"}})}, false) + "error: {}\n\ndata: [DONE]\n\n"),
       stream_of({delta({{"content", "cut sh"}})}, false), stream_of({}),
@@ -154,6 +156,10 @@ TEST_CASE("a final error says what to fix, and never has the key in it") {
        {answer_with(400, repeated("x", 2030) + "sk-secret" + repeated("y", 500)), "HTTP 400"},
        {answer_with(429, R"({"error": {"details": {"error_code": "enforced_spend_limit_reached"}}})"),
         "quota"},
+       {answer_with(
+            400,
+            R"({"error": {"message": "Provider returned error", "metadata": {"raw": "{\"error\": {\"message\": \"no sk-secret\"}}"}}})"),
+        "Provider returned error: no [key]"},
        {answer_with(402, "Insufficient Balance"), "quota"},
        {answer_with(400, R"([{"error": {"message": "Model Not Exist"}}])"),
         ": Model Not Exist (check the model's name)"},
@@ -241,6 +247,13 @@ TEST_CASE("each server's way to say that a conversation is too long is understoo
       answer_with(400, R"({"error": {"code": "context_length_exceeded"}})"),
       answer_with(400, R"({"error": {"message": "prompt is too long: 9 tokens > 8 maximum"}})"),
       answer_with(400, "This endpoint's maximum context length is 8 tokens."),
+      answer_with(400, "This model's maximum prompt length is 8"),
+      answer_with(400, "Please reduce the length of the messages"),
+      answer_with(400, "prompt token count of 9 exceeds the limit of 8"),
+      answer_with(400, "Your request exceeded model token limit: 8"),
+      answer_with(
+          400,
+          R"({"error": {"message": "Provider returned error", "metadata": {"raw": "too many tokens"}}})"),
       answer_with(500, "the request exceeds the available context size"), answer_with(413, ""),
       answer_with(
           400,

@@ -15,7 +15,7 @@ http::endpoint model_at(http::wire_format format, test_server const& server) {
           {.model = "m",
            .base_url = server.url(),
            .api_key = "sk-secret",
-           .retries = {.attempts = 2, .first_pause = 1ms}}};
+           .retries = {.attempts = 2, .first_pause = 1ms, .rate_limit_wait = 0ms}}};
 }
 
 http_answer events(std::string const& list) { return stream_of(parse_json('[' + list + ']'), false); }

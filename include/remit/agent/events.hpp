@@ -173,6 +173,13 @@ struct publication_waiting : notice {
   static constexpr std::string_view type = "publication_waiting";
 };
 
+/// The agent's model will be asked again, after a pause.
+struct request_retried : notice {
+  static constexpr std::string_view type = "request_retried";
+  std::string reason{};
+  std::int64_t pause_ms = 0;
+};
+
 /// These paths stay hidden, although the next publication edits the ignore rules.
 struct paths_hidden {
   static constexpr std::string_view type = "paths_hidden";
@@ -216,15 +223,14 @@ struct denied {
 
 namespace remit {
 
-using typed_event =
-    std::variant<events::unknown, events::run_started, events::run_resumed, events::recovered,
-                 events::message_added, events::compacted, events::dispatch_started,
-                 events::dispatch_finished, events::agent_started, events::agent_finished,
-                 events::run_finished, events::agent_parked, events::merge_started,
-                 events::transaction_proposed, events::approval_requested, events::approval_answered,
-                 events::check_finished, events::sandbox_chosen, events::command_finished,
-                 events::publication_waiting, events::paths_hidden, events::transaction_committed,
-                 events::transaction_abandoned, events::draft_changed, events::denied>;
+using typed_event = std::variant<
+    events::unknown, events::run_started, events::run_resumed, events::recovered, events::message_added,
+    events::compacted, events::dispatch_started, events::dispatch_finished, events::agent_started,
+    events::agent_finished, events::run_finished, events::agent_parked, events::merge_started,
+    events::transaction_proposed, events::approval_requested, events::approval_answered,
+    events::check_finished, events::sandbox_chosen, events::command_finished, events::publication_waiting,
+    events::request_retried, events::paths_hidden, events::transaction_committed,
+    events::transaction_abandoned, events::draft_changed, events::denied>;
 
 /// Reads an event's data as its struct, for `std::visit`. Throws `error` if a field has the wrong type.
 REMIT_DECL typed_event decode_event(event const& happened);
@@ -270,6 +276,7 @@ REMIT_STORE(check_finished, name, exit_code, timed_out, output);
 REMIT_STORE(sandbox_chosen, kind, passed_over, bounds, for_checks);
 REMIT_STORE(command_finished, command, exit_code, timed_out);
 REMIT_STORE(publication_waiting,);
+REMIT_STORE(request_retried, reason, pause_ms);
 REMIT_STORE(paths_hidden, paths);
 REMIT_STORE(transaction_committed, files, published, draft, edits);
 REMIT_STORE(transaction_abandoned, reason, blocked);

@@ -5,9 +5,12 @@
 #include <remit/model/model.hpp>
 
 #include <chrono>
+#include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace remit::http {
 
@@ -18,6 +21,9 @@ struct retry_policy {
   std::chrono::milliseconds first_pause{500}; ///< The pause doubles each time, with jitter.
   /// A request fails if the server asks for a longer pause than this.
   std::chrono::milliseconds longest_pause = std::chrono::minutes(2);
+  /// A request that meets a rate limit goes on past its `attempts`, unless that is 1, until it has waited
+  /// this long. Such limits usually last up to a minute.
+  std::chrono::milliseconds rate_limit_wait = std::chrono::seconds(90);
 };
 
 struct endpoint_settings {
@@ -37,7 +43,20 @@ struct endpoint_settings {
   /// Names the variable that holds the key, for any `base_url`, unless there is an `api_key`. Its value
   /// belongs in `run_options::secrets` too.
   std::string api_key_env{};
+  /// How hard the model should think, such as `low` or `high`. The server knows which levels it has.
+  std::string effort{};
+  /// More lines of the form `Name: value`. Each replaces any earlier header of its name, such as remit's own.
+  /// What `secrets_in_headers` finds in them belongs in `run_options::secrets` too.
+  std::vector<std::string> headers{};
+  std::filesystem::path ca_bundle{}; ///< The certificates to trust, as in `request::ca_bundle`.
+  /// Returns a bearer token, which takes the place of any key. It is called before each request, by one
+  /// thread at a time, and should keep a token until that expires. After a 401 it is called once more, with
+  /// true.
+  std::function<std::string(bool was_refused)> token{};
 };
+
+/// This variable holds a bearer token, which goes to the same servers as `ANTHROPIC_API_KEY`.
+inline constexpr char const* anthropic_token_variable = "ANTHROPIC_AUTH_TOKEN";
 
 constexpr char const* key_variable(wire_format format) {
   return format == wire_format::anthropic ? "ANTHROPIC_API_KEY" : "OPENAI_API_KEY";
@@ -55,22 +74,28 @@ constexpr char const* provider_url(wire_format format) {
 /// well have such a word in it, so it is no secret.
 REMIT_DECL bool is_placeholder(std::string_view key);
 
+/// Returns the values in these headers that may be secret: any under a name such as `X-Api-Key`, and any that
+/// looks like a token. Words and URLs are not among them, since files may well have those in them.
+REMIT_DECL std::vector<std::string> secrets_in_headers(std::vector<std::string> const& headers);
+
 /// Calls a model behind an HTTP API, and streams its replies. One object serves any number of agents and runs
-/// at once, and its copies share its connections.
+/// at once, and its copies share its connections and its pauses for a rate limit.
 class endpoint {
 public:
-  /// Throws `error` if there is no model name, the URL is not HTTP, or `api_key_env` names a variable that is
-  /// not set.
+  /// Throws `error` if there is no model name, the URL is not HTTP, a header is malformed, or `api_key_env`
+  /// names a variable that is not set.
   REMIT_DECL endpoint(wire_format format, endpoint_settings settings);
 
-  /// Returns an endpoint for another model at the same URL, which shares this one's connections.
+  /// Returns an endpoint for another model at the same URL, which shares this one's connections and pauses.
   [[nodiscard]] REMIT_DECL endpoint with_model(std::string name, model_traits traits) const;
+  /// Returns an endpoint that differs only in its `effort`, and shares the same.
+  [[nodiscard]] REMIT_DECL endpoint with_effort(std::string effort) const;
 
   [[nodiscard]] REMIT_DECL model_reply complete(model_request const& turn) const;
   [[nodiscard]] REMIT_DECL model_traits traits(agent_identity const& agent) const;
 
 private:
-  struct state;
+  class state;
   std::shared_ptr<state> state_;
 };
 

@@ -27,6 +27,9 @@ struct request {
   std::optional<std::string> body{};  ///< A request with a body is a POST, and otherwise a GET.
   http::timeouts timeouts{};
   std::string method{}; ///< Any method other than those two.
+  /// Names a file of the certificates to trust. The default is the one in `CURL_CA_BUNDLE`, or else those in
+  /// `SSL_CERT_FILE` and `SSL_CERT_DIR`, or else the system's.
+  std::string ca_bundle{};
 };
 
 struct response_head {

@@ -90,6 +90,12 @@ struct token_usage {
     return input_tokens > cached ? input_tokens - cached : 0;
   }
 
+  /// Returns what counts against a budget. A token that is read from a cache counts a tenth, and one that is
+  /// written to a cache a quarter more, as they are usually priced.
+  [[nodiscard]] std::uint64_t weighted_total() const {
+    return uncached_tokens() + output_tokens + (cache_read_tokens / 10) + (cache_write_tokens * 5 / 4);
+  }
+
   token_usage& operator+=(token_usage const& more) {
     input_tokens += more.input_tokens;
     output_tokens += more.output_tokens;

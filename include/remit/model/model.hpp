@@ -4,6 +4,7 @@
 #include <remit/core/identity.hpp>
 #include <remit/model/message.hpp>
 
+#include <chrono>
 #include <concepts>
 #include <functional>
 #include <memory>
@@ -21,6 +22,12 @@ struct model_request {
   std::span<tool_spec const> tools;
   cancellation const& cancel;
   std::string_view wanted_tool{}; ///< A tool to make the model call, if that can be done.
+  std::function<void(std::string const& reason, std::chrono::milliseconds pause)> on_retry{};
+
+  /// Tells the run that the model will be asked again after `pause`. Call it on the thread of `complete`.
+  void report_retry(std::string const& reason, std::chrono::milliseconds pause = {}) const {
+    if (on_retry) on_retry(reason, pause);
+  }
 };
 
 /// Holds the prices of a million tokens, in any one currency. Cached tokens cost as much as input, unless
@@ -54,12 +61,25 @@ public:
   explicit context_error(std::string const& reason) : error(reason, error_kind::model) {}
 };
 
+/// Reports that the provider withheld its reply. The turn is still billed, so the run counts its usage.
+class refusal_error : public error {
+public:
+  refusal_error(std::string const& reason, token_usage usage)
+      : error(reason, error_kind::model), usage_(usage) {}
+
+  [[nodiscard]] token_usage usage() const { return usage_; }
+
+private:
+  token_usage usage_;
+};
+
 struct model_reply {
   std::string text{};
   std::vector<tool_call> calls{};
   token_usage usage{};
   bool cut_short = false; ///< The reply hit a token limit, so none of its calls is run.
   json extra{};           ///< Data that comes back in `message::extra`.
+  token_usage overhead{}; ///< The usage of any further requests that this turn took.
 };
 
 /// Anything that can take a turn in a conversation. It may also have `model_traits traits(agent_identity

@@ -33,21 +33,35 @@ public:
     agent_.cancel.check();
     auto const reserved = budget_.reserve_turn({tokens, prices.cost_of({tokens})}, agent_.cancel);
     auto const in_flight = requests_.borrow(agent_.cancel);
-    auto reply = complete({agent_.who(), messages, tools, agent_.cancel, wanted_tool});
+    auto const on_retry = [this](std::string const& reason, std::chrono::milliseconds pause) {
+      agent_.emit(events::request_retried{{}, to_utf8(reason), pause.count()});
+    };
+    auto reply = complete({agent_.who(), messages, tools, agent_.cancel, wanted_tool, on_retry});
 
     reply.text = to_utf8(reply.text);
     bool const is_estimated = reply.usage.total() == 0;
     if (is_estimated)
       reply.usage = {tokens, tokens_in(size_of(message{.text = reply.text, .calls = reply.calls}))};
-    events::turn_cost const cost{reply.usage, prices.cost_of(reply.usage), is_estimated};
-    budget_.add({reply.usage.total(), prices.cost_of(reply.usage)});
-    return {std::move(reply), cost};
+    auto billed = reply.usage;
+    billed += reply.overhead;
+    return {std::move(reply), charge(billed, is_estimated)};
   }
 
 private:
-  /// Calls the model. Whatever it throws becomes an error of the kind `model`, except a `stopped_error`.
+  /// Counts a turn against the budget, and returns its cost.
+  [[nodiscard]] events::turn_cost charge(token_usage const& used, bool is_estimated) const {
+    auto const cost = traits_.prices.value_or(token_prices{}).cost_of(used);
+    budget_.add({used.weighted_total(), cost});
+    return {used, cost, is_estimated};
+  }
+
+  /// Calls the model. Whatever it throws becomes an error of the kind `model`, except a `stopped_error`. A
+  /// refusal is recorded as an empty reply, so that its usage is in the run's totals.
   [[nodiscard]] model_reply complete(model_request const& request) const try {
     return model_.complete(request);
+  } catch (refusal_error const& refusal) {
+    agent_.emit(events::message_added{charge(refusal.usage(), false), speaker::assistant});
+    throw;
   } catch (...) {
     if (auto const kind = current_kind(); kind == error_kind::stopped || kind == error_kind::model) throw;
     throw error(current_message(), error_kind::model);

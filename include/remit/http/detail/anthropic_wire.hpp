@@ -17,6 +17,8 @@ public:
     auto const share = request.settings.traits.context_tokens / 5; // A conversation leaves this much free.
     request.fields["max_tokens"] =
         most > 0 ? most : std::min<std::uint64_t>(share > 0 ? share : 32'000, 32'000);
+    if (auto const& effort = request.settings.effort; !effort.empty())
+      request.fields["output_config"]["effort"] = effort;
     // The top-level cache mark follows the conversation's end. The mark on the system prompt serves siblings.
     json const mark{{"type", "ephemeral"}};
     request.add_optional("cache_control", mark);
@@ -31,15 +33,16 @@ public:
         request.fields["system"].push_back({{"type", "text"}, {"text", entry.text}, {"cache_control", mark}});
         continue;
       }
-      write(entry, blocks);
+      write(entry, request, blocks);
       bool const is_reply = entry.from == speaker::assistant;
       if (at + 1 == messages.size() || (messages[at + 1].from == speaker::assistant) != is_reply)
         turns.push_back(cat(R"({"role":")", is_reply ? "assistant" : "user", R"(","content":[)",
                             join(std::exchange(blocks, {}), ","), "]}"));
     }
-    for (auto const& tool : request.turn.tools)
-      request.tools.push_back(
-          cat('{', name_and_description(tool), R"(,"input_schema":)", tool.parameters, '}'));
+    for (auto tool : request.offer_tools()) {
+      if (tool.parameters.empty()) tool.parameters = R"({"type":"object"})"; // This format requires a schema.
+      request.tools.push_back(cat('{', fields_of(tool, "input_schema"), '}'));
+    }
     return request.finish("messages", turns);
   }
 
@@ -81,27 +84,41 @@ private:
 
   /// Appends the content blocks of a message. The API refuses blank text, a turn with no block, and some
   /// characters of other formats' call ids, so this avoids all three.
-  static void write(message const& entry, std::vector<std::string>& into) {
+  static void write(message const& entry, wire_request& request, std::vector<std::string>& into) {
+    auto [words, content] = request.content_of(entry, [](image const& picture) {
+      return json{
+          {"type", "image"},
+          {"source", {{"type", "base64"}, {"media_type", picture.media_type}, {"data", picture.base64}}}};
+    });
+    bool const has_images = !content.empty();
+    if (!trim(words).empty()) content.insert(content.begin(), json{{"type", "text"}, {"text", words}});
     if (entry.from == speaker::tool) {
       json result{{"type", "tool_result"}, {"tool_use_id", to_plain_name(entry.call_id)}};
-      if (!trim(entry.text).empty()) result["content"] = entry.text;
+      if (!content.empty()) result["content"] = has_images ? content : json(words);
       if (entry.text.starts_with("error:")) result["is_error"] = true;
       return into.push_back(dump_json(result));
     }
     auto blocks = field_of(entry.extra, "anthropic");
     if (!blocks.is_array()) {
-      blocks = json::array({{{"type", "text"}, {"text", entry.text}}});
+      blocks = std::move(content);
       for (std::size_t count = 0; count < entry.calls.size(); ++count)
         blocks.push_back({{"type", "tool_use"}});
     }
+    write_blocks(std::move(blocks), entry.calls, request.features, into);
+  }
+
+  /// Appends blocks, with the calls filled in. Thinking is bound to all that came before it, so the server
+  /// refuses it once the tools or the system prompt have changed.
+  static void write_blocks(json blocks, std::vector<tool_call> const& calls, request_features& features,
+                           std::vector<std::string>& into) {
     bool says_something = false;
-    auto call = entry.calls.begin();
+    auto call = calls.begin();
     for (auto& each : blocks) {
       std::string const type(text_in(each, "type"));
-      if (type == "tool_use" ? call == entry.calls.end()
-                             : type == "text" && trim(text_in(each, "text")).empty())
+      if (type == "tool_use" ? call == calls.end() : type == "text" && trim(text_in(each, "text")).empty())
         continue;
-      says_something = says_something || type == "text" || type == "tool_use";
+      if (type.ends_with("thinking") && !features.use(quirks::thinking, dump_json(each))) continue;
+      says_something = says_something || type == "text" || type == "tool_use" || type == "image";
       if (type == "tool_use") each.update({{"id", to_plain_name(call->id)}, {"name", call->name}});
       auto& text = into.emplace_back(dump_json(each));
       if (type == "tool_use") text.insert(text.size() - 1, cat(R"(,"input":)", sendable_arguments(*call++)));
@@ -131,7 +148,7 @@ private:
                                       {"cache_creation_input_tokens", &used.cache_write_tokens}})
       if (auto const told = count_in(usage, name); told > 0) *count = told;
     auto const reason = text_in(ending, "stop_reason");
-    if (reason == "refusal") throw_filtered();
+    if (reason == "refusal") refusal = text_in(ending, "stop_details", "explanation");
     throw_if_context_is_full(reason);
     promises_call = promises_call || reason == "tool_use";
     reply.cut_short = reply.cut_short || reason == "max_tokens" || reason == "pause_turn";

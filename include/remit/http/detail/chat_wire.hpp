@@ -10,27 +10,24 @@ namespace remit::detail {
 class chat_wire : public partial_reply {
 public:
   static constexpr std::string_view path = "/chat/completions";
+  static constexpr std::size_t most_tools = 128;
 
   static std::string body(wire_request& request) {
     auto const& settings = request.settings;
-    bool const is_openai = request.is_for("api.openai.com");
     request.add_optional("stream_options", {{"include_usage", true}});
-    // OpenAI wants `max_completion_tokens`, and Ollama knows only `max_tokens`.
-    if (auto const most = settings.max_output_tokens;
-        most > 0 && (is_openai || !request.add_optional("max_tokens", most)))
+    // Ollama knows only `max_tokens`.
+    if (auto const most = settings.max_output_tokens; most > 0 && !request.add_optional("max_tokens", most))
       request.fields["max_completion_tokens"] = most;
-    if (is_openai) request.add_cache_key();
-    if (request.is_for("openrouter.ai") && settings.model.starts_with("anthropic/"))
+    if (!settings.effort.empty()) request.fields["reasoning_effort"] = settings.effort;
+    if (request.features.is_wanted("prompt_cache_key")) request.add_cache_key();
+    if (request.features.is_wanted("cache_control"))
       request.add_optional("cache_control", {{"type", "ephemeral"}});
-    if (auto const wanted = request.turn.wanted_tool; !wanted.empty())
-      request.add_optional("tool_choice", {{"type", "function"}, {"function", {{"name", wanted}}}});
-
-    std::vector<std::string> messages;
-    for (auto const& entry : request.turn.messages) messages.push_back(dump_json(write(entry)));
-    for (auto const& tool : request.turn.tools)
-      request.tools.push_back(cat(R"({"type":"function","function":{)", name_and_description(tool),
-                                  R"(,"parameters":)", tool.parameters, "}}"));
-    return request.finish("messages", messages);
+    for (auto const& tool : request.offer_tools(most_tools))
+      request.tools.push_back(cat(R"({"type":"function","function":{)", fields_of(tool, "parameters"), "}}"));
+    if (request.offers_wanted_tool())
+      request.add_optional("tool_choice",
+                           {{"type", "function"}, {"function", {{"name", request.turn.wanted_tool}}}});
+    return request.finish("messages", write_messages(request));
   }
 
   void add(json const& chunk) {
@@ -58,7 +55,7 @@ public:
     if (contains(std::array{"error", "abort", "insufficient_system_resource"}, finish) ||
         lowercase(finish).find("malformed") != npos)
       throw http::transient_error("the server failed in the middle of its reply");
-    if (finish == "content_filter") throw_filtered();
+    if (finish == "content_filter") refusal.emplace();
     reply.cut_short = reply.cut_short || finish == "length";
     promises_call = promises_call || finish == "tool_calls" || finish == "function_call";
     started_ = true;
@@ -77,13 +74,63 @@ public:
   }
 
 private:
-  static json write(message const& entry) {
-    auto out = field_of(entry.extra, "chat").is_object() ? entry.extra["chat"] : json::object();
+  /// Returns the JSON text of each message. A tool's result can have no image, so the images of a turn's
+  /// results follow them in a user's message.
+  static std::vector<std::string> write_messages(wire_request& request) {
+    auto const text_part = [](std::string const& text) { return json{{"type", "text"}, {"text", text}}; };
+    std::vector<std::string> written;
+    auto last = speaker::system;
+    auto const add = [&](speaker from, json const& entry) {
+      if (from == speaker::user && (last == speaker::tool || last == speaker::user) &&
+          !request.features.use(quirks::any_order))
+        written.emplace_back(R"({"role":"assistant","content":"Noted."})");
+      written.push_back(dump_json(entry));
+      last = from;
+    };
+    auto pending = json::array();
+    auto const messages = request.turn.messages;
+    for (std::size_t at = 0; at < messages.size(); ++at) {
+      auto const& entry = messages[at];
+      auto [text, images] = request.content_of(entry, [](image const& picture) {
+        return json{{"type", "image_url"}, {"image_url", {{"url", data_url(picture)}}}};
+      });
+      auto out = write(entry, text, request.features);
+      if (!images.empty()) {
+        bool const is_result = entry.from == speaker::tool;
+        auto const label =
+            is_result ? cat("The result of the call ", entry.call_id, " has these images:") : text;
+        if (!label.empty()) pending.push_back(text_part(label));
+        pending.insert(pending.end(), images.begin(), images.end());
+        if (!is_result) out["content"] = std::exchange(pending, json::array());
+      }
+      add(entry.from, out);
+      if (!pending.empty() && (at + 1 == messages.size() || messages[at + 1].from != speaker::tool))
+        add(speaker::user, {{"role", "user"}, {"content", std::exchange(pending, json::array())}});
+    }
+    return written;
+  }
+
+  /// Returns the fields that the server sent, less those that it refuses back.
+  static json sendable_fields(json const& kept, request_features& features) {
+    auto fields = json::object();
+    if (kept.is_object())
+      for (auto const& item : kept.items())
+        if (features.use(item.key()) &&
+            (item.key() != "reasoning_details" || features.use(quirks::thinking, dump_json(item.value()))))
+          fields[item.key()] = item.value();
+    return fields;
+  }
+
+  static json write(message const& entry, std::string const& text, request_features& features) {
+    auto out = sendable_fields(field_of(entry.extra, "chat"), features);
     out["role"] = to_string(entry.from);
-    out["content"] = entry.text.empty() && !entry.calls.empty() ? json() : json(entry.text);
+    out["content"] = text;
+    // Mistral refuses a reply that has neither text nor calls.
+    if (entry.from == speaker::assistant && text.empty())
+      out["content"] = entry.calls.empty() ? json("(nothing)") : json();
     if (entry.from == speaker::tool) out["tool_call_id"] = entry.call_id;
     for (auto const& call : entry.calls) {
-      auto& sent = out["tool_calls"].emplace_back(call.extra.is_object() ? call.extra : json());
+      auto& sent = out["tool_calls"].emplace_back(sendable_fields(call.extra, features));
       sent["id"] = call.id;
       sent["type"] = "function";
       sent["function"] = {{"name", call.name}, {"arguments", sendable_arguments(call)}};

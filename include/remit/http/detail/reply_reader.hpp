@@ -10,8 +10,12 @@ namespace remit::detail {
 template <class Wire>
 class reply_reader {
 public:
-  /// Redacts `key` from the server's errors and, if it `is_secret`, from the server's replies too.
-  reply_reader(std::string_view key, bool is_secret) : key_(key), is_secret_(is_secret) {}
+  /// Redacts `key` from the server's errors and, if it `is_secret`, from the server's replies too. The
+  /// `others` are redacted from both.
+  reply_reader(std::string_view key, bool is_secret, std::vector<std::string> others = {})
+      : key_(key), secrets_(std::move(others)) {
+    if (is_secret) secrets_.emplace_back(key);
+  }
 
   /// Reads the next piece of the body, and returns true once the reply is complete.
   bool feed(http::response_head const& head, std::string_view piece) {
@@ -22,8 +26,12 @@ public:
     return wire_.is_over();
   }
 
-  model_reply finish(http::response_head const& head) && {
-    if (head.status / 100 != 2) throw_for(head, error_text());
+  /// Tells whether the finished reply says that it ends in a tool call, but has none.
+  [[nodiscard]] bool lacks_call() const { return lacks_call_; }
+
+  /// Returns the reply. Call it once.
+  model_reply finish(http::response_head const& head) {
+    if (head.status / 100 != 2) throw failed_response(head, error_text());
     if (head.header("content-type").starts_with("text/html"))
       throw error("the reply is a web page; check the base URL");
     if (trim(whole_).starts_with('{'))
@@ -31,27 +39,34 @@ public:
     else
       events_.feed(whole_);
     events_.finish();
-    if (!wire_.finished) throw http::transient_error("the reply was cut off, or is in another wire format");
+    if (!wire_.finished && !wire_.refusal)
+      throw http::transient_error("the reply was cut off, or is in another wire format");
     wire_.assemble();
     auto reply = std::move(wire_.reply);
-    if (wire_.promises_call && reply.calls.empty())
-      throw http::transient_error("the reply says that it ends in a tool call, but has none");
-    if (!is_secret_) return reply;
+    if (auto const& why = wire_.refusal)
+      throw refusal_error(cat("the provider's content filter stopped the reply", why->empty() ? "" : ": ",
+                              bounded(without_key(*why), 2 * kibibyte)),
+                          reply.usage);
+    lacks_call_ = wire_.promises_call && reply.calls.empty();
+    if (secrets_.empty()) return reply;
+    key_ = {}; // A placeholder stays in a reply.
     reply.text = without_key(reply.text);
     scrub(reply.extra);
     // A call that has the key is not run, because redacting it would change what the model wrote.
     for (auto& call : reply.calls) {
       scrub(call.extra);
-      if (replace_all(call.arguments, "\\/", "/").find(key_) != npos)
+      if (auto const plain = replace_all(call.arguments, "\\/", "/"); without_key(plain) != plain)
         call.arguments = R"("[left out, for having the API key in them]")";
     }
     return reply;
   }
 
 private:
-  /// Redacts the key, unless it is so short that ordinary words contain it.
+  /// Redacts the secrets, and the key unless it is so short that ordinary words contain it.
   [[nodiscard]] std::string without_key(std::string_view text) const {
-    return key_.size() < 5 ? std::string(text) : replace_all(text, key_, "[key]");
+    std::string clean(text);
+    for (auto const& secret : secrets_) clean = replace_all(clean, secret, "[key]");
+    return key_.size() < 5 ? clean : replace_all(clean, key_, "[key]");
   }
 
   /// Returns the body with the key redacted. JSON can escape the key in many ways, so the body is parsed
@@ -88,7 +103,8 @@ private:
   }
 
   std::string_view key_;
-  bool is_secret_;
+  std::vector<std::string> secrets_;
+  bool lacks_call_ = false;
   Wire wire_;
   server_events events_{[this](std::string_view text) { add(text); }};
   surrogate_joiner surrogates_;

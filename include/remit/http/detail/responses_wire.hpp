@@ -16,19 +16,21 @@ public:
     request.add_cache_key();
     if (auto const most = request.settings.max_output_tokens; most > 0)
       request.fields["max_output_tokens"] = most;
-    if (auto const wanted = request.turn.wanted_tool; !wanted.empty())
-      request.add_optional("tool_choice", {{"type", "function"}, {"name", wanted}});
+    if (auto const& effort = request.settings.effort; !effort.empty())
+      request.fields["reasoning"]["effort"] = effort;
 
     std::vector<std::string> items;
     for (auto const& entry : request.turn.messages)
       if (entry.from == speaker::system)
         request.fields["instructions"] = entry.text;
       else
-        for (auto const& item : write(entry)) items.push_back(dump_json(item));
+        for (auto const& item : write(entry, request)) items.push_back(dump_json(item));
     // Left to itself, the server would make the schema strict, and so every field required.
-    for (auto const& tool : request.turn.tools)
-      request.tools.push_back(cat(R"({"type":"function",)", name_and_description(tool),
-                                  R"(,"strict":false,"parameters":)", tool.parameters, '}'));
+    for (auto const& tool : request.offer_tools())
+      request.tools.push_back(
+          cat(R"({"type":"function","strict":false,)", fields_of(tool, "parameters"), '}'));
+    if (request.offers_wanted_tool())
+      request.add_optional("tool_choice", {{"type", "function"}, {"name", request.turn.wanted_tool}});
     return request.finish("input", items);
   }
 
@@ -43,7 +45,7 @@ public:
     consume_prefix(status, "response.");
     if (status != "completed" && status != "incomplete") return;
     auto const reason = text_in(response, "incomplete_details", "reason");
-    if (reason == "content_filter") throw_filtered();
+    if (reason == "content_filter") refusal.emplace();
     throw_if_context_is_full(reason);
     if (auto const& output = field_of(response, "output"); output.is_array() && output.size() > items_.size())
       items_ = output;
@@ -87,15 +89,32 @@ private:
     return kept;
   }
 
-  static json write(message const& entry) {
+  /// Returns a reply's items without the reasoning that the server refuses, such as another account's.
+  static json sendable_items(json items, request_features& features) {
+    for (auto& item : items)
+      if (text_in(item, "type") == "reasoning" && !features.use(quirks::thinking, dump_json(item)))
+        item = {{"type", "reasoning"}};
+    return self_contained(std::move(items));
+  }
+
+  static json write(message const& entry, wire_request& request) {
+    auto [text, content] = request.content_of(entry, [](image const& picture) {
+      return json{{"type", "input_image"}, {"image_url", data_url(picture)}, {"detail", "auto"}};
+    });
+    if (content.empty())
+      content = text;
+    else if (!text.empty())
+      content.insert(content.begin(), json{{"type", "input_text"}, {"text", text}});
     if (entry.from == speaker::tool)
       return json::array(
-          {{{"type", "function_call_output"}, {"call_id", entry.call_id}, {"output", entry.text}}});
+          {{{"type", "function_call_output"}, {"call_id", entry.call_id}, {"output", content}}});
     auto items = field_of(entry.extra, "responses");
-    if (!items.is_array()) {
+    if (items.is_array()) {
+      items = sendable_items(std::move(items), request.features);
+    } else {
       items = json::array();
       if (entry.from == speaker::user)
-        items.push_back({{"role", "user"}, {"content", entry.text}});
+        items.push_back({{"role", "user"}, {"content", content}});
       else if (!entry.text.empty())
         items.push_back({{"type", "message"},
                          {"role", "assistant"},

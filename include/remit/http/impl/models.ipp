@@ -5,10 +5,10 @@
 #include <remit/http/detail/credential.hpp>
 #include <remit/http/detail/reply_reader.hpp>
 #include <remit/http/detail/responses_wire.hpp>
+#include <remit/http/detail/retries.hpp>
 #include <remit/http/models.hpp>
 
 #include <mutex>
-#include <random>
 
 namespace remit::detail {
 
@@ -19,25 +19,31 @@ auto with_wire(http::wire_format format, auto use) {
   return use(chat_wire());
 }
 
-/// Calls `attempt` until it returns without a `transient_error`, or until the policy gives up.
-model_reply with_retries(http::retry_policy const& policy, cancellation const& cancel, auto attempt) {
-  auto backoff = policy.first_pause;
-  for (unsigned tries = 1;; ++tries, backoff = std::min(backoff * 2, policy.longest_pause)) {
-    try {
-      return attempt();
-    } catch (http::transient_error const& fault) {
-      bool const is_unreachable = dynamic_cast<unreachable const*>(&fault) != nullptr;
-      if (tries >= policy.attempts || (is_unreachable && tries >= 2))
-        throw error(cat(fault.what(), " (attempts: ", tries, ')'));
-      std::random_device source;
-      auto const pause =
-          fault.retry_after().value_or(backoff * std::uniform_int_distribution(50, 100)(source) / 100);
-      if (pause > policy.longest_pause)
-        throw error(cat(fault.what(), " (the server asks for a pause of ", pause.count() / 1000, " s)"));
-      cancel.sleep_for(pause);
-    }
-  }
+/// Returns the URL that requests go to, and puts the base URL in `settings` if that has none.
+inline std::string resolve_url(http::wire_format format, http::endpoint_settings& settings) {
+  bool const is_given = !settings.base_url.empty();
+  if (!is_given) settings.base_url = trimmed_variable(base_url_variable(format));
+  if (settings.base_url.empty()) settings.base_url = provider_url(format);
+  settings.base_url = std::string(trim(settings.base_url));
+  std::string_view query = settings.base_url;
+  auto base = take_until(query, '?');
+  if (!base.starts_with("http://") && !base.starts_with("https://"))
+    throw error(
+        cat(is_given ? "the base URL" : base_url_variable(format), " must start with http:// or https://"));
+  auto const path = with_wire(format, [](auto wire) { return decltype(wire)::path; });
+  consume_suffix(base, "/");
+  consume_suffix(base, path);
+  // Anthropic's own clients take the URL without its version.
+  bool const lacks_version = format == http::wire_format::anthropic && !base.ends_with("/v1");
+  return cat(base, lacks_version ? "/v1" : "", path, query.empty() ? "" : "?", query);
 }
+
+/// Holds what the models at one endpoint share.
+struct server_link {
+  http::transport connections;
+  shared_pause pause;
+  std::mutex token_mutex;
+};
 
 } // namespace remit::detail
 
@@ -51,97 +57,165 @@ REMIT_DECL bool is_placeholder(std::string_view key) {
           (only("abcdefghijklmnopqrstuvwxyz-_") || only("0123456789")));
 }
 
-struct endpoint::state {
-  state(wire_format protocol, endpoint_settings given, transport shared)
-      : format(protocol), settings(std::move(given)), connections(std::move(shared)) {
-    using namespace detail;
-    bool const is_anthropic = format == wire_format::anthropic;
-    if (settings.model.empty()) throw error("no model is named");
-    bool const is_given = !settings.base_url.empty();
-    if (!is_given) settings.base_url = trimmed_variable(base_url_variable(format));
-    if (settings.base_url.empty()) settings.base_url = provider_url(format);
-    settings.base_url = std::string(trim(settings.base_url));
-    std::string_view query = settings.base_url;
-    auto base = take_until(query, '?');
-    if (!base.starts_with("http://") && !base.starts_with("https://"))
-      throw error(
-          cat(is_given ? "the base URL" : base_url_variable(format), " must start with http:// or https://"));
-    auto const path = with_wire(format, [](auto wire) { return decltype(wire)::path; });
-    consume_suffix(base, "/");
-    consume_suffix(base, path);
-    // Anthropic's own clients take the URL without its version.
-    url =
-        cat(base, is_anthropic && !base.ends_with("/v1") ? "/v1" : "", path, query.empty() ? "" : "?", query);
+REMIT_DECL std::vector<std::string> secrets_in_headers(std::vector<std::string> const& headers) {
+  using namespace detail;
+  std::vector<std::string> secrets;
+  for (std::string_view line : headers) {
+    auto const name = lowercase(take_until(line, ':'));
+    auto const is_named = [&](std::string_view words) {
+      return std::ranges::any_of(split(words, ' '),
+                                 [&](std::string_view word) { return name.find(word) != npos; });
+    };
+    auto const value = trim(line);
+    auto const last_word = value.substr(value.rfind(' ') + 1); // A scheme such as `Bearer` may come first.
+    bool const looks_like_token =
+        last_word.size() >= 8 && last_word.find("://") == npos &&
+        last_word.substr(1).find_first_not_of("abcdefghijklmnopqrstuvwxyz-_.") != npos &&
+        !is_named("beta version user-agent content- accept");
+    if (!looks_like_token && !is_named("key token auth secret cookie pass signature credential")) continue;
+    for (auto const part : {value, last_word})
+      if (!is_placeholder(part) && !contains(secrets, part)) secrets.emplace_back(part);
+  }
+  return secrets;
+}
 
-    auth = credential_for(format, settings);
-    if (!auth.key.empty())
-      headers.push_back(cat(is_anthropic ? "x-api-key: " : "Authorization: Bearer ", auth.key));
-    if (is_anthropic) headers.emplace_back("anthropic-version: 2023-06-01");
+class endpoint::state {
+public:
+  state(wire_format format, endpoint_settings settings, std::shared_ptr<detail::server_link> link)
+      : format_(format), settings_(std::move(settings)), link_(std::move(link)) {
+    if (settings_.model.empty()) throw error("no model is named");
+    url_ = detail::resolve_url(format_, settings_);
+    credential_ = detail::credential_for(format_, settings_);
+    std::ranges::for_each(settings_.headers, detail::check_header);
   }
 
-  /// Sends the request, and sends it again without each optional field that the server refuses.
-  template <class Wire>
-  model_reply exchange(model_request const& turn) {
-    for (;;) {
-      std::unique_lock lock(mutex);
-      auto const left_out = refused;
-      lock.unlock();
-      detail::wire_request request{settings, turn, left_out};
-      detail::reply_reader<Wire> reader(auth.key, !is_placeholder(auth.key));
+  [[nodiscard]] endpoint_settings const& settings() const { return settings_; }
+
+  /// Returns a state for the same server, with the settings that `change` makes.
+  [[nodiscard]] std::shared_ptr<state> with(auto change) const {
+    auto changed = settings_;
+    change(changed);
+    return std::make_shared<state>(format_, std::move(changed), link_);
+  }
+
+  model_reply complete(model_request const& turn) {
+    token_usage overhead;
+    auto reply = detail::with_retries(settings_.retries, link_->pause, turn, [&] {
+      auto got = exchange(turn);
+      if (!got.lacks_call || is_whole_answer(turn, got.reply, overhead)) return std::move(got.reply);
+      overhead += got.reply.usage;
+      throw transient_error("the reply says that it ends in a tool call, but has none");
+    });
+    reply.overhead = overhead;
+    return reply;
+  }
+
+private:
+  struct received {
+    model_reply reply;
+    bool lacks_call = false;
+  };
+
+  /// Asks the model whether it meant no call. Some servers announce a call after every answer, and others
+  /// lose one, so only the model can tell an answer from half a turn.
+  bool is_whole_answer(model_request const& turn, model_reply const& reply, token_usage& overhead) {
+    if (format_ != wire_format::openai_chat || detail::trim(reply.text).empty()) return false;
+    std::vector messages(turn.messages.begin(), turn.messages.end());
+    messages.push_back({speaker::assistant, reply.text, {}, "", reply.extra});
+    messages.push_back({speaker::user,
+                        "No tool call arrived with your last message. If you made none, reply with "
+                        "just the word NONE. If you made one, reply with just the word LOST."});
+    auto const answer = exchange({turn.agent, messages, turn.tools, turn.cancel, {}, turn.on_retry}).reply;
+    overhead += answer.usage;
+    auto word = detail::lowercase(answer.text);
+    std::erase_if(word, std::not_fn(detail::is_alphanumeric));
+    return answer.calls.empty() && word == "none";
+  }
+
+  /// Sends the request. Sends it again without each feature that the server refuses, and once with a new
+  /// token.
+  received exchange(model_request const& turn) {
+    std::unique_lock lock(mutex_);
+    auto refused = refused_;
+    lock.unlock();
+    auto auth = current_credential(false);
+    for (bool may_refresh = settings_.token != nullptr;;) {
+      detail::wire_request request{settings_, turn, refused};
       try {
-        auto const head = connections.send(
-            {url, headers, Wire::body(request), settings.timeouts}, turn.cancel,
-            [&](response_head const& so_far, std::string_view piece) { return reader.feed(so_far, piece); });
-        return std::move(reader).finish(head);
-      } catch (detail::unauthorized const& failure) {
-        if (auth.advice.empty()) throw;
-        throw detail::unauthorized(detail::cat(failure.what(), ": ", auth.advice));
-      } catch (detail::bad_request const& failure) {
-        // Refusals of `tool_choice` do not all name it.
-        auto const blamed = std::ranges::find_if(request.optional_fields, [&](std::string const& name) {
-          return failure.names(name) || name == "tool_choice";
-        });
-        if (blamed == request.optional_fields.end()) throw;
+        auto got = detail::with_wire(format_, [&](auto wire) { return send<decltype(wire)>(request, auth); });
+        // Only a success shows that the right features were blamed.
         lock.lock();
-        refused.insert(*blamed);
+        refused_.merge(refused);
+        return got;
+      } catch (detail::failed_response const& failure) {
+        if (failure.status() == 401 && std::exchange(may_refresh, false))
+          auth = current_credential(true);
+        else if (auto blamed = request.features.blame(failure, request.offer.tools()); !blamed.empty())
+          refused.merge(blamed);
+        else
+          failure.throw_cause(auth.advice);
+        turn.report_retry(failure.what());
       }
     }
   }
 
-  wire_format format;
-  endpoint_settings settings;
-  transport connections;
-  std::string url;
-  detail::credential auth;
-  std::vector<std::string> headers{"Content-Type: application/json"};
-  std::mutex mutex;
-  std::set<std::string> refused;
+  template <class Wire>
+  received send(detail::wire_request& request, detail::credential const& auth) const {
+    auto secrets = secrets_in_headers(settings_.headers);
+    if (!is_placeholder(auth.token)) secrets.push_back(auth.token);
+    detail::reply_reader<Wire> reader(auth.key, !is_placeholder(auth.key), std::move(secrets));
+    auto reply = reader.finish(link_->connections.send(
+        {url_, detail::headers_for(format_, settings_, auth), Wire::body(request), settings_.timeouts, "",
+         settings_.ca_bundle.string()},
+        request.turn.cancel,
+        [&](response_head const& so_far, std::string_view piece) { return reader.feed(so_far, piece); }));
+    for (auto& call : reply.calls) request.offer.restore(call);
+    return {std::move(reply), reader.lacks_call()};
+  }
+
+  [[nodiscard]] detail::credential current_credential(bool was_refused) const {
+    if (!settings_.token) return credential_;
+    std::scoped_lock const lock(link_->token_mutex);
+    return {"", "the token came from the callback", std::string(detail::trim(settings_.token(was_refused)))};
+  }
+
+  wire_format format_;
+  endpoint_settings settings_;
+  std::shared_ptr<detail::server_link> link_;
+  std::string url_;
+  detail::credential credential_;
+  std::mutex mutex_;
+  std::set<std::string> refused_; ///< The keys of the features that the server refuses for this model.
 };
 
 REMIT_DECL endpoint::endpoint(wire_format format, endpoint_settings settings)
-    : state_(std::make_shared<state>(format, std::move(settings), transport())) {}
+    : state_(std::make_shared<state>(format, std::move(settings), std::make_shared<detail::server_link>())) {}
 
 REMIT_DECL endpoint endpoint::with_model(std::string name, model_traits traits) const {
-  auto settings = state_->settings;
-  settings.model = std::move(name);
-  settings.traits = traits;
   auto other = *this;
-  other.state_ = std::make_shared<state>(state_->format, std::move(settings), state_->connections);
+  other.state_ = state_->with([&](endpoint_settings& settings) {
+    settings.model = std::move(name);
+    settings.traits = traits;
+  });
+  return other;
+}
+
+REMIT_DECL endpoint endpoint::with_effort(std::string effort) const {
+  auto other = *this;
+  other.state_ = state_->with([&](endpoint_settings& settings) { settings.effort = std::move(effort); });
   return other;
 }
 
 REMIT_DECL model_traits endpoint::traits(agent_identity const& /*agent*/) const {
-  return state_->settings.traits;
+  return state_->settings().traits;
 }
 
 REMIT_DECL model_reply endpoint::complete(model_request const& turn) const try {
-  auto const exchange = [&](auto wire) { return state_->exchange<decltype(wire)>(turn); };
-  return detail::with_retries(state_->settings.retries, turn.cancel,
-                              [&] { return detail::with_wire(state_->format, exchange); });
+  return state_->complete(turn);
 } catch (error& failure) {
   if (failure.kind() == error_kind::stopped) throw;
-  failure.add_context(detail::cat("the request to ", state_->settings.model, " failed: "));
-  if (failure.kind() == error_kind::model) throw; // A `context_error` keeps its type.
+  failure.add_context(detail::cat("the request to ", state_->settings().model, " failed: "));
+  if (failure.kind() == error_kind::model) throw; // A `context_error` or a `refusal_error` keeps its type.
   throw error(failure.what(), error_kind::model);
 }
 

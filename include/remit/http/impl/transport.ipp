@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/detail/c_handle.hpp>
+#include <remit/core/environment.hpp>
 #include <remit/http/detail/web_address.hpp>
 #include <remit/http/transport.hpp>
 
@@ -36,6 +37,7 @@ public:
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     // A proxy would take a loopback address for its own, and would see what was meant to stay here.
     if (web_address(request_.url).is_loopback()) set(CURLOPT_PROXY, "");
+    choose_certificates();
     set(CURLOPT_HTTPHEADER, headers_.get());
     if (auto const& body = request_.body) {
       set(CURLOPT_POSTFIELDS, body->data());
@@ -101,6 +103,17 @@ private:
       throw error(cat("libcurl cannot make the request: ", curl_easy_strerror(status)));
   }
 
+  /// Heeds the variables that the `curl` program heeds. libcurl itself reads none of them.
+  void choose_certificates() {
+    auto file = request_.ca_bundle.empty() ? environment_variable("CURL_CA_BUNDLE") : request_.ca_bundle;
+    if (file.empty()) {
+      file = environment_variable("SSL_CERT_FILE");
+      if (auto const folder = environment_variable("SSL_CERT_DIR"); !folder.empty())
+        set(CURLOPT_CAPATH, folder.c_str());
+    }
+    if (!file.empty()) set(CURLOPT_CAINFO, file.c_str());
+  }
+
   static std::size_t on_header(char* data, std::size_t /*one*/, std::size_t size, void* target) {
     auto& self = *static_cast<transfer*>(target);
     std::string_view line(data, size);
@@ -130,8 +143,9 @@ private:
     case CURLE_WRITE_ERROR:
       throw error(cat("the reply is larger than ", max_response_bytes / mebibyte, " MiB"));
     case CURLE_UNSUPPORTED_PROTOCOL:
-    case CURLE_URL_MALFORMAT:
-    case CURLE_PEER_FAILED_VERIFICATION: throw error(reason + "; check the URL");
+    case CURLE_URL_MALFORMAT: throw error(reason + "; check the URL");
+    case CURLE_SSL_CACERT_BADFILE:
+    case CURLE_PEER_FAILED_VERIFICATION: throw error(reason + "; check the URL and the CA bundle");
     default: throw http::transient_error(reason);
     }
   }
