@@ -170,6 +170,6 @@ TEST_CASE("Chat Completions is sent at most 128 tools, and none is lost") {
   test_server const server({says_in(openai_chat)});
   send_to(http::openai_chat(quick_settings(server)), {}, tools);
   auto const sent = server.requests().at(0).body["tools"];
-  CHECK((sent.size() == 128 && sent[0]["function"]["name"] == "yield"));
+  CHECK((sent.size() == 128 && sent[126]["function"]["name"] == "yield"));
   for (auto const& tool : tools) CHECK_THAT(sent.dump(), has(tool.name + '"') || has(tool.name + ':'));
 }

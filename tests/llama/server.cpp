@@ -52,3 +52,14 @@ TEST_CASE("llama-server's refusals are understood, in each format") {
   CHECK_THROWS_WITH(reciter(format, "sk-wrong").complete({{"root"}, messages, {}, {}}),
                     has("check the API key"));
 }
+
+TEST_CASE("a model of llama-server's that cannot see still answers a task with an image, in each format") {
+  auto const format = GENERATE(openai_chat, openai_responses, anthropic);
+  CAPTURE(format);
+  std::vector<message> const messages{{speaker::user, "Look.", {}, "", {}, {{"image/png", "AAAA"}}}};
+  strings retries;
+  auto const on_retry = [&](std::string const& reason, auto /*pause*/) { retries.push_back(reason); };
+  CHECK(reciter(format).complete({{"root"}, messages, {}, {}, "", on_retry}).usage.output_tokens > 0);
+  REQUIRE(retries.size() == 1);
+  CHECK_THAT(retries[0], has("image"));
+}

@@ -24,10 +24,12 @@ public:
 
   /// Returns once the pause is over. Each request waits a little longer, so that they do not all start at
   /// once.
-  void wait(model_request const& turn) {
+  /// The wait is reported once, unless the caller `has_reported` a pause already.
+  void wait(model_request const& turn, bool has_reported) {
     for (auto pause = left(); pause.count() > 0; pause = left()) {
       pause = jittered(pause, 100, 110);
-      turn.report_retry("another request has met the server's rate limit", pause);
+      if (!std::exchange(has_reported, true))
+        turn.report_retry("another request has met the server's rate limit", pause);
       turn.cancel.sleep_for(pause);
     }
   }
@@ -51,7 +53,7 @@ model_reply with_retries(http::retry_policy const& policy, shared_pause& shared,
   auto backoff = policy.first_pause;
   std::chrono::milliseconds waited{}; // Only the pauses for a rate limit count.
   for (unsigned tries = 1, faults = 0;; ++tries, backoff = std::min(backoff * 2, longest_backoff)) {
-    shared.wait(turn);
+    shared.wait(turn, tries > 1);
     try {
       return attempt();
     } catch (http::transient_error const& fault) {

@@ -2,7 +2,7 @@
 
 #include <remit/http/detail/features.hpp>
 
-#include <functional>
+#include <iterator>
 
 namespace remit::detail {
 
@@ -31,9 +31,12 @@ public:
       else
         indirect.push_back(tool);
     if (indirect.empty() && offered_.size() <= most) return;
-    std::ranges::stable_partition(offered_, std::not_fn(request_features::is_foreign));
-    for (; offered_.size() >= most; offered_.pop_back())
-      indirect.push_back(*std::ranges::find(tools, offered_.back().name, &tool_spec::name));
+    while (offered_.size() >= most) {
+      auto const foreign = std::find_if(offered_.rbegin(), offered_.rend(), request_features::is_foreign);
+      auto const moved = std::prev(foreign != offered_.rend() ? foreign.base() : offered_.end());
+      indirect.push_back(*std::ranges::find(tools, moved->name, &tool_spec::name));
+      offered_.erase(moved);
+    }
     offered_.push_back(relay_for(indirect));
     has_relay_ = true;
   }

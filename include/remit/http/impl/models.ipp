@@ -30,7 +30,7 @@ inline std::string resolve_url(http::wire_format format, http::endpoint_settings
   if (!base.starts_with("http://") && !base.starts_with("https://"))
     throw error(
         cat(is_given ? "the base URL" : base_url_variable(format), " must start with http:// or https://"));
-  auto const path = with_wire(format, [](auto wire) { return decltype(wire)::path; });
+  auto const path = with_wire(format, []<class Wire>(Wire const&) { return Wire::path; });
   consume_suffix(base, "/");
   consume_suffix(base, path);
   // Anthropic's own clients take the URL without its version.
@@ -142,7 +142,8 @@ private:
     for (bool may_refresh = settings_.token != nullptr;;) {
       detail::wire_request request{settings_, turn, refused};
       try {
-        auto got = detail::with_wire(format_, [&](auto wire) { return send<decltype(wire)>(request, auth); });
+        auto got =
+            detail::with_wire(format_, [&]<class Wire>(Wire const&) { return send<Wire>(request, auth); });
         // Only a success shows that the right features were blamed.
         lock.lock();
         refused_.merge(refused);
