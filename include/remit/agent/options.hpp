@@ -31,7 +31,7 @@ struct run_budget {
   std::size_t concurrent = 8;              ///< Children at work at one time.
   std::size_t agents = limit_values::none; ///< Children, over all dispatches.
   std::size_t requests = 1000;             ///< Model turns.
-  std::uint64_t tokens = 5'000'000;        ///< No turn starts once this many are spent or reserved.
+  std::uint64_t tokens = 5'000'000;        ///< No turn starts once this many, by `weighted_total`, are spent.
   /// Sets a limit like `tokens`, in money. Each model must then have `prices` in its traits.
   std::optional<double> cost{};
   std::optional<std::chrono::milliseconds> time{};

@@ -165,15 +165,16 @@ inline std::string dependency_reports(agent_record const& child, run_ledger cons
   return reports.contains("left_out") ? cat(text, '[', reports.value("left_out", ""), "]\n\n") : text;
 }
 
+/// Says how to show a diff that is not in the reader's files, so that the reader cannot ask for any part of it.
+inline diff_style whole_diff() { return {false, "reject it if you cannot judge it without the rest"}; }
+
 /// Shows a diff without the files that the agent could not read.
-inline std::string diff_within(std::span<file_change const> changes, path_scope const& scope,
-                               std::size_t room) {
+inline std::string diff_within(std::span<file_change const> changes, path_scope const& scope, std::size_t room,
+                               diff_style const& style = whole_diff()) {
   std::vector<file_change> shown;
-  std::ranges::copy_if(changes, std::back_inserter(shown),
-                       [&](auto const& change) { return scope.contains(change.path); });
+  std::ranges::copy_if(changes, std::back_inserter(shown), [&](auto const& change) { return scope.contains(change.path); });
   auto const unseen = changes.size() - shown.size();
-  return cat(bounded(readable_diff(shown, npos, diff_detail::whole), std::min(room, max_reviewed_diff_bytes),
-                     "reject it if you cannot judge it without the rest"),
+  return cat(readable_diff(shown, std::min(room, max_reviewed_diff_bytes), style),
              unseen == 0 ? "" : cat("\n[it also changes ", unseen, " of the files outside your paths]"));
 }
 
@@ -192,13 +193,13 @@ inline std::string given_drafts(agent_context const& child, draft_stack const& d
   }
   if (!child.spec.reviews)
     return "Your files already have the edits of the agents that you depend on; diff shows them.\n\n";
+  auto const style = child.spec.uses(cap::read::name) ? diff_style{true, "diff with its path shows a file"} : whole_diff();
   // Drafts that have been merged add nothing to the parent's files.
-  return cat(
-      "# The change to review\nYour files already have it, and your verdict is on this diff. The diff tool "
-      "also shows the user's own uncommitted work.\n",
-      drafts.inherited().empty() ? diff_within(changes_in(layers_in(given)), scope, room)
-                                 : diff_within(drafts.inherited(), scope, room),
-      "\n\n");
+  return cat("# The change to review\nYour files already have it, and your verdict is on this diff. The diff tool "
+             "also shows the user's own uncommitted work.\n",
+             drafts.inherited().empty() ? diff_within(changes_in(layers_in(given)), scope, room, style)
+                                        : diff_within(drafts.inherited(), scope, room, style),
+             "\n\n");
 }
 
 /// Tells an agent that goes on which of its files have changed, and which of its edits no longer apply.

@@ -6,11 +6,6 @@
 /// Words children's results for their parents and their dependants.
 namespace remit::detail {
 
-enum class diff_detail { brief, whole }; // SHIM
-inline std::string readable_diff(std::span<file_change const> c, std::size_t l, diff_detail = {}) {
-  return bounded(to_patch(c), l);
-} // SHIM
-
 /// Holds what another agent may know of a child.
 struct child_report {
   agent_result result;
@@ -19,7 +14,7 @@ struct child_report {
   /// Returns the whole report, as `read_artifact` pages it.
   [[nodiscard]] std::string text() const {
     return report_text(result.summary, result.data) +
-           (draft.empty() ? "" : "\n\n" + to_utf8(readable_diff(draft, npos, diff_detail::whole)));
+           (draft.empty() ? "" : "\n\n" + readable_diff(draft, npos, {.collapses = false}));
   }
 };
 
@@ -49,7 +44,7 @@ inline json describe_report(child_report const& report, std::size_t limit) {
   if (child.verdict) entry["verdict"] = to_string(*child.verdict);
   if (!child.judged.empty()) entry["judged"] = encode(child.judged);
   if (child.draft_version > 0) entry["draft_version"] = child.draft_version;
-  if (!report.draft.empty()) entry["diff"] = to_utf8(readable_diff(report.draft, limit / 4));
+  if (!report.draft.empty()) entry["diff"] = readable_diff(report.draft, limit / 4, {.advice = advice});
   for (bool const passed : {false, true})
     for (auto each : child.checks) {
       if (each.passed() != passed) continue;

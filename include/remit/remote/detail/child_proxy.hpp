@@ -137,7 +137,7 @@ private:
     auto const reserved = std::exchange(reserved_turn_, nullptr);
     if (!std::exchange(may_take_turn_, false) || !turn.usage || turn.cost < 0)
       throw error("it took a turn that it was not given");
-    run_.budget.add({turn.usage->total(), turn.cost.value_or(0)});
+    run_.budget.add({turn.usage->weighted_total(), turn.cost.value_or(0)});
   }
 
   void run_hooks(json const& request) const {
@@ -175,8 +175,12 @@ private:
                             events::paths_hidden, events::draft_changed> auto const& /*ignored*/) {}
   static void accept(events::notice /*ignored*/) {}
 
-  void accept(one_of<events::denied, events::transaction_proposed> auto harmless) {
+  void accept(one_of<events::denied, events::transaction_proposed, events::context_lowered> auto harmless) {
     context_.emit(std::move(harmless));
+  }
+  void accept(events::request_retried retried) {
+    retried.reason = bounded(redacted(std::move(retried.reason)), 2 * kibibyte);
+    context_.emit(std::move(retried));
   }
   void accept(events::transaction_abandoned const& abandoned) {
     context_.emit(events::transaction_abandoned{abandoned.reason});
