@@ -309,3 +309,33 @@ TEST_CASE("an allowed path with a word in brackets allows only that path, even b
   CHECK_THAT(w.ask(write_file(other, "")), refused());
   CHECK_THAT(w.ask(write_file(meant, "")), !refused());
 }
+
+TEST_CASE("an absolute path in the repository is taken wherever a path or a glob is") {
+  world w({{"a.md", "0\n"}, {"src/a.md", "x\n"}});
+  if (GENERATE(false, true)) {
+    w.options.repository = w.repo.beside("link");
+    fs::create_directory_symlink(w.repo.path(), w.options.repository);
+  }
+  auto const top = w.options.repository.string();
+  auto const file = top + "/a.md";
+  CHECK(w.ask(read_file(file)) == "1\t0\n");
+  CHECK(w.ask(call("list_files", {{"path", top}, {"glob", top + "/*.md"}})) == "a.md\n");
+  CHECK(
+      w.play_child({call("list_files")}, task("a", "scout", {{"allowed_paths", {top, "!" + file}}})).at(0) ==
+      "src/a.md\n");
+  w.play({replace_text(file, "0", "1"), apply_patch("--- " + file + "\n+++ " + file + "\n@@\n-1\n+2\n"),
+          apply_patch("--- a" + file + "\n+++ b" + file + "\n@@\n-2\n+3\n"),
+          apply_patch("*** Begin Patch\n*** Update File: " + file + "\n-3\n+4\n*** End Patch")});
+  CHECK(w.repo.read("a.md") == "4\n");
+  w.run(agent<lead>(tools::history), {{"root", {call("history", {{"path", file}}), "over"}}});
+  CHECK_THAT(w.model->tool_results().at(0), !refused());
+}
+
+TEST_CASE("the path rule holds for an absolute path") {
+  world w({{"src/a", "fine\n"}, {"other/b", "CANARY\n"}, {"src/.env", "CANARY\n"}});
+  auto const top = w.repo.path().string();
+  w.repo.write({{"../repo2/a", "CANARY\n"}, {".git/note", "CANARY\n"}});
+  w.options.allow = {"src/**"};
+  check_closed(w, {top + "/other/b", top + "/src/.env", top + "/.git/note", top + "2/a", top + "/../repo2/a",
+                   top + "/src/../other/b"});
+}

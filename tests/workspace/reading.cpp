@@ -30,7 +30,7 @@ TEST_CASE("results are bounded, and say when they were cut") {
     CHECK_THAT(result, !has("\uFFFD"));
   }
   CHECK_THAT(results[4], has("small/ (50)"));
-  CHECK_THAT(results[5], has("Not shown:") && has("small/1099"));
+  CHECK_THAT(results[5], has("1101 files changed") && has("small/1099"));
 }
 
 TEST_CASE("a file past the size limit is refused at once, and search says that it skipped it") {
@@ -61,7 +61,7 @@ TEST_CASE("list_files takes a folder and a glob") {
   CHECK_THAT(list({{"path", "nowhere"}}).at(0), refused());
 }
 
-TEST_CASE("diff shows uncommitted work as git does") {
+TEST_CASE("a handle's diff shows uncommitted work as git does") {
   world w({{"edit", "a\nb\nc\n"},
            {"gone", "x\n"},
            {"run", "x\n"},
@@ -74,7 +74,9 @@ TEST_CASE("diff shows uncommitted work as git does") {
                 {"empty", ""}});
   fs::remove(w.repo.path() / "gone");
   fs::permissions(w.repo.path() / "run", fs::perms::owner_exec, fs::perm_options::add);
-  auto const ours = w.ask(call("diff"));
+  w.run(agent<lead>(tool("patch", "", [](workspace<cap::read>& files) { return files.diff(); })),
+        {{"root", {call("patch"), "over"}}});
+  auto const ours = w.model->tool_results().at(0);
   CHECK(w.ask(call("diff", {{"path", "same"}})) == "no differences");
   CHECK_THAT(w.ask(call("diff", {{"path", "gone"}})), has("-x") && !has("fresh"));
 
@@ -110,4 +112,29 @@ TEST_CASE("a revision is read from objects alone, against a base, in a bare repo
 
   w.options.revision = "no-such-branch";
   CHECK_THAT(w.run({}).error, has("no revision 'no-such-branch'"));
+}
+
+TEST_CASE("a very long line is cut, can be read on, and does not count as read") {
+  world w({{"f", "a\n" + repeated("x", 3000) + "END\nb\n"}, {"huge", repeated("y", 60'000) + "END"}});
+  auto const part = [](char const* path, int offset, int column) {
+    return call("read_file", {{"path", path}, {"offset", offset}, {"limit", 1}, {"column", column}});
+  };
+  auto const results = w.play({read_file("f"), write_file("f", "new"), part("f", 2, 0), part("f", 3, 0),
+                               write_file("f", "new"), read_file("huge"), part("huge", 1, 59'999),
+                               write_file("huge", "new"), part("huge", 1, 70'000)});
+  CHECK_THAT(results[0], has("x [cut at 2000 of 3003 bytes; for more, use offset 2, limit 1]\n3\tb\n"));
+  CHECK_THAT(results[1], refused() && has("not read all"));
+  CHECK_THAT(results[2], has("xEND\n"));
+  CHECK_THAT(results[4], !refused());
+  CHECK_THAT(results[5], has("column 2001]"));
+  CHECK(results[6] == "1\tyyEND\n");
+  CHECK_THAT(results[7], refused());
+  CHECK_THAT(results[8], refused() && has("past the end"));
+}
+
+TEST_CASE("a search gives context lines as git grep does") {
+  world w({{"a", "hit\n2\n3\nhit\nhit\n6\n7\n8\n9\n10\n11\nhit\n13"}, {"b", "1\n\nhit\n"}});
+  auto const lines = GENERATE(1, 2, 3, 40);
+  CHECK(w.ask(search_for("hit", {{"context", lines}})) ==
+        w.repo.git({"grep", "-n", "-C" + std::to_string(lines), "hit"}));
 }

@@ -180,6 +180,7 @@ inline json_schema object_schema(std::initializer_list<std::pair<std::string_vie
   for (auto const& note : notes) {
     auto& described = shape[note.name];
     described.description = note.description;
+    described.has_default = described.required && note.has_default;
     described.required = described.required && !note.has_default;
   }
   return shape;

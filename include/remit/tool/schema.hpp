@@ -24,9 +24,13 @@ struct json_schema {
   std::uint64_t maximum = std::numeric_limits<std::uint64_t>::max(); ///< The greatest integer.
   std::vector<json_schema> members{}; ///< An object's fields, or the one element of an array or a map.
   json foreign{}; ///< If set, a JSON Schema that stands for all of the above but `name` and `required`.
+  bool has_default = false; ///< The field is not required, though its C++ type is not optional.
+  json coercion_rules{};    ///< Further keywords of JSON Schema, which are neither shown nor checked.
+
+  enum class reader { model, coercion };
 
   /// Returns this as JSON Schema, with fields in their declared order.
-  [[nodiscard]] REMIT_DECL std::string text() const;
+  [[nodiscard]] REMIT_DECL std::string text(reader purpose = reader::model) const;
 
   /// Throws `error` if `value` does not fit, naming the place and what belongs there. An unknown field does
   /// not fit: ignoring a misspelt one would quietly do something else than was meant.

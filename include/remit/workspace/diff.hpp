@@ -5,6 +5,8 @@
 #include <remit/workspace/change.hpp>
 
 #include <cstddef>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -37,8 +39,26 @@ inline std::string_view bytes_of(file_content const& content) {
   return content ? std::string_view(*content.bytes) : "";
 }
 
-/// Returns one file's part of a patch. With `summarise`, the part says only that the contents differ.
-REMIT_DECL std::string file_patch(file_change const& change, bool summarise);
+/// Returns one file's part of a patch. With `summarise`, the part says only that the contents differ. A file
+/// that was renamed has an `old_path`.
+REMIT_DECL std::string file_patch(file_change const& change, bool summarise, std::string_view old_path = {});
+
+/// A model is shown this much of a line, unless it asks for more.
+inline constexpr std::size_t max_line_bytes = 2000;
+
+struct diff_style {
+  /// If true, lock files, generated files and deleted files are only counted, and very long lines are cut.
+  bool collapses = true;
+  std::string_view advice{}; ///< Tells the reader how to see what was left out.
+  /// Says whether a path is generated, where git's attributes decide that.
+  std::function<std::optional<bool>(std::string_view)> marked_generated{};
+};
+
+/// Returns the changes for a model to read, in at most `limit` bytes of UTF-8: a summary of the files, and
+/// then as many of their diffs as fit, with renames detected. Each path must occur once, as after
+/// `net_effect`.
+REMIT_DECL std::string readable_diff(std::span<file_change const> changes, std::size_t limit,
+                                     diff_style const& style = {});
 
 /// Combines successive changes into one net change for each path.
 REMIT_DECL std::vector<file_change> net_effect(std::span<file_change const> changes);

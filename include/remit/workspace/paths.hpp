@@ -8,6 +8,7 @@
 #include <remit/workspace/glob.hpp>
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -67,12 +68,28 @@ inline std::string clean_path(std::string_view typed) {
   auto const path = unquote_path(typed);
   if (path.size() > max_path_bytes) throw error(cat("the path is longer than ", max_path_bytes, " bytes"));
   if (path.find('\0') != npos) deny_path(path, " has a NUL byte in it");
-  if (path.starts_with('/')) deny_path(path, " is absolute; give a path from the top of the repository");
+  if (path.starts_with('/'))
+    deny_path(path, " is an absolute path outside the repository; give a path from its top");
   auto names = split(path, '/');
   if (contains(names, "..")) deny_path(path, " has '..' in it; give a path from the top of the repository");
   if (std::ranges::any_of(names, is_git_name)) deny_path(path, " is git's own, and closed to agents");
   std::erase(names, ".");
   return join(names, "/");
+}
+
+/// Returns the rest of an absolute `path` that starts with the names of `folder`. It resolves neither `..`
+/// nor links, so that the path rule still sees them.
+inline std::optional<std::string_view> after_folder(std::string_view folder, std::string_view path) {
+  auto const skip_separators = [&] {
+    while (consume_prefix(path, "/") || consume_prefix(path, "./")) {
+    }
+  };
+  for (auto const name : split(folder, '/')) {
+    skip_separators();
+    if (take_until(path, '/') != name) return std::nullopt;
+  }
+  skip_separators();
+  return path;
 }
 
 inline std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }

@@ -16,12 +16,15 @@ struct search_query {
   bool ignore_case = false;
   bool literal = false;
   std::size_t max_matches = 200;
+  std::size_t context = 0; ///< How many lines to give before and after each match.
 };
 
 struct search_match {
   std::string path{}; ///< In the form of `quote_path`.
   std::size_t line = 0;
   std::string text{}; ///< The line, or the part of a long one around the match.
+  /// These hold the lines of context. No line is given twice, and no match is given as context.
+  std::vector<std::string> before{}, after{};
 };
 
 struct search_result {

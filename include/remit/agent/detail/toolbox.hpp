@@ -3,7 +3,9 @@
 #include <remit/agent/detail/agent_commands.hpp>
 #include <remit/agent/detail/edit_pipeline.hpp>
 #include <remit/agent/detail/prompts.hpp>
+#include <remit/tool/detail/arguments.hpp>
 #include <remit/tool/editing.hpp>
+#include <remit/tool/history.hpp>
 #include <remit/tool/reading.hpp>
 
 namespace remit::detail {
@@ -25,7 +27,8 @@ public:
       entries_.push_back(
           {{tool, &tool->schema},
            [this, tool](json const& args, std::size_t page) { return run_compiled(*tool, args, page); },
-           contains(reading_tools(), tool) || contains(editing_tools(), tool)});
+           contains(reading_tools(), tool) || contains(editing_tools(), tool) ||
+               contains(history_tools(), tool)});
     }
   }
 
@@ -97,8 +100,8 @@ private:
                                                       "'; your tools are: ", join(names, ", ")));
     }
     auto const& tool = entries_[static_cast<std::size_t>(found - specs_.begin())];
-    auto const args = arguments_of(call);
-    tool.schema->check(args);
+    auto args = checked_arguments(*found, *tool.schema, arguments_of(call));
+    if (tool.takes_a_file || call.name == "dispatch_subagents") make_paths_relative(files_, args);
     if (!options_.hooks.empty()) {
       hooked_args_ = tool.takes_a_file ? with_real_path(call.name, args) : args;
       gate_.run_hooks(agent_.who(), call.name, hooked_args_, agent_.cancel);

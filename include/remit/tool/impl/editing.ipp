@@ -10,28 +10,43 @@ using editing_needs = authority<cap::read, cap::draft>;
 
 struct replace_args {
   BOOST_HANA_DEFINE_STRUCT(replace_args, (std::string, path), (std::string, old_text),
-                           (std::string, new_text));
-  static constexpr std::array descriptions{field_note{"old_text", "Text that is in the file exactly once"}};
+                           (std::string, new_text), (bool, replace_all));
+  static constexpr std::array descriptions{
+      field_note{"old_text", "Exact text, without line numbers, that is in the file once"},
+      field_note{"replace_all", "Replace every match", true}};
 
-  void apply(file_view& files) const { replace_text(files, path, old_text, new_text); }
+  std::string apply(file_view& files) const {
+    auto const count =
+        replace_text(files, path, old_text, new_text, replace_all ? match_rule::all : match_rule::one);
+    return replace_all ? cat("done: ", count, " replaced") : "done";
+  }
 };
 
 struct write_args {
   BOOST_HANA_DEFINE_STRUCT(write_args, (std::string, path), (std::string, content));
 
-  void apply(file_view& files) const { write_text(files, path, content); }
+  std::string apply(file_view& files) const {
+    write_text(files, path, content);
+    return "done";
+  }
 };
 
 struct delete_args {
   BOOST_HANA_DEFINE_STRUCT(delete_args, (std::string, path));
 
-  void apply(file_view& files) const { delete_file(files, path); }
+  std::string apply(file_view& files) const {
+    delete_file(files, path);
+    return "done";
+  }
 };
 
 struct patch_args {
   BOOST_HANA_DEFINE_STRUCT(patch_args, (std::string, patch));
 
-  void apply(file_view& files) const { apply_patch(files, patch); }
+  std::string apply(file_view& files) const {
+    apply_patch(files, patch);
+    return "done";
+  }
 };
 
 struct check_args {
@@ -43,28 +58,40 @@ template <class Arguments>
 auto edit_tool(char const* name, char const* description) {
   return define_tool(name, description, schema_of<Arguments>(), capabilities_of<editing_needs>,
                      [name](invocation& call, json const& args) {
-                       read_checked<Arguments>(args).apply(call.files);
+                       auto result = read_checked<Arguments>(args).apply(call.files);
                        call.end_step(name, args);
-                       return "done";
+                       return result;
                      });
 }
 
 inline tool_list const& single_edits() {
   static tool_list const all{
       edit_tool<replace_args>(
-          "replace_text", "Replace one passage of a file. Write LF; the file keeps its own line endings."),
-      edit_tool<write_args>("write_file",
-                            "Create a file, or replace one that you have read in full as it now is."),
+          "replace_text",
+          "Replace text in a file; no read is needed first. The file keeps its own line endings."),
+      edit_tool<write_args>(
+          "write_file",
+          "Create a file, with its folders, or replace one that you have read in full as it now is."),
       edit_tool<delete_args>("delete_file", "Delete a file."),
       edit_tool<patch_args>(
           "apply_patch",
-          "Apply a unified diff, with '--- a/PATH' and '+++ b/PATH' lines, to one or more files.")};
+          "Edit, create, delete or rename any number of text files, all or none. Give a unified diff as git writes one "
+          "(line numbers are optional; 'rename from' and 'rename to' move a file), or the '*** Begin Patch' format.")};
   return all;
 }
 
 REMIT_DECL json_schema edit_plan_schema() {
   auto schema = schema_of<edit_plan>();
+  schema["steps"].coercion_rules = {{"minItems", 1}};
   auto& step = schema["steps"].element();
+  static json const alternatives = [] {
+    auto all = json::array();
+    for (auto const& edit : single_edits())
+      all.push_back({{"properties",
+                      {{"op", {{"const", edit->spec.name}}}, {"args", parse_json(edit->spec.parameters)}}}});
+    return all;
+  }();
+  step.coercion_rules["oneOf"] = alternatives;
   for (auto const& edit : single_edits()) step["op"].choices.push_back(edit->spec.name);
   step["op"].choices.emplace_back("run_check");
   auto& args = step["args"];

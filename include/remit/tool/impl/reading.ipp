@@ -11,6 +11,7 @@ namespace remit::detail {
 
 inline constexpr std::size_t max_listed_files = 1000;
 inline constexpr std::size_t default_read_lines = 2000;
+inline constexpr std::size_t max_search_context = 50;
 
 inline constexpr field_note where_note{
     "path", "A file or folder, from the top of the repository; by default, everything", true};
@@ -51,12 +52,27 @@ inline std::string list_files(invocation& call, list_args const& args) {
 
 struct read_args {
   BOOST_HANA_DEFINE_STRUCT(read_args, (std::string, path), (std::size_t, offset),
-                           (std::optional<std::size_t>, limit));
+                           (std::optional<std::size_t>, limit), (std::size_t, column));
   static constexpr std::array descriptions{
       field_note{"path", "From the top of the repository"},
       field_note{"offset", "The first line to show, counted from 1", true},
-      field_note{"limit", "How many lines; by default 2000"}};
+      field_note{"limit", "How many lines; by default 2000"},
+      field_note{"column", "The byte at which to go on in a line that was cut", true}};
 };
+
+/// Returns `width` bytes of a line, from `column` on, with a mark that says how to get the rest.
+inline std::string part_of_line(invocation const& call, std::string_view bytes, std::size_t number,
+                                std::size_t column, std::size_t width) {
+  // A key that is cut in two would no longer be recognised.
+  auto const line = call.files.source().settings().secrets.redact(std::string(bytes));
+  if (column > line.size()) throw error(cat("column is past the end; the line has ", line.size(), " bytes"));
+  auto const start = utf8_prefix(line, column - 1).size();
+  auto const part = utf8_prefix(std::string_view(line).substr(start), width);
+  auto const end = start + part.size();
+  if (end == line.size()) return std::string(part);
+  return cat(part, " [cut at ", end, " of ", line.size(), " bytes; for more, use offset ", number,
+             ", limit 1", line.size() > call.page ? cat(", column ", end + 1) : "", ']');
+}
 
 inline std::string read_file(invocation& call, read_args const& args) {
   if (args.limit == 0) throw error("limit must be at least 1");
@@ -78,14 +94,19 @@ inline std::string read_file(invocation& call, read_args const& args) {
 
   std::string text = total == 0 ? "[an empty file]" : "";
   auto end = first;
-  bool lines_whole = true;
-  while (end < total && end - first < args.limit.value_or(default_read_lines)) {
-    auto const line = to_utf8(take_line(rest).body);
+  auto first_cut = total;
+  auto const limit = args.column > 1 ? 1 : args.limit.value_or(default_read_lines);
+  auto const width = limit == 1 ? call.page : std::min(call.page, max_line_bytes);
+  while (end < total && end - first < limit) {
+    auto line = to_utf8(take_line(rest).body);
+    if (line.size() > width || args.column > 1) {
+      line = part_of_line(call, line, end + 1, std::max<std::size_t>(args.column, 1), width);
+      first_cut = std::min(first_cut, end);
+    }
     if (end > first && text.size() + line.size() > call.page) break;
-    lines_whole = line.size() <= call.page;
-    text += cat(++end, '\t', bounded(line, call.page, "search finds text in the rest of this line"), '\n');
+    text += cat(++end, '\t', line, '\n');
   }
-  log.note_lines(file->path, *bytes, first, lines_whole ? end : first, total);
+  log.note_lines(file->path, *bytes, first, std::min(first_cut, end), total);
   if (!is_utf8(*bytes))
     text += "[this file is not UTF-8: other bytes are shown as U+FFFD, and new text must be ASCII]\n";
   if (end == total) return text;
@@ -94,21 +115,46 @@ inline std::string read_file(invocation& call, read_args const& args) {
 
 struct search_args {
   BOOST_HANA_DEFINE_STRUCT(search_args, (std::string, pattern), (std::string, path), (std::string, glob),
-                           (bool, ignore_case), (bool, literal));
+                           (bool, ignore_case), (bool, literal), (std::size_t, context));
   static constexpr std::array descriptions{
       field_note{"pattern", "A Perl-style regular expression, matched against one line at a time"},
-      where_note, glob_note, field_note{"ignore_case", "", true},
-      field_note{"literal", "Take the pattern as plain text", true}};
+      where_note,
+      glob_note,
+      field_note{"ignore_case", "", true},
+      field_note{"literal", "Take the pattern as plain text", true},
+      field_note{"context", "Lines to show before and after each match; at most 50", true}};
 };
 
+/// Shows a match with its context as grep does, until `text` has `limit` bytes. `previous` may be null.
+inline void show_match(search_match const& match, search_match const* previous, bool has_context,
+                       std::size_t limit, std::string& text) {
+  auto number = match.line - match.before.size();
+  if (has_context && previous != nullptr &&
+      (previous->path != match.path || previous->line + previous->after.size() + 1 < number))
+    text += "--\n";
+  auto const show_context = [&](std::vector<std::string> const& lines) {
+    for (auto const& line : lines) {
+      if (text.size() < limit) text += cat(match.path, '-', number, '-', line, '\n');
+      ++number;
+    }
+  };
+  show_context(match.before);
+  text += cat(match.path, ':', number++, ':', match.text, '\n');
+  show_context(match.after);
+}
+
 inline std::string search_files(invocation& call, search_args const& args) {
-  auto const found = search(call.files, {args.pattern, args.path, args.glob, args.ignore_case, args.literal});
+  auto const found = search(call.files, {.pattern = args.pattern,
+                                         .path = args.path,
+                                         .glob = args.glob,
+                                         .ignore_case = args.ignore_case,
+                                         .literal = args.literal,
+                                         .context = std::min(args.context, max_search_context)});
   std::string text = found.matches.empty() ? "no matches\n" : "";
   std::size_t shown = 0;
-  for (; shown < found.matches.size() && text.size() < call.page; ++shown) {
-    auto const& match = found.matches[shown];
-    text += cat(match.path, ':', match.line, ':', match.text, '\n');
-  }
+  for (; shown < found.matches.size() && text.size() < call.page; ++shown)
+    show_match(found.matches[shown], shown > 0 ? &found.matches[shown - 1] : nullptr, args.context > 0,
+               call.page, text);
   if (found.cut || shown < found.matches.size())
     text += cat("[cut at ", shown, " matches; narrow the pattern, or give a path or a glob]\n");
   for (auto const& files : found.skipped) text += cat("[not searched: ", files, "]\n");
@@ -121,7 +167,7 @@ struct diff_args {
 };
 
 inline std::string show_diff(invocation& call, diff_args const& args) {
-  auto text = diff_against_base(call.files, args.path, call.page);
+  auto text = readable_diff_against_base(call.files, args.path, call.page);
   return text.empty() ? "no differences" : text;
 }
 
@@ -136,13 +182,19 @@ auto read_tool(char const* name, char const* description,
 
 REMIT_DECL tool_list const& reading_tools() {
   static tool_list const all{
-      read_tool("list_files", "List files, with those in subfolders. Ignored and secret files are left out.",
+      read_tool("list_files",
+                "List up to 1000 files, with those in subfolders. Ignored and secret files are left out.",
                 list_files),
-      read_tool("read_file",
-                "Read a text file. Each line comes after its number and a tab, which are not part of it.",
-                read_file),
-      read_tool("search", "Find the lines that match a pattern, as path:line:text.", search_files),
-      read_tool("diff", "Show how your files differ from the base revision, as a unified diff.", show_diff)};
+      read_tool(
+          "read_file",
+          "Read a text file. Each line comes after its number and a tab, which are not part of it. Very long lines are cut.",
+          read_file),
+      read_tool("search", "Find up to 200 lines that match a pattern, as path:line:text.", search_files),
+      read_tool(
+          "diff",
+          "Show how your files differ from the base revision: a summary, then a unified diff. Lock files, generated "
+          "files and deleted files are shown only if path names the file.",
+          show_diff)};
   return all;
 }
 

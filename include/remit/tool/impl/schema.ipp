@@ -59,7 +59,7 @@ inline void check_fields(json_schema const& schema, json const& value, std::stri
 
 } // namespace detail
 
-REMIT_DECL std::string json_schema::text() const {
+REMIT_DECL std::string json_schema::text(reader purpose) const {
   using detail::cat;
   if (!foreign.is_null()) return dump_json(foreign);
   constexpr std::array names{"", "boolean", "integer", "number", "string", "array", "object", "object"};
@@ -70,17 +70,23 @@ REMIT_DECL std::string json_schema::text() const {
   // The limits of a 32-bit or wider type tell a model nothing, so they are checked but not shown.
   if (minimum > INT32_MIN) parts.push_back(cat(R"("minimum":)", minimum));
   if (maximum < INT32_MAX) parts.push_back(cat(R"("maximum":)", maximum));
-  if (type == kind::array) parts.push_back(R"("items":)" + members.at(0).text());
-  if (type == kind::map) parts.push_back(R"("additionalProperties":)" + members.at(0).text());
+  if (type == kind::array) parts.push_back(R"("items":)" + members.at(0).text(purpose));
+  if (type == kind::map) parts.push_back(R"("additionalProperties":)" + members.at(0).text(purpose));
   if (type == kind::object) {
     std::vector<std::string> fields;
     std::vector<std::string> needed;
     for (auto const& field : members) {
-      fields.push_back(cat(dump_json(field.name), ':', field.text()));
+      fields.push_back(cat(dump_json(field.name), ':', field.text(purpose)));
       if (field.required) needed.push_back(field.name);
     }
     parts.push_back(cat(R"("properties":{)", detail::join(fields, ","), R"(},"required":)", dump_json(needed),
                         R"(,"additionalProperties":false)"));
+  }
+  if (purpose == reader::coercion) {
+    // An empty map says no more than the default does.
+    if (type == kind::map && has_default) parts.emplace_back(R"("minProperties":1)");
+    for (auto const& rule : coercion_rules.items())
+      parts.push_back(cat(dump_json(rule.key()), ':', dump_json(rule.value())));
   }
   return cat('{', detail::join(parts, ","), '}');
 }

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <remit/core/text.hpp>
+#include <remit/workspace/detail/diffs/generated.hpp>
+#include <remit/workspace/detail/diffs/renames.hpp>
 #include <remit/workspace/detail/git/libgit2.hpp>
 #include <remit/workspace/diff.hpp>
 
 #include <map>
+#include <set>
 
 namespace remit {
 namespace detail {
@@ -94,9 +97,9 @@ inline std::string hunks_between(std::string_view before, std::string_view after
 
 inline std::string mode_text(file_mode mode) { return to_digits(static_cast<std::uint32_t>(mode), 8, 6); }
 
-REMIT_DECL std::string file_patch(file_change const& change, bool summarise) {
+REMIT_DECL std::string file_patch(file_change const& change, bool summarise, std::string_view old_path) {
   auto const& [path, before, after] = change;
-  auto const old_name = quote_path("a/" + path);
+  auto const old_name = quote_path(cat("a/", old_path.empty() ? path : old_path));
   auto const new_name = quote_path("b/" + path);
   auto text = cat("diff --git ", old_name, ' ', new_name, '\n');
   if (!before)
@@ -105,6 +108,8 @@ REMIT_DECL std::string file_patch(file_change const& change, bool summarise) {
     text += cat("deleted file mode ", mode_text(before.mode), '\n');
   else if (before.mode != after.mode)
     text += cat("old mode ", mode_text(before.mode), "\nnew mode ", mode_text(after.mode), '\n');
+  if (!old_path.empty())
+    text += cat("rename from ", quote_path(old_path), "\nrename to ", quote_path(path), '\n');
   if (bytes_of(before) == bytes_of(after)) return text;
 
   auto const old_side = before ? old_name : "/dev/null";
@@ -119,6 +124,116 @@ REMIT_DECL std::string file_patch(file_change const& change, bool summarise) {
   auto const* const end = path.find(' ') == npos ? "\n" : "\t\n";
   return cat(text, "--- ", old_side, end, "+++ ", new_side, end,
              hunks_between(bytes_of(before), bytes_of(after)));
+}
+
+/// Holds what a readable diff says of one file.
+struct diff_entry {
+  std::string path;
+  std::string summary{};
+  std::string patch{};
+  std::size_t added = 0;
+  std::size_t removed = 0;
+  bool is_abridged = false;
+};
+
+/// Returns why a file's diff is left out, or an empty string if it is shown.
+inline std::string_view reason_to_collapse(file_change const& change, diff_style const& style) {
+  if (!change.after) return "deleted file";
+  auto const marked = style.marked_generated ? style.marked_generated(change.path) : std::nullopt;
+  if (marked.value_or(true) && is_lock_file(change.path)) return "lock file";
+  return (marked ? *marked : is_generated(change)) ? "generated" : "";
+}
+
+/// Describes one file. If it was renamed, `old` is the change that deletes its old name.
+inline diff_entry describe_file(file_change change, file_change const* old, diff_style const& style) {
+  if (old != nullptr) change.before = old->before;
+  bool const binary = is_binary(bytes_of(change.before)) || is_binary(bytes_of(change.after));
+  bool const only_moved = change.before == change.after;
+  // A rename cannot hide an edit by giving the file a lock file's name.
+  bool const may_collapse =
+      style.collapses && !only_moved &&
+      (old == nullptr || !reason_to_collapse({old->path, change.before, change.after}, style).empty());
+  auto const reason = may_collapse ? reason_to_collapse(change, style) : "";
+  diff_entry entry{.path = change.path, .is_abridged = !reason.empty()};
+  auto const patch = only_moved ? "" : file_patch(change, binary, old != nullptr ? old->path : "");
+  for_each_diff_line(patch, [&](diff_line kind, std::string_view line) {
+    entry.added += kind == diff_line::added ? 1U : 0U;
+    entry.removed += kind == diff_line::removed ? 1U : 0U;
+    if (!reason.empty()) return;
+    auto const kept = style.collapses ? utf8_prefix(line, max_line_bytes) : line;
+    entry.is_abridged = entry.is_abridged || kept.size() < line.size();
+    entry.patch += cat(to_utf8(kept), kept.size() < line.size() ? " [cut]\n" : "\n");
+  });
+
+  std::vector<std::string> facts{binary ? "binary" : cat('+', entry.added, " -", entry.removed)};
+  if (old != nullptr) facts.push_back("renamed from " + quote_path(old->path));
+  if (!change.before) facts.emplace_back("new file");
+  if (!change.after && reason.empty()) facts.emplace_back("deleted file");
+  if (!reason.empty()) facts.push_back(cat(reason, ", not shown"));
+  entry.summary = cat(quote_path(change.path), ": ", join(facts, ", "), '\n');
+  return entry;
+}
+
+/// Returns a line of totals, and a line for each file until there are `limit` bytes.
+inline std::string summary_of(std::span<diff_entry const> entries, std::size_t limit) {
+  std::size_t added = 0;
+  std::size_t removed = 0;
+  std::size_t unlisted = 0;
+  std::string lines;
+  for (auto const& entry : entries) {
+    added += entry.added;
+    removed += entry.removed;
+    if (unlisted == 0 && lines.size() + entry.summary.size() <= limit)
+      lines += entry.summary;
+    else
+      ++unlisted;
+  }
+  return cat(entries.size(), entries.size() == 1 ? " file" : " files", " changed, +", added, " -", removed,
+             '\n', lines,
+             unlisted > 0 ? cat("[and ", unlisted, " more, up to ", quote_path(entries.back().path), "]\n")
+                          : "");
+}
+
+/// Cuts the patches down to `room` bytes in all. The smallest are kept first, so that one large file does not
+/// crowd out the others. Returns the paths of those that were cut or dropped.
+inline std::vector<std::string> fit_patches(std::vector<diff_entry>& entries, std::size_t room) {
+  std::vector<diff_entry*> by_size;
+  by_size.reserve(entries.size());
+  for (auto& entry : entries) by_size.push_back(&entry);
+  std::ranges::stable_sort(by_size, {}, [](diff_entry const* entry) { return entry->patch.size(); });
+  std::vector<std::string> cut;
+  for (auto* const entry : by_size) {
+    if (entry->patch.size() > room) {
+      cut.push_back(entry->path);
+      entry->patch = room < 200 ? "" : bounded(entry->patch, room - 1) + '\n';
+    }
+    room -= entry->patch.size();
+  }
+  return cut;
+}
+
+REMIT_DECL std::string readable_diff(std::span<file_change const> changes, std::size_t limit,
+                                     diff_style const& style) {
+  if (changes.empty()) return {};
+  auto renames = rename_finder::find(changes);
+  std::set<file_change const*> old_names;
+  for (auto const& [created, deleted] : renames) old_names.insert(deleted);
+  std::vector<diff_entry> entries;
+  for (auto const& change : changes)
+    if (!old_names.contains(&change)) entries.push_back(describe_file(change, renames[&change], style));
+
+  auto text = summary_of(entries, limit / 2);
+  if (!style.advice.empty() && std::ranges::any_of(entries, &diff_entry::is_abridged))
+    text += cat('[', style.advice, "]\n");
+  text += '\n';
+  auto const note_bytes = std::min(limit / 8, kibibyte);
+  auto const cut = fit_patches(entries, limit - std::min(limit, text.size() + note_bytes));
+  for (auto const& entry : entries) text += entry.patch;
+  if (!cut.empty())
+    text += shortened(
+        cat("[cut for lack of room", style.advice.empty() ? "" : "; ", style.advice, "] ", list_paths(cut)),
+        note_bytes - std::min<std::size_t>(note_bytes, 2));
+  return std::string(utf8_prefix(text, limit));
 }
 
 } // namespace detail

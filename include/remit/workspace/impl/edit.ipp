@@ -5,37 +5,72 @@
 #include <remit/core/words.hpp>
 #include <remit/workspace/detail/edits/edit.hpp>
 #include <remit/workspace/detail/edits/incomplete_text.hpp>
+#include <remit/workspace/detail/edits/near_miss.hpp>
 #include <remit/workspace/detail/edits/text_file.hpp>
 #include <remit/workspace/detail/edits/text_form.hpp>
 
 namespace remit::detail {
 
-REMIT_DECL void replace_text(file_view& view, std::string_view path, std::string_view old_text,
-                             std::string_view new_text) {
+/// Throws if `sought`, which is first at `at`, is in `plain` again. The error counts the matches that do not
+/// overlap, as `replace_all` would.
+inline void require_one_match(std::string const& name, std::string_view plain, std::string_view sought,
+                              std::size_t at) {
+  if (find_text(plain, sought, at + 1) == npos) return;
+  constexpr std::size_t max_lines = 20;
+  std::vector<std::string> lines;
+  std::size_t count = 0;
+  for (; at != npos; at = find_text(plain, sought, at + sought.size()))
+    if (++count <= max_lines) lines.push_back(cat(1 + std::ranges::count(plain.substr(0, at), '\n')));
+  auto const start = cat("old_text is in ", name, " more than once");
+  if (count == 1)
+    throw error(cat(start, ", overlapping itself at line ", lines[0], "; add some of the text around it"));
+  if (count > max_lines) lines.emplace_back("later");
+  throw error(cat(start, ": ", count, " times, at lines ",
+                  join(std::span(lines).first(lines.size() - 1), ", "), " and ", lines.back(),
+                  "; add some of the text around it, or set replace_all"));
+}
+
+REMIT_DECL std::size_t replace_text(file_view& view, std::string_view path, std::string_view old_text,
+                                    std::string_view new_text, match_rule wanted) {
   text_file const file(view, view.open(path));
   auto const text = file.body();
   if (consume_prefix(old_text, byte_order_mark)) consume_prefix(new_text, byte_order_mark);
   if (old_text.empty()) throw error("old_text is empty; to make a file, use write_file");
 
   auto const plain = plain_text(text);
-  auto const wanted = plain_text(old_text);
-  auto const at = find_text(plain, wanted, 0);
+  auto const sought = plain_text(old_text);
+  auto at = find_text(plain, sought, 0);
   if (at == npos)
-    throw error(cat("old_text is not in ", file.name(),
-                    "; read the file, and copy the text without its line numbers"));
-  if (auto const again = find_text(plain, wanted, at + 1); again != npos) {
-    auto const line = [&](std::size_t offset) {
-      return 1 + std::ranges::count(plain.substr(0, offset), '\n');
-    };
-    throw error(cat("old_text is in ", file.name(), " more than once, at lines ", line(at), " and ",
-                    line(again), "; add some of the text around it"));
-  }
+    throw error(cat("old_text is not in ", file.name(), "; ",
+                    describe_near_miss(view.source().settings().secrets.redact(plain), sought)));
+  if (wanted == match_rule::one) require_one_match(file.name(), plain, sought, at);
 
-  auto const start = stored_size(text, at);
-  auto const original = text.substr(start, stored_size(text.substr(start), wanted.size()));
-  auto const replacement = restore_form(original, new_text, ending_near(text, start + original.size()));
-  if (replacement == original) throw error("new_text is the same as old_text");
-  file.save(cat(text.substr(0, start), replacement, text.substr(start + original.size())));
+  // Matches are mostly alike, and a long line may have many, so each form and each ending is found once.
+  std::map<std::pair<std::string_view, std::string_view>, std::string> forms;
+  std::string_view ending;
+  std::size_t line_end = 0;
+  std::string edited;
+  std::size_t count = 0;
+  std::size_t copied = 0;
+  for (std::size_t passed = 0; at != npos; at = find_text(plain, sought, passed), ++count) {
+    auto const start = copied + stored_size(text.substr(copied), at - passed);
+    auto const original = text.substr(start, stored_size(text.substr(start), sought.size()));
+    edited += text.substr(copied, start - copied);
+    copied = start + original.size();
+    passed = at + sought.size();
+    if (copied > line_end) {
+      ending = ending_near(text, copied);
+      line_end = text.find('\n', copied);
+    }
+    auto const [form, is_new] = forms.try_emplace({original, ending});
+    if (is_new) form->second = restore_form(original, new_text, ending);
+    edited += form->second;
+    check_file_size(file.name(), edited.size(), "would be");
+  }
+  edited += text.substr(copied);
+  if (edited == text) throw error("new_text is the same as old_text");
+  file.save(edited);
+  return count;
 }
 
 /// Keeps the file's last newline, or its lack of one, unless that is the only difference.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/capacity.hpp>
+#include <remit/workspace/detail/edits/text_form.hpp>
 #include <remit/workspace/detail/search/regex.hpp>
 #include <remit/workspace/search.hpp>
 
@@ -21,16 +22,36 @@ inline std::string excerpt(std::string_view line, std::size_t match) {
   return cat(skipped > 0 ? "[cut] " : "", to_utf8(part), skipped + part.size() < line.size() ? " [cut]" : "");
 }
 
+/// Gives the matches of one file up to `count` lines of context on each side, in one pass over its text.
+inline void add_context(std::string_view text, std::size_t count, std::span<search_match> matches) {
+  search_match* previous = nullptr;
+  auto next = matches.begin();
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    auto const line = take_line(text).body;
+    if (next != matches.end() && next->line == number)
+      previous = &*next++;
+    else if (previous != nullptr && number - previous->line <= count)
+      previous->after.push_back(excerpt(line, 0));
+    else if (next == matches.end())
+      break;
+    else if (next->line - number <= count)
+      next->before.push_back(excerpt(line, 0));
+  }
+}
+
 /// Holds what a search found in one batch of files.
 struct search_batch {
   std::vector<search_match> matches;
   std::vector<std::pair<std::string_view, file_record const*>> skipped; ///< Reasons, and their files.
 };
 
-/// Adds the file's matches to `into`, until that has more than `most`. Returns why it skipped the file or a
+/// Adds the file's matches to `into`, until that has too many. Returns why it skipped the file or a
 /// part of it, or else nothing.
 inline std::string_view search_file(repository const& source, file_record const& file, line_matcher& matcher,
-                                    std::size_t most, std::vector<search_match>& into, std::string& buffer) {
+                                    search_query const& query, std::vector<search_match>& into,
+                                    std::string& buffer) {
+  auto const most = query.max_matches;
+  auto const earlier = into.size();
   if (file.mode == file_mode::link || into.size() > most) return {};
   std::string_view text;
   try {
@@ -55,6 +76,7 @@ inline std::string_view search_file(repository const& source, file_record const&
     into.push_back({quote_path(file.path), number, excerpt(line, match)});
     return into.size() <= most;
   });
+  if (query.context > 0) add_context(text, query.context, std::span(into).subspan(earlier));
   if (is_binary_match) return "binary, but the bytes match";
   return is_whole ? "" : "very long lines, on which this pattern is too slow";
 }
@@ -97,7 +119,7 @@ REMIT_DECL search_result search(file_view& view, search_query const& query) {
       try {
         for (auto const& file : rest.first(std::min(rest.size(), files_per_batch)))
           if (auto const reason =
-                  search_file(view.source(), *file, matcher, query.max_matches, batches[at].matches, buffer);
+                  search_file(view.source(), *file, matcher, query, batches[at].matches, buffer);
               !reason.empty())
             batches[at].skipped.emplace_back(reason, file.get());
       } catch (...) {

@@ -32,6 +32,27 @@ REMIT_DECL void file_view::deny_hidden(std::string_view typed, std::string const
   deny_path(typed, cat(" is hidden: it is ignored by git", expose_advice));
 }
 
+REMIT_DECL std::string file_view::relative(std::string_view typed) const {
+  auto const path = unquote_path(typed);
+  if (!path.starts_with('/')) return std::string(typed);
+  auto rest = after_folder(source_->root().native(), path);
+  // The operator may have named the repository through a link.
+  std::error_code ignored;
+  for (auto top = absolute(source_->settings().place, ignored).lexically_normal();
+       !rest && top.has_relative_path(); top = top.parent_path())
+    if (equivalent(top, source_->root(), ignored)) rest = after_folder(top.native(), path);
+  return rest ? quote_path(*rest) : std::string(typed);
+}
+
+REMIT_DECL std::string file_view::relative_glob(std::string_view glob) const {
+  std::string_view const sign = consume_prefix(glob, "!") ? "!" : "";
+  auto const rest = relative(glob);
+  if (rest == glob) return cat(sign, glob);
+  // A glob with no `/` would match at any depth.
+  return cat(sign, contains(rest, '/') && !rest.starts_with('!') ? "" : "./",
+             rest.empty() ? "**" : unquote_path(rest));
+}
+
 REMIT_DECL file_view file_view::narrowed(std::span<std::string const> globs) const {
   auto copy = fork();
   copy.scope_ = scope_.narrowed(with_paths_escaped(globs));
@@ -125,7 +146,7 @@ REMIT_DECL location file_view::resolve(std::string const& path, last_link link) 
 }
 
 REMIT_DECL location file_view::locate(std::string_view typed, last_link link) {
-  auto const path = clean_path(typed);
+  auto const path = clean_path(relative(typed));
   if (path.empty() || typed.ends_with('/')) throw error("the path is empty or ends in '/'; name a file");
   auto const check_scope = [&](std::string_view real) {
     if (!scope_.contains(real))
@@ -143,7 +164,8 @@ REMIT_DECL location file_view::locate(std::string_view typed, last_link link) {
 REMIT_DECL file_ptr file_view::open(std::string_view typed, last_link link) {
   auto place = locate(typed, link);
   if (!place.entry.file)
-    throw error(cat("there is no file ", quote_path(clean_path(typed)), "; list_files shows what there is"));
+    throw error(cat("there is no file ", quote_path(clean_path(relative(typed))),
+                    "; list_files shows what there is"));
   return std::move(place.entry.file);
 }
 
@@ -160,15 +182,17 @@ REMIT_DECL std::vector<file_ptr> file_view::select(std::string_view typed, std::
   auto const start = start_of(typed);
   auto files = files_under(start);
   if (files.empty() && !start.empty())
-    throw error(cat("there is no file that you may use at or under ", quote_path(clean_path(typed))));
+    throw error(
+        cat("there is no file that you may use at or under ", quote_path(clean_path(relative(typed)))));
 
   if (!glob.empty()) {
     // A glob may start from the top of the repository, or from the folder that was named.
-    glob_set const wanted(with_paths_escaped(std::span(&glob, 1)), glob_set::plain_names::anywhere);
+    auto const from_top = relative_glob(glob);
+    glob_set const wanted(with_paths_escaped(std::span(&from_top, 1)), glob_set::plain_names::anywhere);
     std::erase_if(files, [&](file_ptr const& file) {
       std::string_view const path = file->path;
       bool const whole = wanted.contains(path);
-      if (start.empty() || path == start || whole != glob.starts_with('!')) return !whole;
+      if (start.empty() || path == start || from_top != glob || whole != glob.starts_with('!')) return !whole;
       return !wanted.contains(path.substr(start.size() + 1));
     });
   }

@@ -10,9 +10,12 @@
 /// the call.
 namespace remit::detail {
 
-/// Replaces the one place where the file's plain form has `old_text`.
-REMIT_DECL void replace_text(file_view& view, std::string_view path, std::string_view old_text,
-                             std::string_view new_text);
+/// Says whether `old_text` must have exactly one match, or may have more.
+enum class match_rule { one, all };
+
+/// Replaces `old_text` in the file's plain form. Returns the number of matches.
+REMIT_DECL std::size_t replace_text(file_view& view, std::string_view path, std::string_view old_text,
+                                    std::string_view new_text, match_rule wanted = match_rule::one);
 
 /// Creates a file, or rewrites one that the agent has read whole in its current version. A rewritten file
 /// keeps its line endings and BOM.

@@ -19,6 +19,9 @@ struct hunk_line {
 struct hunk {
   std::optional<std::size_t> start; ///< The line that the header names, counted from 1.
   std::vector<hunk_line> lines;
+  std::vector<std::string_view> landmarks; ///< Lines that come above the hunk, in this order.
+  bool ends_file = false;
+  bool appends = false; ///< If the hunk only adds lines, they go at the end of the file.
 };
 
 struct patched_file {
@@ -26,13 +29,24 @@ struct patched_file {
   std::string to;   ///< Empty for a deleted one.
   std::optional<file_mode> mode;
   std::vector<hunk> hunks;
-  bool moves = false; ///< The section has a `rename to` line.
+  bool moves = false;       ///< The section has a `rename to` line.
+  bool omits_lines = false; ///< The section deletes the file without spelling out its lines.
 
   /// Returns whether this section of the patch changes anything.
   [[nodiscard]] bool has_change() const {
     return !hunks.empty() || mode || moves || from.empty() || to.empty();
   }
 };
+
+/// Splits a patch into lines. A patch that was itself saved with CRLF says nothing about its files' line
+/// endings.
+inline std::vector<text_line> lines_of_patch(std::string_view patch) {
+  auto lines = lines_of(patch);
+  bool const saved_as_crlf = !lines.empty() && lines[0].ending == "\r\n";
+  for (auto& line : lines)
+    if (saved_as_crlf || line.ending.empty()) line.ending = "\n";
+  return lines;
+}
 
 /// Reads unified diffs. libgit2's parser wants git's own headers and exact counts, which models do not give.
 /// Prose before a diff is skipped. Prose after a hunk is refused, since it may be lines that lost their sign.
@@ -50,12 +64,7 @@ public:
   }
 
 private:
-  explicit patch_parser(std::string_view patch) : lines_(lines_of(patch)) {
-    // A patch that was itself saved with CRLF says nothing about its files' line endings.
-    bool const saved_as_crlf = !lines_.empty() && lines_[0].ending == "\r\n";
-    for (auto& line : lines_)
-      if (saved_as_crlf || line.ending.empty()) line.ending = "\n";
-  }
+  explicit patch_parser(std::string_view patch) : lines_(lines_of_patch(patch)) {}
 
   [[nodiscard]] std::string_view peek(std::size_t ahead = 0) const {
     return at_ + ahead < lines_.size() ? lines_[at_ + ahead].body : "";

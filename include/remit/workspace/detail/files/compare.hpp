@@ -11,6 +11,10 @@ namespace remit::detail {
 /// files.
 REMIT_DECL std::string diff_against_base(file_view& view, std::string_view typed, std::size_t limit);
 
+/// Works like `diff_against_base`, in the form of `readable_diff`. A file that `typed` names is not
+/// collapsed.
+REMIT_DECL std::string readable_diff_against_base(file_view& view, std::string_view typed, std::size_t limit);
+
 /// Returns the paths at which two snapshots differ. Bytes on disk are judged by their stamps.
 REMIT_DECL std::set<std::string> changed_between(file_table const& before, file_table const& after);
 

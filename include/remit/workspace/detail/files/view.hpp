@@ -81,6 +81,13 @@ public:
   [[nodiscard]] path_scope const& scope() const { return scope_; }
   [[nodiscard]] read_log& log() { return log_; }
 
+  /// Returns a typed path from the top of the repository, if it is absolute and lies inside. Returns any
+  /// other path as it is.
+  [[nodiscard]] REMIT_DECL std::string relative(std::string_view typed) const;
+
+  /// Works like `relative`, for a glob.
+  [[nodiscard]] REMIT_DECL std::string relative_glob(std::string_view glob) const;
+
   /// Says what to do about a link at the very end of a path.
   enum class last_link { follow, keep };
 
@@ -94,7 +101,7 @@ public:
   /// Returns the real path of a file or folder to look under. The caller must check its files against the
   /// scope.
   [[nodiscard]] std::string start_of(std::string_view typed, last_link link = last_link::follow) {
-    return resolve(clean_path(typed), link).path;
+    return resolve(clean_path(relative(typed)), link).path;
   }
 
   /// Returns the files in scope at or under `start`, by path.
