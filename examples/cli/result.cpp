@@ -39,6 +39,7 @@ void print_result(run_result result, run_arguments const& arguments) {
                             {"error", result.error.empty() ? json() : json(result.error)},
                             {"summary", result.summary},
                             {"changed_files", result.changed_files},
+                            {"unmerged_drafts", result.unmerged_drafts},
                             {"usage", result.usage},
                             {"cost", has_prices ? json(result.cost) : json()},
                             {"run_dir", started ? json(arguments.run_dir.string()) : json()}})
@@ -52,6 +53,8 @@ void print_result(run_result result, run_arguments const& arguments) {
   if (started) text += std::string(to_string(result.status)) + (result.error.empty() ? "" : ": ");
   text += result.error + '\n';
   for (auto const& path : result.changed_files) text += "  changed " + path + '\n';
+  for (auto const& id : result.unmerged_drafts)
+    text += "  the draft of " + id + " was not merged; it is in subagents/" + id + "/changes.patch\n";
   for (auto const& each : result.agents)
     if (!each.branch.empty()) text += "  branch " + each.branch + '\n';
   if (!result.patch.empty())

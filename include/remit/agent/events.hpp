@@ -233,11 +233,11 @@ namespace remit {
 
 using typed_event = std::variant<
     events::unknown, events::run_started, events::run_resumed, events::recovered, events::message_added,
-    events::compacted, events::context_lowered, events::dispatch_started, events::dispatch_finished, events::agent_started,
-    events::agent_finished, events::run_finished, events::agent_parked, events::merge_started,
-    events::transaction_proposed, events::approval_requested, events::approval_answered,
-    events::check_finished, events::sandbox_chosen, events::command_finished, events::publication_waiting,
-    events::request_retried, events::paths_hidden, events::transaction_committed,
+    events::compacted, events::context_lowered, events::dispatch_started, events::dispatch_finished,
+    events::agent_started, events::agent_finished, events::run_finished, events::agent_parked,
+    events::merge_started, events::transaction_proposed, events::approval_requested,
+    events::approval_answered, events::check_finished, events::sandbox_chosen, events::command_finished,
+    events::publication_waiting, events::request_retried, events::paths_hidden, events::transaction_committed,
     events::transaction_abandoned, events::draft_changed, events::denied>;
 
 /// Reads an event's data as its struct, for `std::visit`. Throws `error` if a field has the wrong type.

@@ -86,6 +86,7 @@ struct tool_definition {
   json_schema schema;
   capability_list needs;
   tool_body body;
+  bool is_file_tool = false; ///< It is built in, so its `path` is known to name a file of the repository.
 };
 
 using tool_list = std::vector<std::shared_ptr<tool_definition const>>;
@@ -99,6 +100,15 @@ inline std::shared_ptr<tool_definition const> define_tool(std::string name, std:
   tool_spec spec{std::move(name), std::move(description), schema.text()};
   return detail::share<tool_definition const>(
       tool_definition{std::move(spec), std::move(schema), needs, std::move(body)});
+}
+
+/// Makes the definition of one of remit's own file tools.
+inline std::shared_ptr<tool_definition const> define_file_tool(char const* name, char const* description,
+                                                               json_schema schema, capability_list needs,
+                                                               tool_body body) {
+  auto made = *define_tool(name, description, std::move(schema), needs, std::move(body));
+  made.is_file_tool = true;
+  return share<tool_definition const>(std::move(made));
 }
 
 } // namespace detail

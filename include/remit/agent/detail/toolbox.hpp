@@ -3,8 +3,8 @@
 #include <remit/agent/detail/agent_commands.hpp>
 #include <remit/agent/detail/edit_pipeline.hpp>
 #include <remit/agent/detail/prompts.hpp>
+#include <remit/tool/detail/arguments.hpp>
 #include <remit/tool/editing.hpp>
-#include <remit/tool/reading.hpp>
 
 namespace remit::detail {
 
@@ -31,7 +31,7 @@ public:
       entries_.push_back(
           {{tool, &tool->schema},
            [this, tool](json const& args, std::size_t room) { return run_compiled(*tool, args, room); },
-           contains(reading_tools(), tool) || contains(editing_tools(), tool)});
+           tool->is_file_tool});
     }
   }
 
@@ -93,7 +93,7 @@ private:
   struct entry {
     std::shared_ptr<json_schema const> schema;
     body run;
-    bool takes_a_file = false; ///< Only a built-in tool's `path` is known to name a file of the repository.
+    bool takes_a_file = false; ///< See `tool_definition::is_file_tool`.
   };
 
   static std::string fitted(std::string_view text, std::size_t room) {
@@ -109,8 +109,8 @@ private:
                                                       "'; your tools are: ", join(names, ", ")));
     }
     auto const& tool = entries_[static_cast<std::size_t>(found - specs_.begin())];
-    auto const args = arguments_of(call);
-    tool.schema->check(args);
+    auto args = checked_arguments(*found, *tool.schema, arguments_of(call));
+    if (tool.takes_a_file || call.name == "dispatch_subagents") make_paths_relative(files_, args);
     if (!options_.hooks.empty()) {
       hooked_args_ = tool.takes_a_file ? with_real_path(call.name, args) : args;
       gate_.run_hooks(agent_.who(), call.name, hooked_args_, agent_.cancel);

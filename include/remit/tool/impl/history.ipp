@@ -314,7 +314,7 @@ inline std::string show_history(invocation& call, json const& args) {
 }
 
 REMIT_DECL tool_list const& history_tools() {
-  static tool_list const all{define_tool(
+  static tool_list const all{define_file_tool(
       "history",
       "Read git's history. List the commits that changed a path, newest first; with rev, show that commit's "
       "message and diff; with blame, show which commit last changed each line of a file.",
