@@ -42,6 +42,7 @@ TEST_CASE("a near miss is found in a large file, and only where there is one") {
   CHECK_THAT(outcome(filler + "first(one)\nsecond(two)\n", replace_text("f", "first(one)\nsecond(2)\n", "x")),
              has("from line 50002 on:\n50001\tfirst(one)\n50002\tsecond(two)"));
   CHECK(outcome(filler, replace_text("f", repeated("same line\n", 20'000) + "odd", "x")).size() < 5000);
+  CHECK_THAT(outcome("item 999\nitem 99999\n", replace_text("f", "iten 99999", "x")), has("\n2\titem 99999"));
   CHECK_THAT(outcome("alpha\n", replace_text("f", "something else", "x")),
              has("nothing in the file is like it"));
   CHECK_THAT(outcome("\ta\n", apply_patch("--- f\n+++ f\n@@\n-  a\n+b\n")),

@@ -88,7 +88,8 @@ REMIT_DECL json_schema edit_plan_schema() {
     auto all = json::array();
     for (auto const& edit : single_edits())
       all.push_back({{"properties",
-                      {{"op", {{"const", edit->spec.name}}}, {"args", parse_json(edit->spec.parameters)}}}});
+                      {{"op", {{"const", edit->spec.name}}}, {"args", parse_json(edit->spec.parameters)}}},
+                     {"required", json::array({"op", "args"})}});
     return all;
   }();
   step.coercion_rules["oneOf"] = alternatives;

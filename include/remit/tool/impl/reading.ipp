@@ -13,8 +13,7 @@ inline constexpr std::size_t max_listed_files = 1000;
 inline constexpr std::size_t default_read_lines = 2000;
 inline constexpr std::size_t max_search_context = 50;
 
-inline constexpr field_note where_note{
-    "path", "A file or folder, from the top of the repository; by default, everything", true};
+inline constexpr field_note where_note{"path", "A file or folder; by default, everything", true};
 inline constexpr field_note glob_note{"glob", "Only files that match, such as *.py or src/**/*.{h,cpp}",
                                       true};
 
@@ -57,7 +56,7 @@ struct read_args {
       field_note{"path", "From the top of the repository"},
       field_note{"offset", "The first line to show, counted from 1", true},
       field_note{"limit", "How many lines; by default 2000"},
-      field_note{"column", "The byte at which to go on in a line that was cut", true}};
+      field_note{"column", "Where to go on in a cut line", true}};
 };
 
 /// Returns `width` bytes of a line, from `column` on, with a mark that says how to get the rest.
@@ -122,7 +121,7 @@ struct search_args {
       glob_note,
       field_note{"ignore_case", "", true},
       field_note{"literal", "Take the pattern as plain text", true},
-      field_note{"context", "Lines to show before and after each match; at most 50", true}};
+      field_note{"context", "Lines around each match, up to 50", true}};
 };
 
 /// Shows a match with its context as grep does, until `text` has `limit` bytes. `previous` may be null.

@@ -141,7 +141,7 @@ inline std::string_view reason_to_collapse(file_change const& change, diff_style
   if (!change.after) return "deleted file";
   auto const marked = style.marked_generated ? style.marked_generated(change.path) : std::nullopt;
   if (marked.value_or(true) && is_lock_file(change.path)) return "lock file";
-  return (marked ? *marked : is_generated(change)) ? "generated" : "";
+  return marked.value_or(is_generated(change)) ? "generated" : "";
 }
 
 /// Describes one file. If it was renamed, `old` is the change that deletes its old name.

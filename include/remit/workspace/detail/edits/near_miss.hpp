@@ -21,6 +21,12 @@ inline char32_t folded(char32_t code) {
   return code == 0x2212 || (code >= 0x2010 && code <= 0x2015) ? U'-' : code;
 }
 
+/// Names the kind of character that has this folded form.
+inline std::string_view name_of_kind(char32_t code) {
+  if (code == U'-') return "dashes";
+  return code == U'\'' ? "quotes" : "letter case";
+}
+
 /// Removes the blanks and line breaks from the start of `rest`, and returns them.
 inline std::string_view take_blanks(std::string_view& rest) {
   auto const whole = rest;
@@ -79,7 +85,7 @@ inline std::set<std::string_view> name_differences(std::string_view file, std::s
                                  : compare_blanks(indent(has), indent(wants), found);
   while (!given.empty() && !file.empty()) {
     if (auto const code = take_character(file).code; code != take_character(given).code)
-      found.insert(folded(code) == U'\'' ? "quotes" : folded(code) == U'-' ? "dashes" : "letter case");
+      found.insert(name_of_kind(folded(code)));
     auto const has = take_blanks(file);
     auto const wants = take_blanks(given);
     if (!given.empty())
@@ -113,29 +119,35 @@ inline std::size_t most_similar_line(std::string_view text, std::vector<text_lin
       if (trigram = (trigram << 8U | static_cast<unsigned char>(c)) & 0xFFFFFFU; trigram > 0xFFFFU)
         visit(trigram);
   };
+  // A trigram belongs to the first line that has it, and votes as often as it is there.
   struct place {
     std::size_t line;
+    std::size_t count = 0;
     std::size_t last_seen = npos;
+    std::size_t used = 0;
   };
   std::unordered_map<std::uint32_t, place> places;
   for (std::size_t line = 0; line < wanted.size(); ++line)
-    for_each_trigram(wanted[line].body,
-                     [&](std::uint32_t trigram) { places.try_emplace(trigram, place{line}); });
+    for_each_trigram(wanted[line].body, [&](std::uint32_t trigram) {
+      if (auto& first = places.try_emplace(trigram, place{line}).first->second; first.line == line)
+        ++first.count;
+    });
 
   std::vector<std::uint32_t> votes;
   for (std::size_t line = 0; !text.empty(); ++line) {
     votes.push_back(0);
     for_each_trigram(take_line(text).body, [&](std::uint32_t trigram) {
-      if (auto const found = places.find(trigram);
-          found != places.end() && std::exchange(found->second.last_seen, line) != line)
-        ++votes[line - std::min(line, found->second.line)];
+      auto const found = places.find(trigram);
+      if (found == places.end()) return;
+      auto& own = found->second;
+      if (std::exchange(own.last_seen, line) != line) own.used = 0;
+      if (++own.used <= own.count) ++votes[line - std::min(line, own.line)];
     });
   }
-  // An added or a missing line splits the votes between two neighbours, which may each be under a half.
+  // An added or a missing line splits the votes between two neighbours, so less than half is enough.
   auto const best = std::ranges::max_element(votes);
-  return best != votes.end() && std::size_t{*best} * 5 > places.size() * 2
-             ? static_cast<std::size_t>(best - votes.begin())
-             : npos;
+  if (best == votes.end() || std::size_t{*best} * 5 <= places.size() * 2) return npos;
+  return static_cast<std::size_t>(best - votes.begin());
 }
 
 /// Shows the lines of `text` that overlap a range of bytes, numbered as in a read.
