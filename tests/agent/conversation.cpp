@@ -35,7 +35,7 @@ TEST_CASE("a role's report type is validated at yield, and comes back typed") {
   w.run(agent<lead>(child<reader<finder>>()),
         {{"root", {dispatch({task("a", "finder")}), "over"}},
          {"a",
-          {yield("x"), yield("x", {{"data", {{"path", "a"}, {"line", "7"}}}}),
+          {yield("x"), yield("x", {{"data", {{"path", "a"}, {"line", "seven"}}}}),
            yield("x", {{"data", {{"path", "a"}, {"line", 7}}}})}}});
   CHECK_THAT(w.model->tool_results("a").at(0), refused() && has("'data' is missing"));
   CHECK_THAT(w.model->tool_results("a").at(1), refused() && has("'data.line'"));

@@ -150,7 +150,7 @@ TEST_CASE("every result fits the context, whatever its source") {
   std::vector<tool_call> reads;
   for (int number = 0; number < 20; ++number)
     reads.push_back(read_file("file" + std::to_string(number % 10)));
-  turns["root"] = {dispatch(tasks), call("flood"), reads, "over"};
+  turns["root"] = {dispatch(tasks), call("flood"), "over"};
 
   struct small_model {
     [[nodiscard]] model_reply complete(model_request const& request) const {
@@ -159,16 +159,19 @@ TEST_CASE("every result fits the context, whatever its source") {
     static model_traits traits(agent_identity const& /*agent*/) { return {30'000}; }
     scripted_model* inner;
   };
-  w.model = std::make_unique<scripted_model>(turns);
-  agent<wide_lead>(tools::reading, flood, child<reader<role::scout>>())
-      .run(small_model{w.model.get()}, w.options);
-  auto const said = w.model->tool_results();
-  REQUIRE(said.size() == 22);
-  CHECK((said[0].size() < 31'000 && said[1].size() < 31'000 &&
-         w.model->messages("last").at(1).text.size() < 35'000));
-  CHECK(std::accumulate(said.begin() + 2, said.end(), std::string()).size() < 61'000);
+  auto const play = [&](script const& all) {
+    w.model = std::make_unique<scripted_model>(all);
+    agent<wide_lead>(tools::reading, flood, child<reader<role::scout>>())
+        .run(small_model{w.model.get()}, w.options);
+    return w.model->tool_results();
+  };
+  auto said = play(turns);
+  CHECK((said.at(0).size() < 31'000 && said.at(1).size() < 31'000));
+  CHECK(w.model->messages("last").at(1).text.size() < 35'000);
   CHECK(w.statuses().at("last") == "incomplete");
   CHECK(w.report().contains("left_out") == (count == 200));
+  said = play({{"root", {reads, "over"}}});
+  CHECK((said.size() == 20 && std::accumulate(said.begin(), said.end(), std::string()).size() < 61'000));
 }
 
 TEST_CASE("an agent stops after four replies in a row that were cut short") {

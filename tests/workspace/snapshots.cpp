@@ -17,7 +17,7 @@ TEST_CASE("a child sees uncommitted work, and later changes on disk do not reach
       {after(change_everything, search_for("FIRST|LATER|DELETED")), read_file("added"), call("diff")});
   CHECK(results[0] == "clean:1:FIRST\ndir/in:1:FIRST\ndirty:1:FIRST\nuntracked:1:FIRST\n");
   CHECK_THAT(results[1], refused());
-  CHECK_THAT(results[2], has("-committed\n+FIRST") && has("-DELETED") && !has("LATER"));
+  CHECK_THAT(results[2], has("-committed\n+FIRST") && has("gone: +0 -1") && !has("LATER"));
 }
 
 TEST_CASE("the root and a later dispatch see the disk as it now is") {
