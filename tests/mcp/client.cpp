@@ -71,7 +71,21 @@ TEST_CASE("a server that fails, hangs, prints garbage or dies gives a tool error
   CHECK_THAT(results.at(2), refused() && has("not JSON"));
   CHECK(results.at(3) == "do 1"); // It was told that the call had been given up.
   CHECK_THAT(results.at(4), refused() && has("has ended"));
-  CHECK_THAT(results.at(5), refused() && has("has ended"));
+  CHECK_THAT(results.at(5), !refused() && has("started again") && has("do 0"));
+}
+
+TEST_CASE("a server that keeps dying is started only a few times, and no call is repeated") {
+  world w;
+  auto settings = scripted();
+  settings.folder = w.repo.beside("");
+  settings.command.insert(settings.command.begin(), {"sh", "-c", R"(printf x >>starts; exec "$@")", "sh"});
+  auto const die = act("die");
+  mcp::server const server(settings);
+  CHECK_THAT(results_of(w, server, {die, die, act("fine")}).at(2), !refused());
+  auto const results = results_of(w, server, {die, die, die, die, die});
+  CHECK_THAT(results.at(3), refused() && has("may have taken effect"));
+  CHECK_THAT(results.at(4), refused() && has("not started again"));
+  CHECK(w.repo.read("../starts") == "xxxxxx");
 }
 
 TEST_CASE("a server that will not exit is killed, and one that cannot start says why") {
@@ -98,6 +112,7 @@ TEST_CASE("a server's failure has the kind service") {
 
 TEST_CASE("over HTTP, a session that the server forgets is restarted, and a finished one is deleted") {
   int sessions = 0;
+  int const forgotten = GENERATE(404, 400);
   test_server const remote([&](http_exchange const& request) {
     if (!request.body.contains("id")) return answer_with(202, "");
     auto const reply = [&](json const& result, std::string const& headers = "") {
@@ -109,7 +124,7 @@ TEST_CASE("over HTTP, a session that the server forgets is restarted, and a fini
                    "Mcp-Session-Id: s" + std::to_string(++sessions) + "\r\n");
     if (method == "tools/list") return reply(parse_json(R"({"tools": [{"name": "do"}]})"));
     return sessions == 2 ? reply({{"structuredContent", 7}})
-                         : answer_with(sessions == 0 ? 400 : 404, "<html>");
+                         : answer_with(sessions == 0 ? 400 : forgotten, "No such session");
   });
   world w;
   CHECK(

@@ -42,13 +42,24 @@ TEST_CASE("an MCP server with a setting that may restrict it is left out, with a
                                                                       {"disbaled", "true"},
                                                                       {"enabeld", "false"},
                                                                       {"readOnly", "true"},
-                                                                      {"disabledTools", R"(["drop"])"},
-                                                                      {"includeTools", R"(["get"])"},
-                                                                      {"includeTools", "[]"},
+                                                                      {"disabledTools", R"("drop")"},
+                                                                      {"includeTools", "[1]"},
+                                                                      {"tools", R"({"drop": false})"},
+                                                                      {"tools", R"([], "includeTools": [])"},
+                                                                      {"toolFilter", R"(["get"])"},
                                                                       {"Args", R"(["--read-only"])"}}));
   auto const found = server_with('"' + key + "\": " + value);
   CHECK(found.servers.empty());
   CHECK_THAT(found.notes.at(0), has("server 'a'") && has(key));
+}
+
+TEST_CASE("the lists of tools to enable and to disable are read under the keys of other clients") {
+  for (std::string const key : {"enabled_tools", "includeTools", "allowedTools", "tools"}) {
+    CHECK(server_with('"' + key + R"(": ["get"])").servers.at(0).enabled_tools == strings{"get"});
+    CHECK(server_with('"' + key + R"(": [])").servers.at(0).enabled_tools == strings());
+  }
+  CHECK(server_with(R"("disabled_tools": ["a"], "excludeTools": ["b"])").servers.at(0).disabled_tools ==
+        strings{"a", "b"});
 }
 
 TEST_CASE("an MCP file that gives a key twice is refused, unless the key is a comment") {

@@ -48,7 +48,7 @@ TEST_CASE("each revision works over stdio and over HTTP") {
   auto const results = w.model->tool_results();
   CHECK(results.at(0) == "Echo:  caf\u00E9");
   CHECK_THAT(results.at(1), refused() && has("message"));
-  if (!is_modern) CHECK_THAT(results.at(2), has("[image image/png, not shown]"));
+  if (!is_modern) CHECK_THAT(results.at(2), has("[image image/png, attached as image 1]"));
   if (!is_modern && !over_http)
     CHECK_THAT(results.at(3), has("GIVEN") && has("\"PATH\"") && !has("XDG_CONFIG_HOME"));
 }

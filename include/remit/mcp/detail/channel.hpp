@@ -27,10 +27,17 @@ public:
   virtual json exchange(json const& message, std::vector<std::string> headers,
                         cancellation const& cancel) = 0;
 
+  /// Tells whether the server's process is known to be gone.
+  [[nodiscard]] virtual bool has_ended() const { return false; }
+
 protected:
-  /// Parses a JSON object, and returns null for any other text.
+  /// Parses a JSON object, and returns null for any other text. What nests too deeply is cut off, so that one
+  /// tool's schema does not lose the whole list.
   static json parse_or_null(std::string_view text) try {
-    return trim(text).starts_with('{') ? parse_json(surrogate_joiner().feed(text)) : json();
+    if (!trim(text).starts_with('{')) return {};
+    auto message = parse_json(surrogate_joiner().feed(text), 1000 * max_json_depth);
+    cut_below(message, max_json_depth);
+    return message;
   } catch (error const&) {
     return {};
   }
@@ -49,6 +56,13 @@ protected:
     else
       reply["error"] = {{"code", -32601}, {"message", "this client has no such method"}};
     return reply;
+  }
+
+private:
+  static void cut_below(json& value, int levels) {
+    if (value.is_structured() && levels == 0) value = "[nested too deeply]";
+    if (value.is_structured())
+      for (auto& inner : value) cut_below(inner, levels - 1);
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/detail/base64.hpp>
+#include <remit/core/words.hpp>
 #include <remit/http/detail/server_events.hpp>
 #include <remit/http/transport.hpp>
 #include <remit/mcp/detail/channel.hpp>
@@ -57,7 +58,10 @@ public:
         });
     events.finish();
 
-    if (head.status == 404 && !session_.empty()) throw connection_lost("it has forgotten the session");
+    // The protocol asks for 404, but many servers answer 400 once they have restarted.
+    bool const is_unknown =
+        head.status == 404 || (head.status == 400 && has_any_of(lowercase(body), {"session"}));
+    if (is_unknown && !session_.empty()) throw connection_lost("it has forgotten the session");
     if (auto const id = head.header("mcp-session-id"); !id.empty()) session_ = id;
     if (head.status == 401 || head.status == 403)
       throw error(cat("HTTP ", head.status, "; check its headers"));

@@ -41,6 +41,15 @@ inline bool is_denying_key(std::string_view key) {
   return has_any_of(lowercase(key), {"disable", "disallow", "exclude", "deny", "denied", "block"});
 }
 
+inline bool lists_enabled_tools(std::string_view key) {
+  return !is_comment_key(key) &&
+         is_one_of(plain_spelling(key), "tools enabledtools includetools allowedtools");
+}
+
+inline bool lists_disabled_tools(std::string_view key) {
+  return !is_comment_key(key) && is_one_of(plain_spelling(key), "disabledtools excludetools disallowedtools");
+}
+
 /// Tells whether a setting is a switch that says off. Throws `error` for a switch that is neither on nor off.
 inline bool switches_off(std::string const& key, json const& value) {
   if (!is_switch_key(key)) return false;
@@ -72,7 +81,8 @@ inline bool may_restrict(std::string const& key, json const& value) {
 inline void refuse_unknown_restrictions(json const& entry) {
   constexpr std::array obeyed{"type", "command", "args", "env", "cwd", "url", "headers", "timeout"};
   for (auto const& item : entry.items())
-    if (!contains(obeyed, item.key()) && !is_switch_key(item.key()) && may_restrict(item.key(), item.value()))
+    if (!contains(obeyed, item.key()) && !is_switch_key(item.key()) && !lists_enabled_tools(item.key()) &&
+        !lists_disabled_tools(item.key()) && may_restrict(item.key(), item.value()))
       throw error(cat("it is left out, because remit does not understand '", item.key(),
                       "', which may restrict it; remove that key to start it"));
 }

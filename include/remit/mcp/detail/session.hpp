@@ -2,29 +2,17 @@
 
 #include <remit/core/capacity.hpp>
 #include <remit/mcp/detail/http_channel.hpp>
+#include <remit/mcp/detail/result.hpp>
 #include <remit/mcp/detail/stdio_channel.hpp>
-#include <remit/mcp/server.hpp>
+#include <remit/mcp/detail/tool_choice.hpp>
 
-#include <set>
+#include <span>
 
 namespace remit::detail {
 
 inline constexpr std::size_t max_mcp_tools = 1000;
-
-/// Returns a tool's result as the text that the model reads.
-inline std::string mcp_result_text(json const& result) {
-  std::vector<std::string> parts;
-  for (auto const& block : field_of(result, "content")) {
-    auto const& inner = block.contains("resource") ? block["resource"] : block;
-    if (inner.contains("text"))
-      parts.emplace_back(text_in(inner, "text"));
-    else
-      parts.push_back(cat('[', text_in(block, "type"), ' ',
-                          text_in(inner, inner.contains("uri") ? "uri" : "mimeType"), ", not shown]"));
-  }
-  if (parts.empty() && result.contains("structuredContent")) return dump_json(result["structuredContent"]);
-  return parts.empty() ? "done" : join(parts, "\n");
-}
+/// A server is started again at most this many times without answering a call.
+inline constexpr int max_mcp_restarts = 3;
 
 /// Copies into headers the arguments that a tool's schema says a proxy routes by.
 inline void add_parameter_headers(json const& schema, json const& value, std::vector<std::string>& headers) {
@@ -44,13 +32,17 @@ public:
       throw error(error_prefix() + "give it a command or a URL");
     with_timeout(settings.start_timeout, cancel, [&](cancellation const& limited) {
       connect(limited);
-      list_tools(limited);
+      choice = mcp_tool_choice(settings, list_tools(limited));
     });
     first_revision = revision_;
   }
 
-  std::string call(json const& tool, json const& arguments, cancellation const& cancel) {
+  /// Calls a tool. Returns the text of its result, and adds the result's images to `images`.
+  std::string call(json const& tool, json const& arguments, std::vector<image>& images,
+                   cancellation const& cancel) {
     auto const slot = slots_.borrow(cancel);
+    bool const has_ended = !channel_ || channel_->has_ended();
+    if (has_ended) restart(cancel);
     json result;
     with_timeout(settings.call_timeout, cancel, [&](cancellation const& limited) {
       if (revision_.empty()) handshake(limited); // The last handshake failed.
@@ -62,16 +54,21 @@ public:
         if (round == 10 || result.contains("inputRequests"))
           throw error("it wants input that remit cannot give");
         if (round > 0) params["requestState"] = field_of(result, "requestState");
-        result = result_in(call_once(params, headers, limited));
+        auto reply = call_once(params, headers, limited);
+        restarts_ = 0;
+        result = result_in(std::move(reply));
       }
     });
-    if (field_of(result, "isError") == true) throw error(mcp_result_text(result), error_kind::service);
-    return mcp_result_text(result);
+    bool const has_failed = field_of(result, "isError") == true;
+    auto text = cat(has_ended ? "[the server had ended, and was started again without its state]\n" : "",
+                    mcp_result_text(result, has_failed ? nullptr : &images));
+    if (has_failed) throw error(text, error_kind::service);
+    return text;
   }
 
   mcp::server_settings settings;
   std::string first_revision;
-  std::vector<json> tools;
+  mcp_tool_choice choice;
 
 private:
   static constexpr char const* modern = "2026-07-28";
@@ -119,6 +116,7 @@ private:
   }
 
   void open() {
+    channel_.reset(); // The old process may hold a lock or a port.
     if (settings.url.empty())
       channel_ = std::make_unique<stdio_channel>(settings);
     else
@@ -170,16 +168,31 @@ private:
     throw;
   }
 
-  void list_tools(cancellation const& cancel) {
-    std::set<std::string> names;
+  /// Starts the program again. Its tools are not listed again, since a conversation's tools are fixed.
+  void restart(cancellation const& cancel) try {
+    with_timeout(settings.start_timeout, cancel, [&](cancellation const& limited) {
+      if (restarts_ == max_mcp_restarts)
+        throw error(cat("it has ended, and is not started again after ", restarts_, " tries in a row"));
+      ++restarts_;
+      connect(limited);
+    });
+  } catch (...) {
+    channel_.reset();
+    throw;
+  }
+
+  std::vector<json> list_tools(cancellation const& cancel) {
+    std::vector<json> tools;
     for (auto params = json::object();;) {
       auto const page = result_in(request("tools/list", params, cancel));
-      for (auto const& tool : field_of(page, "tools"))
-        if (auto const name = text_in(tool, "name"); !name.empty() && names.emplace(name).second)
-          tools.push_back(tool);
-      if (tools.size() > max_mcp_tools) throw error(cat("it has more than ", max_mcp_tools, " tools"));
+      auto const known = std::ssize(tools);
+      for (auto const& tool : field_of(page, "tools")) {
+        // A server that ignores the cursor repeats a page.
+        if (!contains(std::span(tools.begin(), tools.begin() + known), tool)) tools.push_back(tool);
+        if (tools.size() > max_mcp_tools) throw error(cat("it has more than ", max_mcp_tools, " tools"));
+      }
       auto const& next = field_of(page, "nextCursor");
-      if (!next.is_string() || next == field_of(params, "cursor")) return;
+      if (!next.is_string() || next == field_of(params, "cursor")) return tools;
       params["cursor"] = next;
     }
   }
@@ -187,8 +200,10 @@ private:
   json call_once(json const& params, std::vector<std::string> const& headers,
                  cancellation const& cancel) try {
     return request("tools/call", params, cancel, headers);
-  } catch (connection_lost const&) {
-    if (settings.url.empty()) throw;
+  } catch (connection_lost const& failure) {
+    // Only a server that has forgotten the session is known not to have acted.
+    if (settings.url.empty())
+      throw error(cat("the call may have taken effect, and is not repeated, but ", failure.what()));
     handshake(cancel);
     return request("tools/call", params, cancel, headers);
   } catch (stopped_error const&) {
@@ -204,6 +219,7 @@ private:
   std::string revision_; ///< The agreed revision, or empty until a handshake completes.
   quota slots_{1};
   std::uint64_t last_id_ = 0;
+  int restarts_ = 0;
 };
 
 } // namespace remit::detail

@@ -77,6 +77,11 @@ public:
     return {};
   }
 
+  [[nodiscard]] bool has_ended() const override {
+    pollfd ended{process_->exited(), POLLIN, 0};
+    return !ours_[output] || ::poll(&ended, 1, 0) > 0;
+  }
+
 private:
   enum : std::size_t { input, output, errors };
 

@@ -31,6 +31,19 @@ inline std::string expanded(json const& value) {
   return text.append(rest);
 }
 
+/// Reads a setting, if it is a list of the tools to enable or to disable.
+inline void read_tool_list(std::string const& key, json const& value, mcp::server_settings& into) {
+  bool const enables = lists_enabled_tools(key);
+  if (enables ? value.is_null() || value == json::array({"*"})
+              : !lists_disabled_tools(key) || value.empty() || value == "")
+    return;
+  if (!value.is_array() || !std::ranges::all_of(value, [](json const& name) { return name.is_string(); }))
+    throw error(key + " must be a list of names");
+  if (enables && into.enabled_tools) throw error(key + " is a second list of the tools to enable; give one");
+  auto& names = enables ? into.enabled_tools.emplace() : into.disabled_tools;
+  for (auto const& name : value) names.push_back(expanded(name));
+}
+
 inline mcp::server_settings server_from(std::string name, json const& entry) {
   mcp::server_settings settings{std::move(name)};
   if (auto const type = text_in(entry, "type"); type == "sse" || type == "ws")
@@ -55,6 +68,7 @@ inline mcp::server_settings server_from(std::string name, json const& entry) {
     settings.call_timeout = std::chrono::milliseconds(time);
     settings.start_timeout = settings.call_timeout;
   }
+  for (auto const& item : entry.items()) read_tool_list(item.key(), item.value(), settings);
   return settings;
 }
 

@@ -3,6 +3,8 @@
 #include <remit/mcp/detail/session.hpp>
 #include <remit/mcp/server.hpp>
 
+#include <future>
+
 namespace remit::mcp {
 
 REMIT_DECL server::server(server_settings settings, cancellation const& cancel)
@@ -10,28 +12,41 @@ REMIT_DECL server::server(server_settings settings, cancellation const& cancel)
 
 REMIT_DECL std::string const& server::revision() const { return session_->first_revision; }
 
+REMIT_DECL std::vector<std::string> const& server::notes() const { return session_->choice.notes; }
+
 REMIT_DECL detail::tool_list server::define(capability_list needs) const {
   using namespace detail;
   tool_list defined;
-  for (auto const& tool : session_->tools) {
-    // A name that is not plain, or that another server's tool could have too, gets a hash as its suffix.
-    auto name = cat("mcp__", session_->settings.name, "__", text_in(tool, "name"));
-    auto const& owner = session_->settings.name;
-    if (!is_plain_name(name) || owner.find("__") != npos)
-      name = cat(to_plain_name(name).substr(0, 57), '_', stable_hash(cat(owner, '/', name)) % 1'000'000);
-    auto schema = field_of(tool, "inputSchema").is_object() ? tool["inputSchema"] : json::object();
-    schema["type"] = "object";
-    if (!schema["properties"].is_object()) schema["properties"] = json::object();
-    // The server checks the arguments against its own schema.
+  // The server checks the arguments against its own schema.
+  for (auto const& tool : session_->choice.tools)
     defined.push_back(std::make_shared<tool_definition const>(tool_definition{
-        {std::move(name), bounded(text_in(tool, "description"), 4 * kibibyte), dump_json(schema)},
+        {tool.name, bounded(text_in(tool.listed, "description"), 4 * kibibyte), dump_json(tool.input.schema)},
         schema_of<std::map<std::string, json>>(),
         needs,
         [self = session_, &tool](invocation& call, json const& args) {
-          return self->call(tool, args, call.context.cancel);
+          return self->call(tool.listed, tool.input.for_server(args), call.images, call.context.cancel);
         }}));
-  }
   return defined;
+}
+
+REMIT_DECL started_servers start_servers(config const& wanted, cancellation const& cancel) {
+  std::vector<std::future<server>> starting;
+  starting.reserve(wanted.servers.size());
+  for (auto const& each : wanted.servers)
+    starting.push_back(std::async(std::launch::async, [&] { return server(each, cancel); }));
+  started_servers started{.notes = wanted.notes};
+  for (auto& each : starting) {
+    try {
+      auto next = each.get();
+      for (auto const& earlier : started.servers)
+        next.session_->choice.leave_out_clashes(earlier.session_->choice);
+      started.notes.insert(started.notes.end(), next.notes().begin(), next.notes().end());
+      started.servers.push_back(std::move(next));
+    } catch (error const& failure) {
+      started.notes.emplace_back(failure.what());
+    }
+  }
+  return started;
 }
 
 } // namespace remit::mcp
