@@ -10,7 +10,7 @@
 #include <remit/trace/run_directory.hpp>
 #include <remit/transaction/terminal_approver.hpp>
 
-#include <future>
+#include <fstream>
 #include <iostream>
 #include <sstream>
 
@@ -44,19 +44,25 @@ void choose_approver(run_arguments& arguments, bool task_was_piped) {
 
 /// Starts the servers side by side. Returns their tools; a server that fails is left out.
 toolset<cap::mcp> tools_of(mcp::config const& config, std::stop_token const& stop) {
-  std::ranges::for_each(config.notes, note);
-  std::vector<std::future<mcp::server>> starting;
-  for (auto const& each : config.servers)
-    starting.push_back(std::async(std::launch::async, [&] { return mcp::server(each, {stop}); }));
+  auto const started = mcp::start_servers(config, {stop});
+  std::ranges::for_each(started.notes, note);
   toolset<cap::mcp> all;
-  for (auto& each : starting) {
-    try {
-      all += each.get().tools<cap::mcp>();
-    } catch (error const& failure) {
-      note(failure.what());
-    }
-  }
+  for (auto const& server : started.servers) all += server.tools<cap::mcp>();
   return all;
+}
+
+/// Prints the notes on agent files. If they are a summary, the details go into the run directory.
+void show_notes(found_roles const& found, run_arguments& arguments) {
+  std::ranges::for_each(found.notes, note);
+  if (found.details == found.notes) return;
+  auto const path = arguments.run_dir / "agent-files.txt";
+  note("every note on the agent files is in " + path.string());
+  // The run's first event creates the directory.
+  arguments.options.listeners.emplace_back([path, lines = found.details](event const&) mutable {
+    if (lines.empty()) return;
+    std::ofstream file(path);
+    for (auto const& line : std::exchange(lines, {})) file << printable_line(line) << '\n';
+  });
 }
 
 /// Turns what was typed into the run's options.
@@ -101,7 +107,7 @@ run_result start(run_arguments& arguments, std::optional<run_history> history) {
           ? found_roles{}
           : load_roles({options.repository, on_revision ? std::optional(options.base) : std::nullopt},
                        manifest);
-  std::ranges::for_each(found.notes, note);
+  show_notes(found, arguments);
   auto roles = roles_in(manifest);
   for (auto const& role : found.roles) roles.insert(role.name);
   auto const models = choose_models(arguments.models, roles, found.models, options.budget.cost.has_value());

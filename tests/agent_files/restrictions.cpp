@@ -68,8 +68,7 @@ TEST_CASE("permissions take away only what they deny") {
            "readonly: false", "enabled: true", "disabled: no", "mode: subagent", "permission: {edit: ask}",
            "permissions: {allow: [Read]}", "permissions:" + list_item("shell", "deny")})
     CHECK(shape_of(settings) == everything);
-  CHECK(shape_of("permissions:" + list_item("edit", "allow") + list_item("*", "deny")) == "scout: ");
-  CHECK(shape_of("permission: nothing") == "scout: ");
+  CHECK(fitted("permissions:" + list_item("edit", "allow") + list_item("*", "deny")).roles.empty());
 
   json manifest = usual_team().manifest();
   for (auto& agent : manifest["agents"]) agent["tools"]["run_check"] = json::object();

@@ -40,7 +40,6 @@ TEST_CASE("a file gets the least policy that has its tools, and can only narrow 
   CHECK(shape_of("tools: Grep, Edit") == "editor: replace_text search");
   CHECK(shape_of("tools: Edit, Write") ==
         "editor: apply_patch delete_file replace_text tool_transaction write_file");
-  CHECK(shape_of("tools: []") == "scout: ");
   CHECK(shape_of("tools: {write: false, edit: false, bash: true}") ==
         "scout: diff list_files read_file search");
   CHECK(shape_of("permission: {edit: deny, grep: {'*': allow, secret: deny}}") ==

@@ -101,9 +101,9 @@ TEST_CASE("a denial of Bash or of edits also takes a user's tool that edits thro
   CHECK_FALSE(keeps_it("readonly: true"));
 }
 
-TEST_CASE("a file with Bash can find its files in a team that has no shell") {
-  CHECK(shape_of("tools: Bash") == "scout: list_files search");
-  CHECK(shape_of("tools: Bash\ndisallowedTools: Grep") == "scout: list_files");
+TEST_CASE("a file with Bash can find and read its files in a team that has no shell") {
+  CHECK(shape_of("tools: Bash") == "scout: list_files read_file search");
+  CHECK(shape_of("tools: Bash\ndisallowedTools: Grep") == "scout: list_files read_file");
 }
 
 TEST_CASE("the key history refuses a file only if it switches the tool off") {

@@ -29,6 +29,7 @@ struct agent_file {
   bool is_broken = false;
   /// The file allows or denies particular commands. A shell cannot be held to that, so the role gets none.
   bool limits_commands = false;
+  std::string fault{}; ///< The note on a broken file.
 
   bool operator==(agent_file const&) const = default;
 };
@@ -41,12 +42,13 @@ REMIT_DECL agent_file parse_agent_file(std::string const& path, std::string_view
 struct found_roles {
   std::vector<role_variant> roles{};           ///< The argument for `team::with_roles`.
   std::map<std::string, std::string> models{}; ///< The model of each role that names one.
-  std::vector<std::string> notes{};
+  std::vector<std::string> notes{};            ///< A few lines, even for a large collection.
+  std::vector<std::string> details{};          ///< The same notes, with every file and every name.
 };
 
 /// Maps each file to one child of a team's root: the child that has most of the file's tools and, among
 /// equals, the least authority. A shell that can edit goes only to a file that has an edit tool and denies
-/// none. If two files have the same name, the first wins.
+/// none. If two files have the same name, the first wins. A role that would have no tool is left out.
 REMIT_DECL found_roles fit_roles(std::span<agent_file const> files, json const& manifest);
 
 struct agent_file_places {
@@ -55,8 +57,8 @@ struct agent_file_places {
   bool user = true;                      ///< Also reads the user's files. The repository's win.
 };
 
-/// Reads the files in `.remit/agents`, `.claude/agents` and `.opencode/agents` (or `agent`), and passes them
-/// to `fit_roles`. A broken file is skipped with a note.
+/// Reads the files in `.remit/agents`, `.claude/agents`, `.opencode/agents` (or `agent`) and
+/// `.github/agents`, and passes them to `fit_roles`. A broken file is skipped with a note.
 REMIT_DECL found_roles load_roles(agent_file_places const& places, json const& manifest);
 
 } // namespace remit

@@ -51,6 +51,22 @@ inline void read_steps(std::string const& key, YAML::Node const& value, agent_fi
   into.steps = std::min(steps, into.steps.value_or(steps));
 }
 
+/// Reads one of Copilot's own settings. Returns false for any other key.
+inline bool read_copilot_setting(YAML::Node const& typed, YAML::Node const& value, agent_file& into) {
+  auto const key = plain_value(typed);
+  if (key == "disablemodelinvocation" || key == "infer") {
+    if (flag_of(value, typed) != (key == "infer")) into.is_offered = false;
+  } else if (key == "agents" && value.IsSequence()) {
+    // A role cannot be held to some of its children, so it gets none.
+    if (!contains(tool_names_in(value), "*")) into.denied_tools.emplace_back("agent");
+  } else if (key == "model" && value.IsSequence()) {
+    into.unused_keys.push_back(key);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 inline void read_setting(YAML::Node const& typed, YAML::Node const& value, agent_file& into) {
   auto const key = plain_value(typed);
   std::map<std::string, std::string*> const texts{
@@ -90,7 +106,7 @@ inline std::set<std::string> read_settings(YAML::Node const& settings, agent_fil
     auto const typed = text_of(entry.first, "a key");
     if (auto const key = plain_spelling(typed); !key.empty() && !keys.insert(key).second)
       refuse(entry.first, typed + " is given twice");
-    read_setting(entry.first, entry.second, into);
+    if (!read_copilot_setting(entry.first, entry.second, into)) read_setting(entry.first, entry.second, into);
   }
   return keys;
 }
@@ -98,8 +114,15 @@ inline std::set<std::string> read_settings(YAML::Node const& settings, agent_fil
 /// Throws for a line that looks like a restriction but is not among the `keys` that were read. This happens
 /// when a stray space makes the line part of the setting above it.
 inline void refuse_lost_restrictions(std::string_view yaml, std::set<std::string> const& keys) {
+  std::size_t server_indent = npos; // An MCP server's own settings, such as its tools, are indented further.
   for (YAML::Mark mark; !yaml.empty(); ++mark.line) {
-    auto const line = replace_all(trim(take_until(yaml, '\n')), "：", ":");
+    auto const whole = take_until(yaml, '\n');
+    auto const indent = whole.find_first_not_of(' ');
+    if (indent > server_indent) continue;
+    if (indent == 0)
+      server_indent = plain_spelling(whole) == "mcpservers" ? yaml.find_first_not_of(' ') : npos;
+    if (server_indent == 0) server_indent = npos;
+    auto const line = replace_all(trim(whole), "：", ":");
     auto const end = line.find_first_of(":=#");
     if (end == npos || line[end] == '#') continue;
     auto const value = line.substr(end + 1, line.find('#') - end - 1);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <remit/agent_files/agent_files.hpp>
+#include <remit/agent_files/detail/copilot.hpp>
 #include <remit/core/error.hpp>
 #include <remit/core/spelling.hpp>
 #include <remit/core/words.hpp>
@@ -37,11 +37,15 @@ inline constexpr auto also_denied = std::to_array<std::pair<std::string_view, ch
     {{"read", "search"}, {"read", "shell"}, {"bash", "run_check"}, {"shell", "run_check"}});
 
 /// Lists the tools that come with the shell. They do its usual jobs in a run that has no shell.
-inline constexpr std::array shell_companions{"search", "list_files", "history", "run_check"};
+inline constexpr std::array shell_companions{"read_file", "search", "list_files", "history", "run_check"};
+
+/// Lists the tools that the engine gives a role by itself. A file can neither grant nor deny them.
+inline constexpr std::string_view engine_given_tools = "yield read_artifact read_output read_skill";
 
 /// Tells whether `name` is the shell's, with or without commands in brackets.
 inline bool names_shell(std::string_view name) {
-  return is_one_of(lowercase(trim(take_until(name, '('))), "bash shell");
+  auto const tool = lowercase(trim(take_until(name, '(')));
+  return tool == "shell" || contains(with_copilot_meanings({tool}), "bash");
 }
 
 /// Tells whether `name` is the shell for some commands only, as `Bash(git diff:*)` is.
@@ -78,9 +82,10 @@ inline bool is_built_in_tool(std::string const& word) {
          std::ranges::any_of(compound_edits, [&](char const* name) { return word == plain_spelling(name); });
 }
 
-/// Returns the tools that `names` grant. A grant that is limited to some arguments cannot be enforced, so it
-/// grants nothing, except that `Bash(git log:*)` and its like grant `history`.
-inline std::set<std::string> tools_granted_by(std::vector<std::string> const& names) {
+/// Returns the tools that `names` grant in `file`. A grant that is limited to some arguments cannot be
+/// enforced, so it grants nothing, except that `Bash(git log:*)` and its like grant `history`.
+inline std::set<std::string> tools_granted_by(std::vector<std::string> names, agent_file const& file) {
+  if (is_copilot_file(file)) names = with_copilot_meanings(names);
   std::set<std::string> tools(names.begin(), names.end());
   bool has_edit_alias = false;
   for (auto const& name : names) {
@@ -106,14 +111,30 @@ inline std::vector<std::string> names_that_deny(std::string const& tool) {
   return names;
 }
 
+/// Returns the file's denials, and the names that they stand for as Copilot's. `edit` and `search` have a
+/// narrower meaning in other programs' files.
+inline std::vector<std::string> denials_of(agent_file const& file) {
+  std::vector<std::string> copilots;
+  for (auto const& denial : file.denied_tools) {
+    auto const name = denial.substr(0, denial.find('('));
+    if (!is_copilot_file(file) && is_one_of(lowercase(name), "edit search")) continue;
+    copilots.push_back(name);
+    for (auto const& tool : copilot_tools)
+      if (denial_covers(without_tool_set(name), tool.first)) copilots.emplace_back(tool.first);
+  }
+  auto denials = with_copilot_meanings(copilots);
+  denials.insert(denials.end(), file.denied_tools.begin(), file.denied_tools.end());
+  return denials;
+}
+
 inline bool denies(agent_file const& file, std::string const& tool) {
-  return std::ranges::find_first_of(file.denied_tools, names_that_deny(tool), denial_covers) !=
-         file.denied_tools.end();
+  auto const denials = denials_of(file);
+  return std::ranges::find_first_of(denials, names_that_deny(tool), denial_covers) != denials.end();
 }
 
 /// Tells whether the file asks for `tool`, whether or not it denies it too.
 inline bool grants(agent_file const& file, std::string const& tool) {
-  return !file.tools || contains(*file.tools, "*") || tools_granted_by(*file.tools).contains(tool);
+  return !file.tools || contains(*file.tools, "*") || tools_granted_by(*file.tools, file).contains(tool);
 }
 
 /// Returns every name that a denial can refer to in the team of `manifest`.
@@ -121,8 +142,10 @@ inline std::set<std::string> known_tool_names(json const& manifest) {
   std::set<std::string> known;
   for (auto const& names : tool_aliases) known.emplace(names.first);
   for (auto const& names : also_denied) known.emplace(names.first);
+  for (auto const& names : copilot_tools) known.emplace(names.first);
   for (auto const& agent : manifest.at("agents"))
-    for (auto const& tool : agent.at("tools").items()) known.insert(tool.key());
+    for (auto const& tool : agent.at("tools").items())
+      if (!is_one_of(tool.key(), engine_given_tools)) known.insert(tool.key());
   return known;
 }
 
@@ -131,8 +154,9 @@ inline std::set<std::string> known_tool_names(json const& manifest) {
 inline std::set<std::string> unmatched_denials(agent_file const& file, std::set<std::string> const& known) {
   std::set<std::string> unmatched;
   for (auto const& denial : file.denied_tools) {
-    if (std::ranges::any_of(known, [&](auto const& name) { return denial_covers(denial, name); })) continue;
-    auto const typed = plain_spelling(denial.substr(0, denial.find('(')));
+    auto const tool = without_tool_set(denial.substr(0, denial.find('(')));
+    if (std::ranges::any_of(known, [&](auto const& name) { return denial_covers(tool, name); })) continue;
+    auto const typed = plain_spelling(tool);
     for (auto const& name : known)
       if (name.size() > 3 && resembles(typed, plain_spelling(name)))
         throw error(cat("the denied tool '", denial, "' is not known; did you mean '", name, "'?"));
