@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/detail/c_handle.hpp>
+#include <remit/remote/detail/queue_fit.hpp>
 #include <remit/remote/settings.hpp>
 
 #include <nats/nats.h>
@@ -41,7 +42,7 @@ public:
     if (!is_safe_id(settings.pool)) throw error("a pool's name is 1 to 64 letters, digits, _ and -");
     if (lease_ < std::chrono::milliseconds(100)) throw error("a lease is at least 100 ms");
     connect(settings);
-    check(declare(), "cannot set up the work queue; the NATS server needs JetStream (nats-server -js)");
+    declare();
   }
 
   [[nodiscard]] std::chrono::milliseconds lease() const { return lease_; }
@@ -84,12 +85,14 @@ public:
   }
 
   /// Adds a ticket to the queue. Returns its number, or nothing if the server did not confirm it.
-  [[nodiscard]] std::optional<ticket_number> post(std::string const& ticket) const {
+  [[nodiscard]] std::optional<ticket_number> post(std::string const& ticket) const try {
     c_handle<jsPubAck, jsPubAck_Destroy> receipt;
     auto const status = js_Publish(out(receipt), jetstream_.get(), subject("jobs").c_str(), ticket.data(),
                                    static_cast<int>(ticket.size()), nullptr, nullptr);
-    if (status == NATS_NO_RESPONDERS) std::ignore = declare(); // The server has lost its storage.
+    if (status == NATS_NO_RESPONDERS) declare(); // The server has lost its storage.
     return receipt ? std::optional(receipt.get()->Sequence) : std::nullopt;
+  } catch (error const&) {
+    return std::nullopt;
   }
 
   /// Tells whether the queue no longer has this ticket.
@@ -186,37 +189,77 @@ private:
     check(natsConnection_JetStream(out(jetstream_), connection_.get(), &timeout), "cannot use JetStream");
   }
 
-  /// Creates the stream and its consumer, unless they exist: an operator may have made them with other
-  /// settings.
-  [[nodiscard]] natsStatus declare() const {
-    using std::chrono::nanoseconds;
+  using stream_info = c_handle<jsStreamInfo, jsStreamInfo_Destroy>;
+
+  /// Creates the stream and its consumer, unless they exist. Throws `error` if an administrator has made
+  /// them with settings that do not fit.
+  void declare() const {
+    auto options = with_timeout(long_wait);
+    stream_info stream;
+    js_GetStreamInfo(out(stream), jetstream_.get(), stream_.c_str(), &options, nullptr);
+    if (!stream) stream = add_stream();
+    auto const& config = *stream.get()->Config;
+    if (auto const fault = stream_fault(config, prefix_); !fault.empty())
+      throw pool_error("the NATS stream ", stream_, " cannot be the work queue: ", fault);
+
+    c_handle<jsConsumerInfo, jsConsumerInfo_Destroy> found;
+    auto const status =
+        js_GetConsumerInfo(out(found), jetstream_.get(), stream_.c_str(), consumer, &options, nullptr);
+    if (status == NATS_NOT_FOUND) return add_consumer(!stores_only(config, subject("jobs")));
+    check(status, cat("cannot look up the consumer ", consumer, " of the NATS stream ", stream_));
+    if (auto const fault = consumer_fault(*found.get()->Config, config, subject("jobs"), short_wait);
+        !fault.empty())
+      throw pool_error("the consumer ", consumer, " of the NATS stream ", stream_, " does not fit: ", fault);
+  }
+
+  [[nodiscard]] stream_info add_stream() const {
     auto options = with_timeout(long_wait);
     auto const jobs = subject("jobs");
     auto const* subjects = jobs.c_str();
-    jsStreamConfig stream{};
-    jsStreamConfig_Init(&stream);
-    stream.Name = stream_.c_str();
-    stream.Subjects = &subjects;
-    stream.SubjectsLen = 1;
-    stream.Retention = js_WorkQueuePolicy;
-    stream.MaxAge = nanoseconds(std::chrono::hours(1)).count(); // A parent that still waits posts it again.
+    jsStreamConfig config{};
+    jsStreamConfig_Init(&config);
+    config.Name = stream_.c_str();
+    config.Subjects = &subjects;
+    config.SubjectsLen = 1;
+    config.Retention = js_WorkQueuePolicy;
+    // A parent that still waits posts its ticket again.
+    config.MaxAge = std::chrono::nanoseconds(std::chrono::hours(1)).count();
+    stream_info made;
     jsErrCode cause{};
-    auto status = js_AddStream(nullptr, jetstream_.get(), &stream, &options, &cause);
-    if (status != NATS_OK && cause != JSStreamNameExistErr) return status;
+    auto status = js_AddStream(out(made), jetstream_.get(), &config, &options, &cause);
+    // An account may demand a limit, which is then reserved from its storage, so a smaller one may succeed.
+    bool const needs_limit = cause == JSStreamMaxBytesRequiredErr;
+    for (config.MaxBytes = 1 << 24; needs_limit && status == NATS_ERR && config.MaxBytes >= 1 << 14;
+         config.MaxBytes /= 4)
+      status = js_AddStream(out(made), jetstream_.get(), &config, &options, &cause);
+    if (cause == JSStreamSubjectOverlapErr)
+      throw pool_error("another NATS stream has the subject ", jobs, "; the pool's stream must be ", stream_);
+    if (status == NATS_NO_RESPONDERS || cause == JSNotEnabledErr || cause == JSNotEnabledForAccountErr)
+      throw pool_error("cannot set up the work queue; the NATS server needs JetStream (nats-server -js)");
+    // Another process may have just made it.
+    if (!made && cause == JSStreamNameExistErr)
+      status = js_GetStreamInfo(out(made), jetstream_.get(), config.Name, &options, nullptr);
+    check(status, "cannot create the NATS stream " + stream_);
+    return made;
+  }
 
-    jsConsumerInfo* found = nullptr;
-    status = js_GetConsumerInfo(&found, jetstream_.get(), stream.Name, consumer, &options, nullptr);
-    jsConsumerInfo_Destroy(found);
-    if (status != NATS_NOT_FOUND) return status;
-    jsConsumerConfig workers{};
-    jsConsumerConfig_Init(&workers);
-    workers.Durable = consumer;
-    workers.AckPolicy = js_AckExplicit;
-    workers.AckWait = nanoseconds(lease_).count();
-    workers.MaxDeliver = max_deliveries;
-    workers.MaxAckPending = 100'000;
-    workers.MaxWaiting = 10'000;
-    return js_AddConsumer(nullptr, jetstream_.get(), stream.Name, &workers, &options, nullptr);
+  void add_consumer(bool needs_filter) const {
+    auto options = with_timeout(long_wait);
+    auto const jobs = subject("jobs");
+    jsConsumerConfig config{};
+    jsConsumerConfig_Init(&config);
+    config.Durable = consumer;
+    config.FilterSubject = needs_filter ? jobs.c_str() : nullptr;
+    config.AckPolicy = js_AckExplicit;
+    config.AckWait = std::chrono::nanoseconds(lease_).count();
+    config.MaxDeliver = max_deliveries;
+    config.MaxAckPending = 100'000;
+    config.MaxWaiting = 10'000;
+    if (js_AddConsumer(nullptr, jetstream_.get(), stream_.c_str(), &config, &options, nullptr) == NATS_OK)
+      return;
+    config.MaxAckPending = 0; // The account may allow fewer, and the server then chooses.
+    check(js_AddConsumer(nullptr, jetstream_.get(), stream_.c_str(), &config, &options, nullptr),
+          cat("cannot create the consumer ", consumer, " of the NATS stream ", stream_));
   }
 
   std::chrono::milliseconds lease_;
