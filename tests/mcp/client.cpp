@@ -79,10 +79,10 @@ TEST_CASE("a server that keeps dying is started only a few times, and no call is
   auto settings = scripted();
   settings.folder = w.repo.beside("");
   settings.command.insert(settings.command.begin(), {"sh", "-c", R"(printf x >>starts; exec "$@")", "sh"});
-  auto const die = act("die");
+  auto const die = [](int number) { return call("mcp__s__do", {{"what", "die"}, {"number", number}}); };
   mcp::server const server(settings);
-  CHECK_THAT(results_of(w, server, {die, die, act("fine")}).at(2), !refused());
-  auto const results = results_of(w, server, {die, die, die, die, die});
+  CHECK_THAT(results_of(w, server, {die(1), die(2), act("fine")}).at(2), !refused());
+  auto const results = results_of(w, server, {die(1), die(2), die(3), die(4), die(5)});
   CHECK_THAT(results.at(3), refused() && has("may have taken effect"));
   CHECK_THAT(results.at(4), refused() && has("not started again"));
   CHECK(w.repo.read("../starts") == "xxxxxx");
