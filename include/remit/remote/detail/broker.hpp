@@ -6,6 +6,8 @@
 
 #include <nats/nats.h>
 
+#include <optional>
+
 namespace remit::detail {
 
 using nats_message = c_handle<natsMsg, natsMsg_Destroy>;
