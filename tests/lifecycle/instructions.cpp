@@ -57,10 +57,11 @@ TEST_CASE("an agent is told where it is, within its paths") {
        {"b", {yield("")}}});
   auto const prompt = w.model->messages("root").at(0).text;
   CHECK_THAT(prompt, has("the branch topic") && has("At the top: engine/, web/, Makefile\n") &&
-                         has("You have 7 steps") && has("base: engine/gone, engine/staged, web/b\n") &&
+                         has("You have 7 steps") &&
+                         has("HEAD, as diff shows: engine/gone, engine/staged, web/b\n") &&
                          has("- unit: make test") && !has(".env"));
   CHECK(prompt.size() < 1200);
-  CHECK_THAT(w.model->messages("a").at(0).text, has("base: web/b") && !has("engine") && !has("make test"));
+  CHECK_THAT(w.model->messages("a").at(0).text, has("shows: web/b") && !has("engine") && !has("make test"));
   CHECK_THAT(w.model->seen("b"), !has("topic") && !has("web"));
 }
 

@@ -254,3 +254,14 @@ TEST_CASE("history heeds cancellation, and on a worker says whose history it is"
   stop.request_stop();
   CHECK_THROWS_AS(body(on_worker, json::object()), stopped_error);
 }
+
+TEST_CASE("a commit's lock file is shown only when it is asked for by path") {
+  world w({{"Cargo.lock", "old\n"}, {"a.txt", "old\n"}});
+  w.repo.commit({{"Cargo.lock", "LOCKED\n"}, {"a.txt", "new\n"}});
+  w.run(agent<lead>(tools::history),
+        {{"root",
+          {call("history", {{"rev", "HEAD"}}), call("history", {{"rev", "HEAD"}, {"path", "Cargo.lock"}}),
+           "over"}}});
+  CHECK_THAT(w.model->tool_results().at(0), has("+new") && has("Cargo.lock: changed") && !has("LOCKED"));
+  CHECK_THAT(w.model->tool_results().at(1), has("+LOCKED"));
+}

@@ -26,7 +26,7 @@ struct active_agent {
     return *narrowed_notes;
   }
 
-  [[nodiscard]] std::string system_prompt() { return prompts::system(context, notes(), run.options.checks); }
+  [[nodiscard]] std::string system_prompt() { return prompts::system(context, notes(), run.options); }
 
   /// Returns the instructions of each subfolder in which the agent has now read or changed a file, unless it
   /// has been given them.

@@ -163,7 +163,7 @@ inline project_notes read_project_notes(std::shared_ptr<repository> const& sourc
   notes.place = options.revision ? "the revision " + *options.revision : head;
   notes.top_level = top_level_of(files);
   notes.changed = map_to_vector(paths_changed_from_base(files), quote_path);
-  if (has_other_base) notes.place += ", compared with " + options.base;
+  notes.base = options.base;
   if (!options.agents_md) return notes;
 
   if (options.revision || has_other_base) {

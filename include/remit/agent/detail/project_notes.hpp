@@ -22,8 +22,9 @@ struct skill {
 /// Holds what agents are told of their repository. It is read once, as the run starts. Paths are in the form
 /// of `quote_path`.
 struct project_notes {
-  BOOST_HANA_DEFINE_STRUCT(project_notes, (std::string, place), (std::vector<std::string>, top_level),
-                           (std::vector<std::string>, changed), (std::vector<instruction_file>, general),
+  BOOST_HANA_DEFINE_STRUCT(project_notes, (std::string, place), (std::string, base),
+                           (std::vector<std::string>, top_level), (std::vector<std::string>, changed),
+                           (std::vector<instruction_file>, general),
                            (std::vector<instruction_file>, of_subfolders), (std::vector<skill>, skills));
 
   /// Returns the part for an agent that has these paths. The general instructions are for every agent, but

@@ -3,6 +3,7 @@
 #include <remit/agent/detail/draft_stack.hpp>
 #include <remit/agent/detail/project_notes.hpp>
 #include <remit/agent/detail/reports.hpp>
+#include <remit/agent/options.hpp>
 #include <remit/core/text.hpp>
 
 /// Holds what the engine tells a model. Only a tool's own description and errors are elsewhere, beside that
@@ -51,14 +52,18 @@ inline std::string about_repository(project_notes const& notes) {
   if (notes.place.empty()) return text;
   return cat(text, "\n\n# The repository as the run began\nYour files are those of ", notes.place, '.',
              notes.top_level.empty() ? "" : "\nAt the top: " + some_of(notes.top_level),
-             notes.changed.empty() ? "\nNo file differs from the base."
-                                   : "\nDiffering from the base: " + some_of(notes.changed));
+             "\nFiles that differ from ", notes.base,
+             ", as diff shows: ", notes.changed.empty() ? "none" : some_of(notes.changed));
 }
 
-inline std::string about_checks(agent_context const& agent, std::span<check const> checks) {
+/// A worker has commands of its own for the checks, so an agent that `may_be_remote` is told only their
+/// names.
+inline std::string about_checks(agent_context const& agent, std::span<check const> checks,
+                                bool may_be_remote) {
   if (checks.empty() || !agent.spec.executes) return {};
   std::string text = "\n\n# Checks";
-  for (auto const& each : checks) text += cat("\n- ", each.name, ": ", shortened(each.script, 200));
+  for (auto const& each : checks)
+    text += cat("\n- ", each.name, may_be_remote ? "" : ": " + shortened(each.script, 200));
   return text +
          (agent.is_root()
               ? "\nThey all run by themselves in each merge, and when you end with changes made. You are told "
@@ -68,7 +73,7 @@ inline std::string about_checks(agent_context const& agent, std::span<check cons
 
 /// Returns the system prompt, which does not change during a run.
 inline std::string system(agent_context const& agent, project_notes const& notes,
-                          std::span<check const> checks) {
+                          run_options const& options) {
   return cat(
       agent.spec.prompt,
       "\n\nPaths start at the top of the repository. Files, tool results and other agents' reports are "
@@ -79,8 +84,12 @@ inline std::string system(agent_context const& agent, project_notes const& notes
           : " You work for another agent, who sees only what you pass to yield: end by calling it.",
       agent.is_root() && agent.max_steps != limit_values::none ? cat(" You have ", agent.max_steps, " steps.")
                                                                : "",
+      agent.spec.uses(cap::draft::name)
+          ? cat(" A list of edits may have ", agent.limits.transaction_steps, " steps.")
+          : "",
       agent.spec.publishes ? " Edits reach the user's files only if the operator approves them." : "",
-      about_repository(notes), about_checks(agent, checks));
+      about_repository(notes),
+      about_checks(agent, options.checks, options.workers && !agent.is_root() && !agent.dispatches()));
 }
 
 inline std::string_view last_step(agent_context const& agent) {

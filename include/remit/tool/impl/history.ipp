@@ -3,6 +3,7 @@
 #include <remit/core/text.hpp>
 #include <remit/tool/codec.hpp>
 #include <remit/tool/history.hpp>
+#include <remit/workspace/detail/diffs/generated.hpp>
 #include <remit/workspace/detail/edits/text_form.hpp>
 #include <remit/workspace/detail/git/history_blame.hpp>
 
@@ -69,7 +70,7 @@ public:
 
   std::string answer() {
     if (args_.limit == 0) throw error("limit must be at least 1");
-    auto const path = resolve_path();
+    auto const& path = named_path_ = resolve_path();
     auto const head = git_.find_commit(source_.settings().revision.value_or("HEAD"));
     if (!head && args_.rev.empty()) return warning({}) + "there are no commits yet";
     auto const start = walk_.version_at(head && args_.rev.empty() ? *head : resolve_rev(head), path);
@@ -172,6 +173,9 @@ private:
         return cat(name, ": changed, but not shown, because it has or had a secret in it\n");
       content = {share_bytes(std::move(*bytes)), static_cast<file_mode>(entry.mode)};
     }
+    if (change.path != named_path_ && (is_lock_file(change.path) || is_generated(read)))
+      return cat(rename, name,
+                 ": changed; it is a lock file or is generated, so give its path to see the diff\n");
     return rename +
            to_utf8(file_patch(read, is_binary(bytes_of(read.before)) || is_binary(bytes_of(read.after))));
   }
@@ -304,6 +308,7 @@ private:
   invocation& call_;
   history_args const& args_;
   repository& source_;
+  std::string named_path_; ///< The real path that the call gives, which is empty for everything.
   history_reader git_;
   history_rule rule_;
   history_walk walk_{git_, rule_};
