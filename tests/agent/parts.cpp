@@ -94,7 +94,7 @@ TEST_CASE("the compactor starts a long conversation over from its task and a sum
   budget_tracker budget({}, 0);
   quota requests(1);
   model_client client(agent, model, budget, requests);
-  compactor shortener(agent, conversation, client, {});
+  compactor shortener(agent, conversation, client, {}, [] { return ""; });
 
   conversation.add(speaker::system, "System.");
   conversation.add_task("The task.");
