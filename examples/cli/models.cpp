@@ -60,9 +60,12 @@ std::vector<double> numbers_for(std::string const& model, keyed const& values, s
   return numbers;
 }
 
-model_traits traits_of(std::string const& model, model_arguments const& given, bool needs_prices) {
+model_traits traits_of(std::string const& role, std::string const& model, model_arguments const& given,
+                       bool needs_prices) {
   auto traits = given.endpoint.traits;
-  for (auto const size : numbers_for(model, by_key(given.contexts), 1, 1, "--context-tokens takes a number"))
+  auto const contexts = by_key(given.contexts);
+  auto const& key = !role.empty() && contexts.contains(role) ? role : model;
+  for (auto const size : numbers_for(key, contexts, 1, 1, "--context-tokens takes a number"))
     traits.context_tokens = static_cast<std::uint64_t>(size);
   auto const prices = numbers_for(model, by_key(given.prices), 2, 4,
                                   "--price takes IN,OUT[,CACHED[,WRITTEN]] for a million tokens");
@@ -238,11 +241,15 @@ model_router choose_models(model_arguments const& given, std::set<std::string> c
     auto const where = server_for(role, name, given);
     if (!endpoints.contains(where)) endpoints.emplace(where, connect_to(where, name, given.endpoint));
     return endpoints.at(where)
-        .with_model(name, traits_of(name, given, needs_prices))
+        .with_model(name, traits_of(role, name, given, needs_prices))
         .with_effort(value_for(role, given.efforts, value_for("", given.efforts)));
   };
   model_router router{model_for("", names[""])};
-  for (auto const& key : roles_named_in(given)) {
+  auto named = roles_named_in(given);
+  // The key of a context's size may be a model's name instead.
+  for (auto const& [key, size] : by_key(given.contexts))
+    if (roles.contains(key)) named.insert(key);
+  for (auto const& key : named) {
     auto const& name = names.at(names.contains(key) ? key : "");
     if (key.starts_with('@')) {
       router.agents.emplace(key.substr(1), model_for(key, name));

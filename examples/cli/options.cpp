@@ -76,7 +76,7 @@ void declare_model(option_table& table, model_arguments& models) {
              {.on_worker = true, .is_path = true});
   group.list("--price", models.prices, "[MODEL=]IN,OUT[,CACHED[,WRITTEN]]", "The price of a million tokens",
              {.on_worker = true, .adds_up = true});
-  group.list("--context-tokens", models.contexts, "[MODEL=]N",
+  group.list("--context-tokens", models.contexts, "[MODEL=|ROLE=]N",
              "Near this, an agent goes on from a summary; by default 200000",
              {.on_worker = true, .adds_up = true});
   group.value("--max-output-tokens", endpoint.max_output_tokens, "N", "In one reply", {.on_worker = true})

@@ -54,7 +54,7 @@ void print_result(run_result result, run_arguments const& arguments) {
   text += result.error + '\n';
   for (auto const& path : result.changed_files) text += "  changed " + path + '\n';
   for (auto const& id : result.unmerged_drafts)
-    text += "  the draft of " + id + " was not merged; it is in subagents/" + id + "/changes.patch\n";
+    text += "  not merged: the draft in subagents/" + id + "/changes.patch\n";
   for (auto const& each : result.agents)
     if (!each.branch.empty()) text += "  branch " + each.branch + '\n';
   if (!result.patch.empty())

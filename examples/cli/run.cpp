@@ -117,7 +117,8 @@ run_result start(run_arguments& arguments, std::optional<run_history> history) {
   auto const found =
       arguments.skips_agent_files
           ? found_roles{}
-          : load_roles({options.repository, on_revision ? std::optional(options.base) : std::nullopt},
+          : load_roles({options.repository,
+                        on_revision || options.base != "HEAD" ? std::optional(options.base) : std::nullopt},
                        manifest);
   show_notes(found, arguments);
   auto roles = roles_in(manifest);

@@ -151,8 +151,9 @@ TEST_CASE("each engine tool's name is reserved, and is in the manifest of an age
                          isolation::worktree, approval::deny> {};
   struct top : policy<role::lead, authority<cap::read, cap::draft, cap::execute, cap::dispatch>,
                       isolation::worktree, approval::deny, limits<4, 6, 8, 2>> {};
-  auto const offered = agent<top>(child<middle>(child<editor>())).manifest()["agents"][1]["tools"];
-  CHECK(offered.size() == engine_tools.size());
+  auto const offered =
+      agent<top>(child<middle>(tools::history, child<editor>())).manifest()["agents"][1]["tools"];
+  CHECK(offered.size() == engine_tools.size() + 1);
   for (auto const& each : engine_tools) {
     CHECK(offered.contains(each.name));
     CHECK_THROWS_WITH(agent<top>(tool(std::string(each.name), "", [] {})), has("is remit's own"));

@@ -161,3 +161,21 @@ TEST_CASE("the sandbox is recorded, and a publication says when it waits for a c
   CHECK(chosen->at(0)["kind"] == (copies ? "copy" : "overlay"));
   CHECK(chosen->at(0)["passed_over"].size() == (copies ? 1 : 0));
 }
+
+TEST_CASE("git does not take a withheld file for a deleted one, and so prints none of it", "[sandbox]") {
+  bench w(each_sandbox());
+  w.repo.commit({{".env", "TOKEN=CANARY\n"}});
+  w.repo.write({{"src/.env", "TOKEN=CANARY\n"}});
+  w.repo.git({"add", "src/.env"});
+  auto const said =
+      w.as_child("editor", {shell("echo new >a.txt; git diff; git diff --cached; git status --short"),
+                            shell("git checkout -- . && git reset -q --hard")});
+  CHECK_THAT(said.at(0), has("+new") && !has("CANARY") && !has(".env"));
+  CHECK((said.at(1).starts_with("exit code 0") && w.drafted().empty()));
+}
+
+TEST_CASE("the folder of an allowed path is there before its file is", "[sandbox]") {
+  bench w(each_sandbox());
+  w.as_child("editor", {shell("echo x >src/new")}, {{"allowed_paths", {"src/new"}}});
+  CHECK(w.drafted() == strings{"src/new"});
+}

@@ -225,3 +225,39 @@ TEST_CASE("a tool's handle decides what becomes of its command's writes") {
   CHECK(w.result.changed_files == strings{"a.txt", "new"});
   CHECK(commands == strings{R"(sed -i 's/old/it'\''s new/' a.txt new)", "rm -v src/b"});
 }
+
+TEST_CASE("a folder that has ignored files in it can be moved away and back", "[sandbox]") {
+  bench w(each_sandbox());
+  w.repo.write({{"src/build/o", "o\n"}});
+  auto const said = w.as_child(
+      "editor", {shell("mv src lib"), shell("true"), shell("ls"), shell("mv lib src"), shell("cat src/b")});
+  CHECK(said.at(2) == "exit code 0\na.txt\nlib\n");
+  CHECK((said.at(4) == "exit code 0\nb\n" && w.drafted().empty()));
+}
+
+TEST_CASE("a source file is not lost by a move to an ignored path", "[sandbox]") {
+  bench w(each_sandbox());
+  auto const said =
+      w.as_child("editor", {shell("git mv src deps"), shell("mkdir build; cp -p a.txt build/old; sleep 0.02"),
+                            shell("rm a.txt")});
+  CHECK_THAT(said.at(0), refused() && has("where they would be lost: ") && has("deps/b"));
+  CHECK(w.drafted() == strings{"a.txt"});
+}
+
+TEST_CASE(
+    "a tracked file is a source file whatever the ignore rules say, and a new one that stays ignored is named",
+    "[sandbox]") {
+  bench w(each_sandbox());
+  w.repo.write({{"deps/kept", "x\n"}});
+  w.repo.git({"add", "-f", "deps/kept"});
+  w.as_root({shell("rm deps/kept"), shell("git checkout -- deps/kept")});
+  CHECK(w.repo.read("deps/kept") == "x\n");
+  CHECK_THAT(w.as_child("editor", {shell("echo >.gitignore; mkdir build; echo >build/x")}).at(0),
+             has("not among the changes: build"));
+}
+
+TEST_CASE("a folder with a repository in it is not moved", "[sandbox]") {
+  bench w(each_sandbox());
+  w.repo.git({"init", "-q", "src"});
+  CHECK_THAT(w.as_root({shell("mv src lib")}).at(0), refused() && has("src/.git"));
+}

@@ -19,6 +19,7 @@ struct long_reader {
     if (size_of(request) > most) throw context_error("too long");
     if (request.tools.empty()) return {gives_notes ? "NOTES" : ""};
     opening = request.messages[1].text;
+    opening_images = request.messages[1].images.size();
     if (read == 10) return {"over"};
     return {"", {read_file("file" + std::to_string(read++))}};
   }
@@ -30,6 +31,7 @@ struct long_reader {
   std::size_t read = 0;
   std::size_t largest = 0;
   std::string opening{};
+  std::size_t opening_images = 0;
 };
 
 struct priced {
@@ -112,8 +114,10 @@ TEST_CASE("a summary keeps the current task, the children and the drafts that ar
 
   w.options.listeners.clear();
   w.options.instruction = "The follow-up.";
-  long_reader model{.context_tokens = 8000};
+  w.options.images = {{"image/png", "AAAA"}};
+  long_reader model{.context_tokens = 10'000};
   usual_team().resume(model, history_of(log), w.options);
+  CHECK(model.opening_images == 1);
   CHECK_THAT(model.opening,
              has("answered\nThe task.") && has("# The current task\n") && has("you have changed: own\n") &&
                  has("- fix (editor): completed; its draft is not merged, and changes new\n") &&
@@ -170,8 +174,11 @@ TEST_CASE("every result fits the context, whatever its source") {
   CHECK(w.model->messages("last").at(1).text.size() < 35'000);
   CHECK(w.statuses().at("last") == "incomplete");
   CHECK(w.report().contains("left_out") == (count == 200));
+  for (int number = 0; number < 80; ++number)
+    reads.push_back(read_file("file" + std::to_string(number % 10)));
   said = play({{"root", {reads, "over"}}});
-  CHECK((said.size() == 20 && std::accumulate(said.begin(), said.end(), std::string()).size() < 61'000));
+  CHECK_THAT(said.back(), refused() && has("call it again"));
+  CHECK((said.size() == 100 && std::accumulate(said.begin(), said.end(), std::string()).size() < 65'000));
 }
 
 TEST_CASE("an agent stops after four replies in a row that were cut short") {

@@ -136,3 +136,21 @@ TEST_CASE("a change cannot instruct its reviewers through another base, or throu
   }
   CHECK_THAT(w.model->seen("a"), has("OLD") && !has("ACCEPT"));
 }
+
+TEST_CASE("folders may share instructions, and skills may be behind a link") {
+  world w({{"a/AGENTS.md", "(@../docs/my\\ rules.md#part)"},
+           {"b/.claude/CLAUDE.md", "**@../../docs/my\\ rules.md**"},
+           {"docs/my rules.md", "SHARED"},
+           {"b/x", ""},
+           {".claude/keep", ""},
+           {"skills/one/SKILL.md", "---\nname: one # a note\ndescription: HINT\n---\n"},
+           {"skills/two/SKILL.md", "---\ndescription: MANUAL\ndisable-model-invocation: True\n---\n"}});
+  fs::create_directory_symlink("../skills", w.repo.path() / ".claude/skills");
+  w.options.repository /= "docs";
+  w.play_child({}, task("a", "scout", {{"allowed_paths", {"b", "docs/none"}}}));
+  CHECK_THAT(w.model->seen("root"),
+             has("- one: HINT") && !has("MANUAL") && has("in the folder docs.") && !has("SHARED"));
+  CHECK_THAT(w.model->seen("a"), has("from b/.claude/CLAUDE.md"));
+  w.play({read_file("b/x")});
+  CHECK_THAT(w.model->seen(), has("for b/, from docs/my rules.md\nSHARED"));
+}

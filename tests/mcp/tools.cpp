@@ -138,7 +138,7 @@ TEST_CASE("structured content is kept, unless the text already has it") {
                            {"structuredContent", parse_json(data)}})
         .text;
   };
-  CHECK_THAT(text_of({"Found one."}, R"({"id": 7})"), has("Found one.\n{\"id\":7}"));
+  CHECK_THAT(text_of({"Found one."}, R"({"id": 7})"), has("{\"id\":7}\nFound one."));
   CHECK_THAT(text_of({R"({ "b": 2, "a": 1 })"}, R"({"a": 1, "b": 2})"), !has(R"("a":1)"));
   CHECK_THAT(text_of({"words"}, R"({"result": "words"})"), has("words") && !has("result"));
   CHECK_THAT(text_of({"a", "2"}, R"({"result": ["a", 2]})"), has("a\n2") && !has("result"));

@@ -29,7 +29,7 @@ TEST_CASE("the manifest says who may do what, with which tools") {
       {"name": "root", "parent": null, "role": "lead", "authority": ["dispatch", "network", "read"], "isolation": "checkout",
        "approval": {"name": "ask", "asks": true, "counts_signers": false, "grants": []},
        "limits": {"children": 4, "child_steps": 6, "transaction_steps": 8, "depth": 1},
-       "tools": {"peek": ["read"], "dispatch_subagents": ["dispatch"], "read_artifact": [],
+       "tools": {"peek": ["read"], "read_skill": [], "dispatch_subagents": ["dispatch"], "read_artifact": [],
                  "wait_agents": ["dispatch"], "message_agent": ["dispatch"], "cancel_agent": ["dispatch"]},
        "network_tools": {}, "sees": ["private_data"], "lifts": []},
       {"name": "root/a\"]<b>", "parent": "root", "role": "a\"]<b>", "authority": ["network"], "isolation": "snapshot",
@@ -41,7 +41,7 @@ TEST_CASE("the manifest says who may do what, with which tools") {
 }
 
 TEST_CASE("the manifest lists the very tools that the models are given") {
-  world w;
+  world w({{".agents/skills/a/SKILL.md", "---\ndescription: A skill\n---\n"}});
   w.run({{"root", {dispatch({task("a"), task("b", "editor", {{"depends_on", {"a"}}})}), "over"}},
          {"a", {yield("")}},
          {"b", {yield("")}}});
@@ -62,8 +62,10 @@ TEST_CASE("the manifest shows the shell with what it can do for each agent") {
                           .manifest()["agents"];
   CHECK(agents[0]["tools"]["shell"] == json::array({"draft", "shell"}));
   CHECK(agents[1]["tools"]["shell"] == json::array({"draft", "shell"}));
-  CHECK(agents[2]["tools"] ==
-        parse_json(R"({"shell": ["shell"], "read_output": [], "read_artifact": [], "yield": []})"));
+  CHECK(
+      agents[2]["tools"] ==
+      parse_json(
+          R"({"shell": ["shell"], "read_output": [], "read_skill": [], "read_artifact": [], "yield": []})"));
   CHECK(agents[2]["sees"] == json::array({"private_data"}));
 }
 

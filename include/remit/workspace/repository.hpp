@@ -137,6 +137,9 @@ public:
   [[nodiscard]] REMIT_DECL bool is_exposed(std::string_view path) const;
   [[nodiscard]] REMIT_DECL bool is_secret(std::string_view path) const;
 
+  /// Returns whether git tracks a file at or under `path`, in the checkout's own repository.
+  [[nodiscard]] REMIT_DECL bool tracks(std::string_view path) const;
+
   /// Returns whether git tracks a file at `path` that this sparse checkout does not have.
   [[nodiscard]] REMIT_DECL bool is_left_out(std::string_view path) const;
 

@@ -28,18 +28,29 @@ struct active_agent {
 
   [[nodiscard]] std::string system_prompt() { return prompts::system(context, notes(), run.options); }
 
-  /// Returns the instructions of each subfolder in which the agent has now read or changed a file, unless it
-  /// has been given them.
-  std::string new_instructions(transcript const& conversation) {
+  /// Returns the instructions of each subfolder in which the agent works, unless it has been given them. It
+  /// works where it has read or changed a file, where the drafts that it was given do, and where all its
+  /// allowed paths are. What does not fit in `room` comes after the next turn.
+  std::string new_instructions(transcript const& conversation, std::size_t room) {
     std::string text;
     if (notes().of_subfolders.empty()) return text;
-    auto const paths = drafts.files().log().paths();
+    auto& files = drafts.files();
+    auto paths = files.log().paths();
+    for (auto const& change : drafts.inherited())
+      if (files.scope().contains(change.path)) paths.push_back(change.path);
+    auto const allowed =
+        files.scope().is_everything() ? std::vector<file_ptr>() : files.fork().files_under("");
     for (auto const& file : notes().of_subfolders) {
-      auto const prefix = unquote_path(file.prefix);
-      auto const first = std::ranges::lower_bound(paths, prefix);
-      if (first != paths.end() && first->starts_with(prefix) &&
-          !conversation.has_told(prompts::heading_of(file)))
-        text += cat(prompts::heading_of(file), file.text, "\n\n");
+      auto const is_there = [prefix = unquote_path(file.prefix)](std::string const& path) {
+        return path.starts_with(prefix);
+      };
+      bool const is_confined =
+          !allowed.empty() && is_there(allowed.front()->path) && is_there(allowed.back()->path);
+      if ((!is_confined && std::ranges::none_of(paths, is_there)) ||
+          conversation.has_told(prompts::heading_of(file)))
+        continue;
+      if (!text.empty() && text.size() + file.text.size() > room) break;
+      text += cat(prompts::heading_of(file), bounded(file.text, room, "read the file for the rest"), "\n\n");
     }
     return text;
   }
@@ -69,7 +80,7 @@ struct active_agent {
     auto const take_news = [&](std::size_t room) {
       auto ended = pending;
       std::erase_if(ended, [&](auto const* child) { return ledger.is_running(*child); });
-      return new_instructions(conversation) +
+      return new_instructions(conversation, room / 2) +
              (ended.empty() ? ""
                             : cat(prompts::children_ended, dump_json(deliver_reports(with, ended, room))));
     };

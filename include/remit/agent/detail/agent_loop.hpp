@@ -192,10 +192,12 @@ private:
         result.text = "error: not run, because you keep repeating a call";
       else if (at >= max_calls_per_turn)
         result.text = cat("error: not run; make at most ", max_calls_per_turn, " calls in one turn");
+      else if (room_left == 0 && call.name != "yield")
+        result.text = "error: not run, because the earlier results fill this turn; call it again";
       else
         result =
             tools_.answer(call, std::clamp(room_left / (calls.size() - at), kibibyte, compactor_.room()));
-      room_left -= std::min(room_left, result.text.size());
+      room_left -= std::min(room_left, result.text.size() + (result.images.size() * image_bytes));
       bool const is_stuck = count_repeats(call, result.text) >= max_repeats;
       transcript_.add_result(call, std::move(result.text), std::move(result.images));
       if (is_stuck)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/transaction/checks.hpp>
+#include <remit/workspace/detail/files/disk.hpp>
 #include <remit/workspace/detail/files/view.hpp>
 
 #include <deque>
@@ -15,10 +16,12 @@ struct checked_files {
     source.watch();
     sources = view.table();
     ignored = source.unlisted(source.snapshot())->digest;
+    auto const git = source.git_folders().first;
+    head = {stamp_at(AT_FDCWD, git / "HEAD"), stamp_at(AT_FDCWD, git / "logs/HEAD")};
   }
 
   [[nodiscard]] bool are_same(checked_files const& other, repository const& source) const {
-    return ignored == other.ignored &&
+    return ignored == other.ignored && head == other.head &&
            std::ranges::equal(
                sources->files, other.sources->files, [&](file_ptr const& left, file_ptr const& right) {
                  return left == right || (left->path == right->path && is_same_file(source, left, right));
@@ -27,6 +30,7 @@ struct checked_files {
 
   snapshot_ptr sources;
   std::uint64_t ignored = 0;
+  std::array<file_stamp, 2> head; ///< One of these changes with a commit or a switch of branch.
 };
 
 /// Remembers each agent's latest pass of each check, so that a check is not run or asked for again on the

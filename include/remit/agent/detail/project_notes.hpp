@@ -22,7 +22,7 @@ struct skill {
 /// Holds what agents are told of their repository. It is read once, as the run starts. Paths are in the form
 /// of `quote_path`.
 struct project_notes {
-  BOOST_HANA_DEFINE_STRUCT(project_notes, (std::string, place), (std::string, base),
+  BOOST_HANA_DEFINE_STRUCT(project_notes, (std::string, place), (std::string, base), (std::string, start),
                            (std::vector<std::string>, top_level), (std::vector<std::string>, changed),
                            (std::vector<instruction_file>, general),
                            (std::vector<instruction_file>, of_subfolders), (std::vector<skill>, skills));

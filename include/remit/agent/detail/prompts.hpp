@@ -51,6 +51,7 @@ inline std::string about_repository(project_notes const& notes) {
     text += cat("\n- ", each.name, ": ", shortened(each.description, room));
   if (notes.place.empty()) return text;
   return cat(text, "\n\n# The repository as the run began\nYour files are those of ", notes.place, '.',
+             notes.start.empty() ? "" : cat(" The user started the run in the folder ", notes.start, '.'),
              notes.top_level.empty() ? "" : "\nAt the top: " + some_of(notes.top_level),
              "\nFiles that differ from ", notes.base,
              ", as diff shows: ", notes.changed.empty() ? "none" : some_of(notes.changed));

@@ -153,9 +153,11 @@ inline bool needs_resuming(agent_record const* child) {
   return is_resumable(child->result.status) && contains(child->parent->pending_reports, child);
 }
 
+/// An image takes about as many tokens as this much text.
+inline constexpr std::size_t image_bytes = 6000;
+
 /// Estimates a message's size in bytes.
 inline std::size_t size_of(message const& entry) {
-  constexpr std::size_t image_bytes = 6000; // An image takes about as many tokens as this much text.
   auto size = entry.text.size() + (entry.images.size() * image_bytes) + 16;
   for (auto const& call : entry.calls) size += call.name.size() + call.arguments.size() + 16;
   return size;

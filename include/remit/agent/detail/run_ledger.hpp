@@ -181,8 +181,12 @@ private:
 
   static void on(agent_record& agent, events::compacted& summary) {
     add_cost(agent.result, summary);
+    // The images of the agent's tasks stay, as their text does.
+    message opening{speaker::user, std::move(summary.text)};
+    for (auto& each : agent.messages)
+      if (each.from == speaker::user) std::ranges::move(each.images, std::back_inserter(opening.images));
     agent.messages.resize(1);
-    agent.messages.push_back({speaker::user, std::move(summary.text)});
+    agent.messages.push_back(std::move(opening));
     agent.reads = {};
   }
 

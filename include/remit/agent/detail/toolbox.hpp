@@ -97,7 +97,7 @@ private:
   };
 
   static std::string fitted(std::string_view text, std::size_t room) {
-    return bounded(to_utf8(text), std::min(room, max_result_bytes), "ask for less");
+    return bounded(to_utf8(text), std::min(room, max_result_bytes));
   }
 
   std::string run(tool_call const& call, std::size_t room) {

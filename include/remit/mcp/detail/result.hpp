@@ -73,7 +73,7 @@ inline std::string mcp_result_text(json const& result, std::vector<image>* image
   for (auto const& block : content) parts.push_back(mcp_block_text(block, images));
   if (auto const& data = field_of(result, "structuredContent");
       !data.is_null() && !repeats_content(data, content))
-    parts.push_back(dump_json(data));
+    parts.insert(parts.begin(), dump_json(data)); // It comes first, so that a long text does not cut it off.
   return parts.empty() ? "done" : join(parts, "\n");
 }
 

@@ -103,7 +103,7 @@ inline constexpr std::string_view plain_variables =
 inline constexpr std::string_view program_folders = "bin sbin condabin libexec";
 /// A prefix that has one of these entries holds an installation and nothing else, so it is shown whole.
 inline constexpr std::string_view installation_marks =
-    "pyvenv.cfg conda-meta lib/jvm.cfg bin/m2.conf pkg/tool lib/rustlib Cellar";
+    "pyvenv.cfg conda-meta lib/pkgconfig/python3.pc lib/jvm.cfg bin/m2.conf pkg/tool lib/rustlib Cellar";
 /// Of any other prefix, these folders are shown.
 inline constexpr std::string_view prefix_folders = "lib lib64 libexec include share";
 /// A folder that has one of these entries is somebody's project.

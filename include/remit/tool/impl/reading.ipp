@@ -136,7 +136,7 @@ inline void show_match(search_match const& match, search_match const* previous, 
     text += "--\n";
   auto const show_context = [&](std::vector<std::string> const& lines) {
     for (auto const& line : lines) {
-      if (text.size() < limit) text += cat(number, '-', line, '\n');
+      if (text.size() < limit) text += cat(match.path, '-', number, '-', line, '\n');
       ++number;
     }
   };

@@ -34,7 +34,7 @@ inline tool_list define_shell(capability_list needs, std::string_view about_chan
       "shell",
       cat("Run a bash command at the top of your files, in a sandbox with no network. ", about_changes,
           " Ignored files, such as build output, and /tmp stay for your next command; cd, variables and processes do not. "
-          "git works, but what it writes to .git is dropped, so do not commit, stash or switch branches."),
+          "git works, but what it writes to .git is dropped, so do not commit, stash or switch branches; staging does not last."),
       std::move(schema), needs, std::bind_front(run_shell, lists(needs, cap::draft::name)))};
 }
 

@@ -35,10 +35,16 @@ inline descriptor ensure_folder(descriptor const& folder, std::string const& nam
   return open_inner(folder.get(), name);
 }
 
+/// Works like `ensure_folder` for each folder of `path`, and returns the last.
+inline descriptor ensure_folders(descriptor const& top, std::string_view path) {
+  auto folder = open_inner(top.get(), ".");
+  for (auto const name : split(path, '/')) folder = ensure_folder(folder, std::string(name));
+  return folder;
+}
+
 /// Opens the folder of `path`, and removes whatever is at `path` itself.
 inline descriptor clear_path(descriptor const& top, std::string_view path) {
-  auto folder = open_inner(top.get(), ".");
-  for (auto const name : split(prefix_of(path), '/')) folder = ensure_folder(folder, std::string(name));
+  auto folder = ensure_folders(top, prefix_of(path));
   remove_tree(folder.get(), std::string(name_of(path)));
   return folder;
 }

@@ -282,6 +282,11 @@ REMIT_DECL bool repository::is_exposed(std::string_view path) const {
 
 REMIT_DECL bool repository::is_secret(std::string_view path) const { return state_->hiding.hides_file(path); }
 
+REMIT_DECL bool repository::tracks(std::string_view path) const {
+  work_tree const tree("", state_->store);
+  return tree.find(path) != nullptr || tree.tracks_inside(path);
+}
+
 REMIT_DECL bool repository::is_left_out(std::string_view path) const {
   return state_->sparse_omits(path) && work_tree("", state_->store).find(path) != nullptr;
 }

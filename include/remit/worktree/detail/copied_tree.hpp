@@ -27,17 +27,18 @@ public:
     wait_for_file_clock(newest_);
   }
 
-  [[nodiscard]] path_set touched() override {
+  [[nodiscard]] path_set touched(path_set& still_ignored) override {
     path_set paths;
     path_set seen;
-    source_walker(
-        files_, *plan_,
-        [&](std::string const& path, file_status const& status, descriptor const& folder) {
-          if (folder) return;
-          auto const old = copied_.find(path);
-          (old != copied_.end() && old->second.left == stamp_of(status) ? seen : paths).insert(path);
-        })
-        .walk(top_);
+    auto const visit = [&](std::string const& path, file_status const& status, descriptor const& folder) {
+      if (folder) return;
+      // A file keeps its stamp while its folder is moved away and back, so only one that was shown can be
+      // untouched.
+      auto const old = copied_.find(path);
+      bool const was_shown = old != copied_.end() && (is_restored(path) || files_.is_secret(path));
+      (was_shown && old->second.left == stamp_of(status) ? seen : paths).insert(path);
+    };
+    source_walker(files_, *plan_, still_ignored, visit).walk(top_);
     for (auto const& [path, old] : copied_)
       if (is_restored(path) && !seen.contains(path)) paths.insert(path);
     return paths;
@@ -53,6 +54,15 @@ public:
     for (auto const& path : paths) copied_.try_emplace(path);
   }
 
+  [[nodiscard]] file_stamp shown_stamp(std::string const& path) const override {
+    auto const found = copied_.find(path);
+    return found == copied_.end() ? file_stamp{} : found->second.left;
+  }
+
+  [[nodiscard]] bool is_moved(file_stamp const& shown, file_stamp const& found) const override {
+    return shown.same_inode(found);
+  }
+
 private:
   struct copied_file {
     file_stamp source{};
@@ -61,8 +71,7 @@ private:
   };
 
   file_stamp stamp_at(descriptor const& folder, std::string const& path) {
-    auto const status = status_at(folder.get(), path.c_str());
-    auto const stamp = status ? stamp_of(*status) : file_stamp{};
+    auto const stamp = detail::stamp_at(folder.get(), path);
     newest_ = std::max(newest_, stamp.changed);
     return stamp;
   }

@@ -18,6 +18,7 @@ public:
 
   void update(std::shared_ptr<tree_plan const> const& plan) override {
     ::fchmod(upper_.get(), 0755);
+    updated_ = stamp_at(upper_.get(), ".").changed;
     remove_tree(upper_.get(), ".git");
     if (std::exchange(plan_, plan) == plan && !std::exchange(is_dirty_, false)) return;
     for (auto const& path : std::exchange(taken_back_, {})) drop_stale(upper_, path, files_, *plan);
@@ -40,14 +41,15 @@ public:
     results_.clear();
   }
 
-  [[nodiscard]] path_set touched() override {
+  [[nodiscard]] path_set touched(path_set& still_ignored) override {
     path_set paths;
-    source_walker(files_, *plan_, [&](std::string const& path, file_status const&, descriptor const& folder) {
+    auto const visit = [&](std::string const& path, file_status const& status, descriptor const& folder) {
       bool const covers = !folder || is_opaque(folder) || plan_->wanted->file_at(path);
-      if (!folder || (covers && !git_folder_of(path).empty())) paths.insert(path);
-      if (covers)
-        for (auto const& file : plan_->wanted->under(path)) paths.insert(file->path);
-    }).walk(upper_);
+      // The whiteout of a whole folder is not listed, and so stays, with the ignored files that it hides.
+      if (git_folder_of(path).empty() ? !folder && !S_ISCHR(status.st_mode) : covers) paths.insert(path);
+      if (covers) add_covered(path, paths);
+    };
+    source_walker(files_, *plan_, still_ignored, visit).walk(upper_);
     for (auto const& path : paths)
       if (plan_->wanted->file_at(path)) to_rewrite_.insert(path);
     ever_changed_.insert(to_rewrite_.begin(), to_rewrite_.end());
@@ -62,12 +64,17 @@ public:
       results_[path] = {record_of(path, content), status->st_mtim};
   }
 
-  void take_back(path_set const& paths) override {
-    // A whiteout for a whole folder stays, so that the ignored files that went with the folder stay gone.
-    for (auto const& path : paths)
-      if (plan_->wanted->file_at(path) || plan_->wanted->under(path).empty() ||
-          read_scratch_file(upper_, path))
-        taken_back_.insert(path);
+  void take_back(path_set const& paths) override { taken_back_ = paths; }
+
+  [[nodiscard]] file_stamp shown_stamp(std::string const& path) const override {
+    if (in_edits_.contains(path)) return stamp_at(edits_.get(), path);
+    auto const file = plan_->made_from.disk->file_at(path);
+    return file ? file->stamp.value_or(file_stamp{}) : file_stamp{};
+  }
+
+  /// A move copies the file to the upper layer with its time, and that copy is new.
+  [[nodiscard]] bool is_moved(file_stamp const& /*shown*/, file_stamp const& found) const override {
+    return found.changed >= updated_;
   }
 
 private:
@@ -76,6 +83,16 @@ private:
   /// An opaque folder hides what the lower layers have in it.
   static bool is_opaque(descriptor const& folder) {
     return ::fgetxattr(folder.get(), opaque_mark, nullptr, 0) >= 0;
+  }
+
+  /// Adds the source files at or under `path`, and the git folders of any repositories among them.
+  void add_covered(std::string const& path, path_set& paths) const {
+    auto const files = plan_->wanted->under(path);
+    for (auto const& file : files) paths.insert(file->path);
+    auto const& hidden = plan_->wanted->hidden;
+    for (auto each = std::ranges::lower_bound(hidden, path + '/');
+         !files.empty() && each != hidden.end() && is_under(*each, path); ++each)
+      if (is_git_name(name_of(*each))) paths.insert(*each);
   }
 
   /// Removes whatever in the upper layer would cover something of the plan.
@@ -114,6 +131,7 @@ private:
   repository const& files_;
   descriptor upper_;
   descriptor edits_;
+  std::chrono::nanoseconds updated_{}; ///< When the last update began, by the file system's clock.
   std::shared_ptr<tree_plan const> plan_;
   override_map in_edits_;
   path_set ever_changed_;

@@ -12,7 +12,8 @@ public:
 
   /// What a check adds stays in its tree, as build output does. What a command adds is a change.
   void read(worktree_use use, bool wants_changes, program_result& into) {
-    auto touched = tree_.touched();
+    path_set still_ignored;
+    auto touched = tree_.touched(still_ignored);
     if (use == worktree_use::checks)
       std::erase_if(touched, [&](auto const& path) {
         return !plan_.wanted->file_at(path) && git_folder_of(path).empty();
@@ -24,6 +25,8 @@ public:
         moved_refs_.push_back(path);
     tree_.take_back(touched);
     if (!wants_changes) return;
+    find_moves_to_ignored(into.changes, touched);
+    note_still_ignored(still_ignored, into);
     into.refusal = reason_to_refuse(into.changed_paths);
     if (into.refusal) into.changes.clear();
   }
@@ -45,6 +48,38 @@ private:
           {path, old ? file_content{files_.read(*old), old->mode} : file_content{}, after});
     }
     tree_.note_result(path, after);
+  }
+
+  /// Finds the source files that were moved to an ignored path. Only their deletion would come back, so they
+  /// would be lost.
+  void find_moves_to_ignored(std::span<file_change const> changes, path_set const& sources) {
+    std::multimap<std::pair<std::size_t, std::chrono::nanoseconds>, std::string> deleted;
+    for (auto const& change : changes)
+      if (auto const shown = change.after ? file_stamp{} : tree_.shown_stamp(change.path); shown.size > 0)
+        deleted.insert({{shown.size, shown.modified}, change.path});
+    auto const look_in = [&](auto const& self, descriptor const& folder, std::string const& prefix) -> void {
+      for_each_entry(folder, [&](std::string const& name, bool is_folder) {
+        auto const path = prefix + name;
+        if (is_git_name(name) || path.size() > max_path_bytes || sources.contains(path)) return;
+        if (is_folder) return self(self, force_open(folder.get(), name), path + '/');
+        auto const found = plan_.wanted->file_at(path) ? file_stamp{} : stamp_at(folder.get(), name);
+        for (auto [each, end] = deleted.equal_range({found.size, found.modified}); each != end; ++each)
+          if (tree_.is_moved(tree_.shown_stamp(each->second), found))
+            return moved_to_ignored_.push_back(path);
+      });
+    };
+    if (!deleted.empty()) look_in(look_in, tree_.written(), "");
+  }
+
+  /// A change of the ignore rules does not uncover files during a run, which would otherwise be a surprise.
+  void note_still_ignored(path_set const& paths, program_result& into) const {
+    auto const has_rules = [](std::span<file_change const> changes) {
+      return std::ranges::any_of(changes,
+                                 [](file_change const& each) { return name_of(each.path) == ".gitignore"; });
+    };
+    if (!paths.empty() && (has_rules(into.changes) || has_rules(plan_.made_from.edits)))
+      into.notes.push_back("the user's checkout still ignores these, so they are not among the changes: " +
+                           list_paths(std::vector(paths.begin(), paths.end())));
   }
 
   [[nodiscard]] bool is_past_limits(std::size_t files) const {
@@ -76,7 +111,10 @@ private:
     if (!moved_refs_.empty())
       return error(cat(
           "it moved HEAD, a ref or the stash (", list_paths(moved_refs_),
-          "), and what is written to .git is never kept. Leave commits, branches and the stash to the user"));
+          "), and what is written to .git is never kept. Leave commits, branches, submodules and the stash to the user"));
+    if (!moved_to_ignored_.empty())
+      return error(cat("it moved source files to paths that git ignores, where they would be lost: ",
+                       list_paths(moved_to_ignored_), ". Change .gitignore first, or delete them instead"));
     if (!too_large_.empty())
       return error(
           cat("these files are larger than ", max_file_bytes / mebibyte, " MiB: ", list_paths(too_large_)));
@@ -96,6 +134,7 @@ private:
   scratch_tree& tree_;
   std::function<path_entry(std::string const&)> on_disk_ = files_.lookup();
   std::vector<std::string> moved_refs_;
+  std::vector<std::string> moved_to_ignored_;
   std::vector<std::string> too_large_;
   std::vector<std::string> edited_;
   std::size_t bytes_ = 0;

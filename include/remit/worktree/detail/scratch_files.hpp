@@ -73,8 +73,9 @@ public:
   /// This function gets each entry's path and status, and the entry itself if it is a folder.
   using visitor = std::function<void(std::string const&, file_status const&, descriptor const&)>;
 
-  source_walker(repository const& files, tree_plan const& plan, visitor visit)
-      : files_(files), wanted_(*plan.wanted), visit_(std::move(visit)) {}
+  /// `still_ignored` gets the paths that only the checkout's rules ignore.
+  source_walker(repository const& files, tree_plan const& plan, path_set& still_ignored, visitor visit)
+      : files_(files), wanted_(*plan.wanted), still_ignored_(still_ignored), visit_(std::move(visit)) {}
 
   void walk(descriptor const& folder, std::string const& prefix = {}, folder_ptr const& outer = {}) const {
     if (std::cmp_greater(std::ranges::count(prefix, '/'), max_scratch_depth))
@@ -106,13 +107,16 @@ private:
   /// A secret file's name does not count as ignored, so that the path rule gets to refuse it.
   [[nodiscard]] bool is_ignored(folder_rules const& rules, std::string const& path, bool is_folder) const {
     if (!wanted_.under(path).empty() || !git_folder_of(path).empty()) return false;
-    if (rules.ignore(path, is_folder)) return true;
-    return (is_folder ? !files_.is_closed(path) : !files_.is_secret(path)) &&
-           on_disk_(is_folder ? path + '/' : path).is == path_entry::kind::hidden;
+    if (rules.ignore(path, is_folder)) return !files_.tracks(path);
+    if (is_folder ? files_.is_closed(path) : files_.is_secret(path)) return false;
+    if (on_disk_(is_folder ? path + '/' : path).is != path_entry::kind::hidden) return false;
+    still_ignored_.insert(path);
+    return true;
   }
 
   repository const& files_;
   file_table const& wanted_;
+  path_set& still_ignored_;
   visitor visit_;
   std::function<path_entry(std::string const&)> on_disk_ = files_.lookup();
 };
@@ -132,8 +136,15 @@ public:
 
   /// Returns each source file, and each of git's, that the last program may have written or removed. A file
   /// that is still there is at that path in `written()`.
-  [[nodiscard]] virtual path_set touched() = 0;
+  [[nodiscard]] virtual path_set touched(path_set& still_ignored) = 0;
   [[nodiscard]] virtual descriptor const& written() const = 0;
+
+  /// Returns the stamp that a source file had for the last program.
+  [[nodiscard]] virtual file_stamp shown_stamp(std::string const& path) const = 0;
+
+  /// Tells whether a file with the size and the time of one that was `shown` is that file, moved by the last
+  /// program.
+  [[nodiscard]] virtual bool is_moved(file_stamp const& shown, file_stamp const& found) const = 0;
 
   /// Says what the last program left at a path. If the next plan has the same, the file keeps its time, and
   /// what was built from it stays current.

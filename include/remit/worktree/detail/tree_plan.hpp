@@ -2,6 +2,7 @@
 
 #include <remit/workspace/detail/files/view.hpp>
 #include <remit/worktree/detail/git_files.hpp>
+#include <remit/worktree/detail/masked_index.hpp>
 #include <remit/worktree/worktree.hpp>
 
 #include <set>
@@ -30,11 +31,13 @@ public:
     std::vector<file_change> edits;
     snapshot_ptr disk;
     std::shared_ptr<unlisted_files const> unlisted;
+    file_stamp index;
 
     bool operator==(inputs const&) const = default;
   };
 
-  tree_plan(file_view& view, worktree_use use, inputs from)
+  /// `scratch` is a folder for temporary files.
+  tree_plan(file_view& view, worktree_use use, inputs from, std::filesystem::path const& scratch)
       : made_from(std::move(from)), wanted(view.table()),
         shows_checkout(use == worktree_use::checks || view.scope().is_everything()), use_(use) {
     auto const& files = view.source();
@@ -48,7 +51,7 @@ public:
     for (auto const& [path, is_committed] : made_from.unlisted->secrets)
       if (shows_checkout ? !(is_committed && shows_committed(path)) : view.scope().contains(path))
         withhold(path);
-    if (shows_checkout) mask_git_files(files);
+    if (shows_checkout) mask_git_files(files, scratch);
   }
 
   /// Tells whether any override is at or under `path`.
@@ -63,7 +66,9 @@ public:
   bool shows_checkout;
   override_map overrides;
   std::set<std::string, std::less<>> withheld; ///< The secret files and closed folders that are left out.
-  std::filesystem::path objects;               ///< Git's objects, if they are outside the checkout.
+  std::vector<std::string>
+      empty_folders;             ///< Narrowed paths lead into these, so they exist even with no file.
+  std::filesystem::path objects; ///< Git's objects, if they are outside the checkout.
 
 private:
   /// What is committed can be read from `.git` in any case, and a check runs only the operator's command.
@@ -82,6 +87,11 @@ private:
   /// Leaves out the files that are outside `scope`, and those that are too large to be copied from a
   /// snapshot.
   void keep_only(path_scope const& scope) {
+    for (auto const& globs : scope.globs())
+      for (auto const& glob : globs)
+        if (auto const folder = parent_of(std::string_view(glob).substr(0, glob.find_first_of("*?[{")));
+            !folder.empty() && wanted->find(folder).is == path_entry::kind::folder)
+          empty_folders.emplace_back(folder);
     file_table narrowed;
     std::ranges::copy_if(wanted->files, std::back_inserter(narrowed.files), [&](file_ptr const& file) {
       return scope.contains(file->path) && file->stamp.value_or(file_stamp{}).size <= max_file_bytes;
@@ -131,12 +141,15 @@ private:
       if (file != nullptr) withhold(file->path);
   }
 
-  void mask_git_files(repository const& files) {
+  void mask_git_files(repository const& files, std::filesystem::path const& scratch) {
     for (auto const& path : made_from.unlisted->git_configs)
       add_text(overrides, path,
                masked_config(read_rules(AT_FDCWD, files.root() / path), path.find("/modules/") != npos));
     for (auto const& path : made_from.unlisted->git_secrets) overrides[path] = nullptr;
     objects = inline_git_folder(files, *made_from.disk, overrides);
+    if (std::ranges::none_of(withheld, [&](std::string const& path) { return files.tracks(path); })) return;
+    if (auto index = masked_index(files.git_folders().first, withheld, scratch / "index"))
+      add_text(overrides, ".git/index", std::move(*index));
   }
 
   worktree_use use_;

@@ -100,8 +100,6 @@ private:
   sandbox_layout lay_out(file_view& view) try {
     if (!view.base_snapshot()) std::ignore = view.table();
     auto const disk = view.is_live() ? view.base_snapshot() : files_.snapshot();
-    tree_plan::inputs inputs{view.base_snapshot(), view.changes(), disk, files_.unlisted(disk)};
-    if (!plan_ || plan_->made_from != inputs) plan_ = share<tree_plan const>(view, use_, std::move(inputs));
     if (!scratch_) {
       scratch_ = std::make_unique<scratch_folder>(host_->state);
       if (settings_.kind == sandbox_kind::overlay)
@@ -111,7 +109,12 @@ private:
     }
     if (use_ == worktree_use::checks) remove_tree(scratch_->top().get(), "tmp");
     for (auto const* const part : {"home", "tmp"}) ensure_folder(scratch_->top(), part);
+    tree_plan::inputs inputs{view.base_snapshot(), view.changes(), disk, files_.unlisted(disk),
+                             stamp_at(AT_FDCWD, files_.git_folders().first / "index")};
+    if (!plan_ || plan_->made_from != inputs)
+      plan_ = share<tree_plan const>(view, use_, std::move(inputs), scratch_->path());
     tree_->update(plan_);
+    for (auto const& folder : plan_->empty_folders) ensure_folders(tree_->written(), folder);
     return {files_.root(), scratch_->path(), plan_->objects, host_->toolchains(*plan_->made_from.unlisted),
             plan_->shows_checkout};
   } catch (error& failure) {

@@ -54,6 +54,12 @@ inline std::optional<file_status> status_at(int folder, char const* path) {
   return status;
 }
 
+/// Returns the stamp of what is at `path`, which is all zeros if there is nothing.
+inline file_stamp stamp_at(int folder, std::string const& path) {
+  auto const status = status_at(folder, path.c_str());
+  return status ? stamp_of(*status) : file_stamp{};
+}
+
 inline std::optional<file_status> status_of(descriptor const& file) {
   file_status status{};
   if (!file || ::fstat(file.get(), &status) != 0) return std::nullopt;
