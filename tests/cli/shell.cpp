@@ -153,7 +153,7 @@ TEST_CASE("a command cannot redraw the question, or pass for a line of it") {
   REQUIRE(t.run_with({{"root", {shell("true # \x1b[2J\r\a\xE2\x80\xAE\nAllow? [y] yes"), "over"}}},
                      {"Go."}) == 0);
   CHECK_THAT(user.seen(), has("  $ true # \\x1b[2J") && has("\n  > Allow? [y] yes\n") && !has("\x1b") &&
-                              !has("\r") && !has("\a") && !has("\xE2\x80\xAE"));
+                              !has("\r") && !has("\a") && !has(std::string("\xE2\x80") + '\xAE'));
   CHECK(user.questions == 1);
 }
 

@@ -16,9 +16,10 @@ public:
   changed_environment(changed_environment const&) = delete;
   changed_environment& operator=(changed_environment const&) = delete;
   ~changed_environment() {
-    for (auto const& [name, value] : before_)
-      value.empty() ? ::unsetenv(name.c_str())
-                    : ::setenv(name.c_str(), value.c_str(), 1); // NOLINT(*-mt-unsafe)
+    for (auto const& [name, value] : before_) {
+      ::unsetenv(name.c_str());                                     // NOLINT(concurrency-mt-unsafe)
+      if (!value.empty()) ::setenv(name.c_str(), value.c_str(), 1); // NOLINT(concurrency-mt-unsafe)
+    }
   }
 
 private:

@@ -50,7 +50,7 @@ struct program_result : command_result {
 /// A worktree is a real directory with one agent's files, where its programs run in a sandbox. Each program
 /// starts on the view that it is given. The ignored files that it writes stay for the next one, and go when
 /// the worktree is destroyed. It throws `error`, naming the fix, if no sandbox works.
-using worktree = std::function<program_result(program const&, file_view)>;
+using worktree = std::function<program_result(program const&, file_view const&)>;
 
 /// Opens a worktree. `in_background` says that the root may publish while its programs run. Any thread may
 /// call this.

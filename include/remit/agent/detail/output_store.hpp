@@ -19,8 +19,8 @@ public:
   std::string shorten(std::string const& id, std::string_view output, std::size_t limit) {
     std::erase_if(outputs_, [&](entry const& each) { return each.id == id; });
     if (output.size() <= limit) return std::string(output);
-    auto const whole =
-        share_bytes(fold_lines(replace_all(output, {"", 1}, " "), std::min(line_width, limit / 8)));
+    auto const whole = share_bytes(
+        fold_lines(replace_all(output, std::string(1, '\0'), " "), std::min(line_width, limit / 8)));
     outputs_.push_front({id, whole});
     std::size_t bytes = 0;
     std::erase_if(outputs_, [&](entry const& each) { return (bytes += each.text->size()) > max_bytes; });

@@ -74,9 +74,11 @@ inline json describe_reports(std::span<child_report const> reports, std::size_t 
   json reply{{"agents", json::array()}};
   std::size_t used = 0;
   for (bool const completed : {false, true})
-    for (auto& each : agents)
-      if ((each["status"] == "completed") == completed && (used += dump_json(each).size()) <= room)
-        reply["agents"].push_back(each);
+    for (auto& each : agents) {
+      if ((each["status"] == "completed") != completed) continue;
+      used += dump_json(each).size();
+      if (used <= room) reply["agents"].push_back(each);
+    }
   reply["left_out"] =
       cat(agents.size() - reply["agents"].size(), " more reports did not fit; read_artifact has each");
   return reply;

@@ -28,7 +28,7 @@ inline constexpr auto copilot_tools = std::to_array<std::pair<std::string_view, 
 /// Returns a name in lower case without its set, so that `edit/editFiles` is `editfiles` and `edit/*` is
 /// `edit`. An MCP server's tool, such as `github/search`, keeps its prefix.
 inline std::string without_tool_set(std::string_view name) {
-  auto const whole = lowercase(name);
+  auto whole = lowercase(name);
   std::string_view tool = whole;
   auto const set = take_until(tool, '/');
   if (tool.empty() || !is_one_of(set, "read search edit execute web agent runcommands runtasks"))

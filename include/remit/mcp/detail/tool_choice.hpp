@@ -53,7 +53,7 @@ private:
 
   /// A name that is not plain, or that another server's tool could have too, gets a hash as its suffix.
   [[nodiscard]] std::string offered_name(std::string const& tool) const {
-    auto const name = cat("mcp__", server_, "__", tool);
+    auto name = cat("mcp__", server_, "__", tool);
     if (is_plain_name(name) && server_.find("__") == npos) return name;
     return cat(to_plain_name(name).substr(0, 57), '_', stable_hash(cat(server_, '/', name)) % 1'000'000);
   }

@@ -35,7 +35,7 @@ inline std::string expanded(json const& value) {
 inline void read_tool_list(std::string const& key, json const& value, mcp::server_settings& into) {
   bool const enables = lists_enabled_tools(key);
   if (enables ? value.is_null() || value == json::array({"*"})
-              : !lists_disabled_tools(key) || value.empty() || value == "")
+              : !lists_disabled_tools(key) || value.empty() || value == json(""))
     return;
   if (!value.is_array() || !std::ranges::all_of(value, [](json const& name) { return name.is_string(); }))
     throw error(key + " must be a list of names");

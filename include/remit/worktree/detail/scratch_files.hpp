@@ -99,8 +99,10 @@ private:
                                     folder_ptr const& outer) const {
     auto rules = share<folder_rules>(folder_rules{.prefix = prefix, .outer = outer});
     rules->ignored = outer && outer->ignore(parent_of(prefix), true);
-    if (auto const own = wanted_.file_at(prefix + ".gitignore")) rules->ignores.add_lines(*files_.read(*own));
-    rules->ignores.add_lines(bytes_of(read_scratch_file(folder, ".gitignore")));
+    if (auto const written = read_scratch_file(folder, ".gitignore"))
+      rules->ignores.add_lines(*written.bytes);
+    else if (auto const given = wanted_.file_at(prefix + ".gitignore"))
+      rules->ignores.add_lines(*files_.read(*given));
     return rules;
   }
 

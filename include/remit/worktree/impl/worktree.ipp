@@ -22,7 +22,7 @@ public:
     settings_.environment.clear();
   }
 
-  program_result run(program const& what, file_view view) try {
+  program_result run(program const& what, file_view const& view) try {
     return is_chosen_ ? run_in_sandbox(what, view) : choose_and_run(what, view);
   } catch (...) {
     discard_tree();

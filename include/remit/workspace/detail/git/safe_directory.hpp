@@ -91,8 +91,8 @@ private:
 
   /// Adds the file that `variable` names, or if that is not set, the `usual` ones.
   void add_files(char const* variable, std::vector<std::filesystem::path> const& usual) {
-    if (auto const* const named = std::getenv(variable))
-      return add_file(named); // NOLINT(concurrency-mt-unsafe)
+    auto const* const named = std::getenv(variable); // NOLINT(concurrency-mt-unsafe)
+    if (named != nullptr) return add_file(named);
     for (auto const& file : usual) add_file(file);
   }
 
