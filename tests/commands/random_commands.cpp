@@ -44,7 +44,7 @@ std::string run_plainly(std::string const& command, fs::path const& folder) {
 
 TEST_CASE("random file commands give the draft that they give in a plain copy", "[sandbox]") {
   auto const kind = each_sandbox();
-  unsigned const seed = GENERATE(1, 2, 3, 4);
+  auto const seed = GENERATE(1U, 2U, 3U, 4U);
   dice roll(seed);
   bench w(kind);
   bench const plain;

@@ -152,7 +152,9 @@ inline std::vector<std::string> top_level_of(file_view& files) {
             std::string_view(file->path).substr(0, std::min(file->path.find('/'), npos - 1) + 1);
         names.empty() || names.back() != name)
       names.emplace_back(name);
-  std::ranges::stable_partition(names, [](std::string const& name) { return name.ends_with('/'); });
+  std::ranges::sort(names, {}, [](std::string const& name) {
+    return std::pair(!name.ends_with('/'), std::string_view(name));
+  });
   return map_to_vector(names, quote_path);
 }
 

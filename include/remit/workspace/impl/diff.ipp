@@ -200,7 +200,8 @@ inline std::vector<std::string> fit_patches(std::vector<diff_entry>& entries, st
   std::vector<diff_entry*> by_size;
   by_size.reserve(entries.size());
   for (auto& entry : entries) by_size.push_back(&entry);
-  std::ranges::stable_sort(by_size, {}, [](diff_entry const* entry) { return entry->patch.size(); });
+  std::ranges::sort(by_size, {},
+                    [](diff_entry const* entry) { return std::pair(entry->patch.size(), entry); });
   std::vector<std::string> cut;
   for (auto* const entry : by_size) {
     if (entry->patch.size() > room) {

@@ -76,7 +76,10 @@ private:
     budget = max_compared_bytes;
     for (std::size_t at = 0; at < created_.size(); ++at)
       add_candidates(at, weigh_lines(*created_[at]->after.bytes, budget), candidates);
-    std::ranges::stable_sort(candidates, std::greater<>(), &candidate::percent);
+    std::ranges::sort(candidates, [](candidate const& left, candidate const& right) {
+      return std::tie(right.percent, left.created, left.deleted) <
+             std::tie(left.percent, right.created, right.deleted);
+    });
     for (auto const& each : candidates) pair(each.created, each.deleted);
   }
 
