@@ -89,7 +89,7 @@ strings secrets_in(detail::unlisted_files const& rest) {
 } // namespace
 
 TEST_CASE("after random changes, a watched checkout is described as a fresh scan describes it") {
-  auto const seed = GENERATE(range(0U, 6U));
+  auto const seed = GENERATE(0U, 1U, 2U, 3U, 4U, 5U);
   scratch_repository const repo({{"a/x", "one\n"}, {"b/a/x", "two\n"}, {".gitignore", "out/\n"}});
   // The last seeds run out of watches, at once or on the way.
   watched_checkout watched(repo.path(), std::array<std::size_t, 6>{1000, 1000, 1000, 1000, 16, 0}.at(seed));
