@@ -1,6 +1,7 @@
 #pragma once
 
 #include <remit/core/detail/loose_json.hpp>
+#include <remit/core/error.hpp>
 #include <remit/core/text.hpp>
 #include <remit/core/words.hpp>
 

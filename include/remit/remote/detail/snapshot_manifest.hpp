@@ -3,6 +3,7 @@
 #include <remit/remote/detail/rpc.hpp>
 #include <remit/remote/detail/shared_by_key.hpp>
 #include <remit/workspace/detail/git/libgit2.hpp>
+#include <remit/workspace/repository.hpp>
 
 namespace remit::detail {
 

@@ -2,6 +2,8 @@
 
 #include <remit/workspace/detail/edits/patch_parser.hpp>
 
+#include <utility>
+
 namespace remit::detail {
 
 /// Reads the `*** Begin Patch` format of OpenAI's Codex, which GPT models send to any tool that is named

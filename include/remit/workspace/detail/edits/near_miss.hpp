@@ -6,6 +6,7 @@
 
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 /// These functions explain why a passage is not in a file. They take plain text, and linear time.
 namespace remit::detail {
