@@ -67,12 +67,12 @@ struct active_agent {
                                 client,  ending,  notes(),        run.options.reports.to_parent};
 
     toolbox tools(context, drafts.files(), edits, commands, run.approver, run.gate, run.options);
-    tool_offer const offer{context.spec,
-                           context.is_root(),
-                           context.dispatches(),
-                           !run.options.checks.empty(),
-                           !context.record.dependencies.empty(),
-                           !notes().skills.empty()};
+    offer_conditions const offer{context.spec,
+                                 context.is_root(),
+                                 context.dispatches(),
+                                 !run.options.checks.empty(),
+                                 !context.record.dependencies.empty(),
+                                 !notes().skills.empty()};
     for (auto const& tool : engine_tools)
       if (tool.is_offered(offer)) tools.add(tool.name, tool.schema(with), std::bind_front(tool.body, with));
 

@@ -10,7 +10,7 @@
 namespace remit::detail {
 
 /// Holds the facts that decide which engine tools an agent is offered.
-struct tool_offer {
+struct offer_conditions {
   agent_spec const& spec;
   bool is_root, dispatches, has_checks, has_dependencies, has_skills;
 };
@@ -273,7 +273,7 @@ struct read_artifact {
 struct engine_tool {
   std::string_view name;
   capability_list needs;
-  bool (*is_offered)(tool_offer const&);
+  bool (*is_offered)(offer_conditions const&);
   json_schema (*schema)(tool_environment const&); ///< Its `description` is the tool's.
   std::string (*body)(tool_environment const&, json const& args, std::size_t room);
 };
@@ -281,7 +281,7 @@ struct engine_tool {
 /// Makes a row of the table from a struct of `engine_tool_args`, which may `narrow` its schema for each
 /// agent.
 template <class Args, class... Needs>
-constexpr engine_tool engine_tool_for(std::string_view name, bool (*is_offered)(tool_offer const&)) {
+constexpr engine_tool engine_tool_for(std::string_view name, bool (*is_offered)(offer_conditions const&)) {
   auto const schema = [](tool_environment const& with) {
     auto made = schema_of<Args>();
     made.description = Args::description;
@@ -294,7 +294,7 @@ constexpr engine_tool engine_tool_for(std::string_view name, bool (*is_offered)(
           }};
 }
 
-constexpr bool if_it_dispatches(tool_offer const& agent) { return agent.dispatches; }
+constexpr bool if_it_dispatches(offer_conditions const& agent) { return agent.dispatches; }
 
 /// The toolbox, the manifest and the check of reserved names all read this table.
 inline constexpr std::array engine_tools{
@@ -304,18 +304,21 @@ inline constexpr std::array engine_tools{
     engine_tool_for<engine_tool_args::send, cap::dispatch>("message_agent", if_it_dispatches),
     engine_tool_for<engine_tool_args::cancel, cap::dispatch>("cancel_agent", if_it_dispatches),
     engine_tool_for<engine_tool_args::merge, cap::read, cap::draft>(
-        "merge_drafts", [](tool_offer const& agent) { return agent.dispatches && agent.spec.merges(); }),
+        "merge_drafts",
+        [](offer_conditions const& agent) { return agent.dispatches && agent.spec.merges(); }),
     engine_tool_for<engine_tool_args::run_check, cap::execute>(
-        "run_check", [](tool_offer const& agent) { return agent.spec.executes && agent.has_checks; }),
+        "run_check", [](offer_conditions const& agent) { return agent.spec.executes && agent.has_checks; }),
     engine_tool_for<engine_tool_args::read_output>("read_output",
-                                                   [](tool_offer const& agent) {
+                                                   [](offer_conditions const& agent) {
                                                      return (agent.spec.executes && agent.has_checks) ||
                                                             agent.spec.runs_commands();
                                                    }),
     engine_tool_for<engine_tool_args::read_skill>(
-        "read_skill", [](tool_offer const& agent) { return agent.has_skills && agent.spec.reads(); }),
-    engine_tool_for<engine_tool_args::yield>("yield", [](tool_offer const& agent) { return !agent.is_root; }),
-    engine_tool_for<engine_tool_args::read_artifact>(
-        "read_artifact", [](tool_offer const& agent) { return agent.dispatches || agent.has_dependencies; })};
+        "read_skill", [](offer_conditions const& agent) { return agent.has_skills && agent.spec.reads(); }),
+    engine_tool_for<engine_tool_args::yield>("yield",
+                                             [](offer_conditions const& agent) { return !agent.is_root; }),
+    engine_tool_for<engine_tool_args::read_artifact>("read_artifact", [](offer_conditions const& agent) {
+      return agent.dispatches || agent.has_dependencies;
+    })};
 
 } // namespace remit::detail

@@ -19,7 +19,7 @@ inline json describe_tools(agent_spec const& spec, bool is_root) {
   auto tools = json::object();
   for (auto const& tool : spec.tools) tools[tool->spec.name] = sorted_names(tool->needs);
   // The manifest shows the most that the agent could be offered in any run.
-  tool_offer const most{spec, is_root, !spec.children.empty(), true, !is_root, true};
+  offer_conditions const most{spec, is_root, !spec.children.empty(), true, !is_root, true};
   for (auto const& tool : engine_tools)
     if (tool.is_offered(most)) tools[tool.name] = sorted_names(tool.needs);
   return tools;
